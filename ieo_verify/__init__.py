@@ -1,0 +1,1 @@
+"""Machine-checked domination between information extraction oracles."""

@@ -1,0 +1,1 @@
+"""Terms, shapes, specs and evidence: immutable values that every other part shares."""

@@ -1,0 +1,120 @@
+"""What a claim or a diagram asks of single dominations, and what their verdicts add up to."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .evidence import Proved, Unknown, Verdict
+from .spec import Claim, Diagram, Reading, Relation, Side
+
+
+class Status(enum.StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Demand:
+    """That low ⊑ high be proved, or, if `dominated` is false, refuted."""
+
+    low: Side
+    high: Side
+    dominated: bool
+
+
+@dataclass(frozen=True)
+class Decision:
+    demand: Demand
+    verdict: Verdict
+
+    @property
+    def status(self) -> Status:
+        if isinstance(self.verdict, Unknown):
+            return Status.UNKNOWN
+        met = isinstance(self.verdict, Proved) == self.demand.dominated
+        return Status.HOLDS if met else Status.FAILS
+
+
+@dataclass(frozen=True)
+class Check:
+    """The result for one claim or diagram: a decision for each of its demands, in order."""
+
+    claim: Claim | Diagram
+    reading: Reading
+    decisions: tuple[Decision, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        return overall(decision.status for decision in self.decisions)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Both directions between two oracles: `forward` is low ⊑ high."""
+
+    low: Side
+    high: Side
+    forward: Verdict
+    backward: Verdict
+
+    @property
+    def relation(self) -> str:
+        """`below`, `above`, `equivalent`, `incomparable` or `unknown`."""
+        if isinstance(self.forward, Unknown) or isinstance(self.backward, Unknown):
+            return "unknown"
+        if isinstance(self.forward, Proved):
+            return "equivalent" if isinstance(self.backward, Proved) else "below"
+        return "above" if isinstance(self.backward, Proved) else "incomparable"
+
+
+def overall(statuses: Iterable[Status]) -> Status:
+    found = set(statuses)
+    return next((s for s in (Status.FAILS, Status.UNKNOWN) if s in found), Status.HOLDS)
+
+
+# What each relation says of left ⊑ right and of right ⊑ left.
+_DIRECTIONS = {
+    Relation.BELOW: (True, None),
+    Relation.STRICTLY_BELOW: (True, False),
+    Relation.EQUIVALENT: (True, True),
+    Relation.ABOVE: (None, True),
+    Relation.STRICTLY_ABOVE: (False, True),
+    Relation.NOT_BELOW: (False, None),
+    Relation.INCOMPARABLE: (False, False),
+}
+
+
+def demands(claim: Claim | Diagram) -> tuple[Demand, ...]:
+    if isinstance(claim, Diagram):
+        nodes = claim.nodes
+        return tuple(
+            Demand(low, high, j in above)
+            for i, low in enumerate(nodes)
+            for above in [reachable(claim.edges, i)]
+            for j, high in enumerate(nodes)
+            if i != j
+        )
+    pairs = ((claim.left, claim.right), (claim.right, claim.left))
+    return tuple(
+        Demand(low, high, dominated)
+        for (low, high), dominated in zip(pairs, _DIRECTIONS[claim.relation], strict=True)
+        if dominated is not None
+    )
+
+
+def reachable(edges: Iterable[tuple[int, int]], start: int) -> set[int]:
+    """The nodes that a path from `start` leads to, itself included."""
+    # Importing networkx would take half the time of a small check.
+    successors: dict[int, list[int]] = {}
+    for low, high in edges:
+        successors.setdefault(low, []).append(high)
+    found, stack = {start}, [start]
+    while stack:
+        new = set(successors.get(stack.pop(), ())) - found
+        found |= new
+        stack += new
+    return found

@@ -1,0 +1,258 @@
+"""Verdicts on low ⊑ high, and the evidence that comes with them."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import ClassVar
+
+from .shapes import Member, Shape
+from .sorts import INT
+from .spec import Assumption, Reading
+from .terms import TRUE, Role, Symbol, Term
+from .worlds import Structure, Value, World
+
+Query = tuple[tuple[Symbol, Term], ...]
+"""A term for each query variable, ordered by the variables' names."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`symbol` names what High answers for one member, of `parts(high)[part]`, at one query.
+
+    The query covers exactly the member's query variables, and may use earlier answers. For an
+    unordered set, terms see the answer through HAS and COVERS alone. With `exposed`, the answer
+    is instead that entry of `Like.exposed`.
+    """
+
+    symbol: Symbol
+    part: int
+    member: Member
+    query: Query
+    exposed: int | None = None
+
+
+@dataclass(frozen=True)
+class Unsolved:
+    """A value that a step solves for. `meaning` is the true value, as a term of the spec.
+
+    The reduction never evaluates `meaning`: it shows that a solution exists. With `among`, which
+    names an answer that is a listed set, the value is found by trying that set's members.
+    """
+
+    symbol: Symbol
+    meaning: Term
+    among: Symbol | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """How one member of Low is worked out.
+
+    Its terms mention answers, Low's query variables, public and ARBITRARY values and the step's
+    unknowns, and no secret or `hard` function. First find values of the unknowns that make
+    `fits` true. Then:
+
+    - an element is `values[0]`, and a listed set without decoys is the set of `values`;
+    - a set of candidates is the set of `values`, collected over all solutions; or, if there is a
+      `test`, the set of all v that pass it. Either is a subset of the real set, and holds the
+      truth. `exposed` has a term for each entry of `Like.exposed`, or None where none was found.
+    """
+
+    member: Member
+    values: tuple[Term, ...] = ()
+    test: tuple[Symbol, Term] | None = None
+    unknowns: tuple[Unsolved, ...] = ()
+    fits: Term = TRUE
+    exposed: tuple[Term | None, ...] = ()
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """Every term that the reduction evaluates."""
+        test = (self.test[1],) if self.test else ()
+        return (*self.values, *test, self.fits, *(e for e in self.exposed if e is not None))
+
+    @property
+    def solves(self) -> bool:
+        """Whether this is a solve step: it does more than take the members of a listed set."""
+        return any(unknown.among is None for unknown in self.unknowns)
+
+
+@dataclass(frozen=True)
+class Call:
+    """One query to one part of High. `once`: it is the same for all of Low's queries."""
+
+    part: int
+    query: Query
+    answers: tuple[Answer, ...]
+    once: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Answers `share` queries (None: any number) to `parts(low)[part]`: a step for each member."""
+
+    part: int
+    share: int | None
+    answers: tuple[Answer, ...]
+    steps: tuple[Step, ...]
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return calls_for(self.answers)
+
+
+def calls_for(answers: Iterable[Answer]) -> tuple[Call, ...]:
+    """The queries that get these answers, in order. Answers with no query need none."""
+    calls: list[Call] = []
+    made_by: dict[Symbol, int] = {}
+    varying: set[Symbol] = set()
+    for answer in answers:
+        used = {symbol for _, term in answer.query for symbol in term.free}
+        once = not any(symbol.role is Role.QUERY or symbol in varying for symbol in used)
+        if not once:
+            varying.add(answer.symbol)
+        if not answer.query:
+            continue
+        # An answer can share a call that comes after the calls which its query depends on.
+        first = max((made_by.get(symbol, -1) for symbol in used), default=-1) + 1
+        for position in range(first, len(calls)):
+            call = calls[position]
+            query = dict(call.query)
+            if (call.part, call.once) == (answer.part, once) and all(
+                query.setdefault(symbol, term) is term for symbol, term in answer.query
+            ):
+                merged = tuple(sorted(query.items(), key=lambda entry: entry[0].name))
+                calls[position] = Call(call.part, merged, (*call.answers, answer), once)
+                break
+        else:
+            position = len(calls)
+            calls.append(Call(answer.part, answer.query, (answer,), once))
+        made_by[answer.symbol] = position
+    return tuple(calls)
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A reduction from High to Low. The shares of a part's plans add up to its budget."""
+
+    plans: tuple[Plan, ...]
+
+    @property
+    def calls(self) -> int:
+        """Calls to High for one answer of Low. Reading what needs no query counts as one."""
+        most: dict[int, int] = {}
+        for plan in self.plans:
+            most[plan.part] = max(most.get(plan.part, 0), len(plan.calls))
+        return sum(most.values()) or int(any(plan.answers for plan in self.plans))
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """High answers every query alike in both worlds; at `query`, Low's `member` tells them apart.
+
+    That is, its answer in `actual` rules `other` out. At a leaf of a RuleTree it speaks of this
+    one query only: under 1c High's value is the same and Low's differs, and under 1a and 1b the
+    worlds are one, in which `outsider` is (in) High's value and is not in Low's set.
+    """
+
+    structure: Structure
+    actual: World
+    other: World
+    query: Mapping[Symbol, Value]
+    member: Member
+    outsider: Value | None = None
+
+
+VARIANT = Symbol("i", INT, Role.BOUND)
+"""The number of a variant in a Family, from 0."""
+
+
+@dataclass(frozen=True)
+class Family:
+    """A refutation by budget: a base world, and `count` variants that are too many to probe.
+
+    `variant` and `query` are terms over VARIANT; what `variant` leaves out is as in `base`.
+    Variant i changes only the parts `touched` of High, and those only at queries that agree with
+    query i on the variables `key`, where no two of the queries agree. Each of Low's parts
+    `asking` rules variant i out at query i. The budgets of `touched` add up to less than `count`,
+    and those of `asking` to no less.
+    """
+
+    structure: Structure
+    base: World
+    count: int
+    variant: Mapping[Symbol, Term]
+    query: Mapping[Symbol, Term]
+    key: tuple[Symbol, ...]
+    touched: tuple[int, ...]
+    asking: tuple[int, ...]
+
+
+class Reason(enum.StrEnum):
+    TIMEOUT = "timeout"  # a solver call ran out of time
+    INCOMPLETE = "incomplete"  # the search ended with neither a proof nor a counterexample
+    NO_EFFICIENT_WITNESS = "no-efficient-witness"  # High entails Low, but no reduction was found
+    BUDGET = "budget"  # no reduction found fits the budgets, and no family refutes one
+    SET_LEAKS = "set-leaks"  # not entailed, yet the make-up of a set may give Low away
+
+
+@dataclass(frozen=True)
+class RuleTree:
+    """Definition 8 applied to low ⊑ high. `holds` is None where it is undecided, for `reason`.
+
+    `rule` is one of 1a, 1b, 1c, 2a, 2b and 2c. The children are the pairs that settle the rule:
+    all that it needs, or all that it could have used. Under 2c each child sets one item of low
+    against the whole of high. A leaf that fails has a counterexample, unless the sorts differ
+    under 1a or 1b; a 1c leaf that holds has a witness, which asks only at Low's own query.
+    Subtrees are shared.
+    """
+
+    rule: str
+    low: Shape
+    high: Shape
+    holds: bool | None
+    children: tuple[RuleTree, ...] = ()
+    witness: Witness | None = None
+    counterexample: Counterexample | None = None
+    reason: Reason | None = None
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a verdict rests on. Arithmetic is always over exact reals."""
+
+    reading: Reading
+    constants: tuple[tuple[str, int | Fraction], ...] = ()  # those that it depends on
+    every_size: tuple[str, ...] = ()  # vector lengths for each value of which the proof holds
+    assumptions: tuple[Assumption, ...] = ()  # those that it uses
+    consistent: bool = True  # whether the spec's assumptions were shown to admit a world
+    solver_replayed: bool = False  # part of a refutation could not be enumerated: z3 checked it
+    softmax: bool = False  # a proof uses the trusted facts about softmax and log
+
+
+@dataclass(frozen=True)
+class Proved:
+    verdict: ClassVar[str] = "proved"
+    witness: Witness | RuleTree
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Refuted:
+    verdict: ClassVar[str] = "refuted"
+    counterexample: Counterexample | Family | RuleTree
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Unknown:
+    verdict: ClassVar[str] = "unknown"
+    reason: Reason
+    hint: str
+    scope: Scope
+
+
+Verdict = Proved | Refuted | Unknown

@@ -1,0 +1,224 @@
+"""Shapes: what an oracle answers. Like terms, equal shapes are one object."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+from weakref import WeakValueDictionary
+
+from .sorts import Sort, join
+from .terms import Op, Role, Symbol, Term, conjuncts, make, substitute, symbols_of, var
+
+
+class _Shared(type):
+    """Gives one instance for each tuple of (positional) arguments."""
+
+    _instances: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+    def __call__(cls, *args: Any) -> Any:
+        instance = _Shared._instances.get((cls, args))
+        if instance is None:
+            instance = _Shared._instances[cls, args] = super().__call__(*args)
+        return instance
+
+
+@dataclass(frozen=True, eq=False)
+class Element(metaclass=_Shared):
+    term: Term
+
+    @property
+    def sort(self) -> Sort:
+        return self.term.sort
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (self.term,)
+
+
+@dataclass(frozen=True, eq=False)
+class Listed(metaclass=_Shared):
+    """The unordered set `{t1, t2, d}`: true members and decoys, not both absent, of one sort."""
+
+    truths: tuple[Term, ...]
+    decoys: tuple[Symbol, ...]
+
+    @property
+    def sort(self) -> Sort:
+        return reduce(lambda a, b: join(a, b) or a, (term.sort for term in self.terms))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.truths + tuple(map(var, self.decoys))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it has `decoys`, and so no bound on its size."""
+        return any(decoy.role is Role.DECOYS for decoy in self.decoys)
+
+
+@dataclass(frozen=True, eq=False)
+class Like(metaclass=_Shared):
+    """`{variable like subject | condition}`: all values that meet the condition."""
+
+    variable: Symbol
+    subject: Term
+    condition: Term
+
+    @property
+    def sort(self) -> Sort:
+        return self.variable.sort
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """The subject, and the condition closed over the variable so that it is not free."""
+        condition = self.condition
+        return (self.subject, make(Op.FORALL, (condition,), condition.sort, self.variable))
+
+    @cached_property
+    def exposed(self) -> tuple[Term, ...]:
+        """The value e of each conjunct `g(v) == e`, which is handed over with the set."""
+        return tuple(
+            value
+            for conjunct in conjuncts(self.condition)
+            if conjunct.op is Op.EQ and self.variable in conjunct.free
+            for value in conjunct.args
+            if self.variable not in value.free
+        )
+
+    def holds(self, value: Term) -> Term:
+        return substitute(self.condition, {self.variable: value})
+
+
+@dataclass(frozen=True, eq=False)
+class Ordered(metaclass=_Shared):
+    """`[a, b, ...]`. No Limit stands anywhere inside."""
+
+    items: tuple[Shape, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Both(metaclass=_Shared):
+    """`left & right`."""
+
+    left: Shape
+    right: Shape
+
+
+@dataclass(frozen=True, eq=False)
+class Limit(metaclass=_Shared):
+    """`shape limit k`. `constants` names each `const` that k came from."""
+
+    shape: Shape
+    queries: int
+    constants: tuple[str, ...]
+
+
+Member = Element | Listed | Like
+Shape = Member | Ordered | Both | Limit
+
+NOTHING = Ordered(())
+
+
+def subshapes(root: Shape) -> Iterator[Shape]:
+    """Each distinct shape inside this one, itself first, from left to right."""
+    seen: set[Shape] = set()
+    stack = [root]
+    while stack:
+        shape = stack.pop()
+        if shape not in seen:
+            seen.add(shape)
+            yield shape
+            match shape:
+                case Ordered(items):
+                    stack.extend(reversed(items))
+                case Both(left, right):
+                    stack += (right, left)
+                case Limit(inner):
+                    stack.append(inner)
+
+
+def members(shape: Shape) -> tuple[Member, ...]:
+    """The distinct elements and unordered sets of a shape, from left to right."""
+    return tuple(each for each in subshapes(shape) if isinstance(each, Member))
+
+
+def terms_of(*shapes: Shape) -> tuple[Term, ...]:
+    return tuple(term for shape in shapes for member in members(shape) for term in member.terms)
+
+
+def queries_of(*shapes: Shape) -> tuple[Symbol, ...]:
+    """The query variables that the shapes mention, by name."""
+    return symbols_of(terms_of(*shapes), Role.QUERY)
+
+
+def is_public(member: Member) -> bool:
+    """Whether anyone can work the member out, with no oracle."""
+    return not any(term.secret or term.hard for term in member.terms)
+
+
+def has_candidates(member: Member) -> bool:
+    """Whether the member is a set that promises only to hold the truth."""
+    return isinstance(member, Like) or (isinstance(member, Listed) and bool(member.decoys))
+
+
+def truths_of(member: Member) -> tuple[Term, ...]:
+    """The terms that an answer is about."""
+    match member:
+        case Element(term) | Like(_, term, _):
+            return (term,)
+        case Listed(truths, _):
+            return truths
+
+
+@dataclass(frozen=True)
+class Part:
+    """Members that are answered together, under one budget (None: no limit)."""
+
+    members: tuple[Member, ...]
+    budget: int | None
+
+
+def parts(shape: Shape) -> tuple[Part, ...]:
+    """The shape as the knowledge reading sees it. Evidence refers to parts by their position.
+
+    Part 0, which may be empty, has no limit: it holds the members outside any `limit` and those
+    that mention no query. Each later part has a positive budget, and operands with the same
+    members share a part, their budgets added. Public members are left out.
+    """
+    free: dict[Member, None] = {}
+    limited: dict[frozenset[Member], Part] = {}
+    for operand, count in _operands(shape).items():
+        found = [member for member in members(operand) if not is_public(member)]
+        asked = tuple(m for m in found if isinstance(operand, Limit) and queries_of(m))
+        free.update((member, None) for member in found if member not in asked)
+        if isinstance(operand, Limit) and asked and operand.queries:
+            earlier = limited.get(frozenset(asked), Part(asked, 0))
+            budget = (earlier.budget or 0) + count * operand.queries
+            limited[frozenset(asked)] = Part(earlier.members, budget)
+    return (Part(tuple(free), None), *limited.values())
+
+
+def _operands(root: Shape) -> dict[Shape, int]:
+    """The operands of the outermost `&`s, with how often each occurs."""
+    finished: dict[Shape, None] = {}
+    stack = [root]
+    while stack:
+        shape = stack[-1]
+        sides = (shape.right, shape.left) if isinstance(shape, Both) else ()
+        waiting = [side for side in sides if side not in finished]
+        stack += waiting
+        if not waiting:
+            finished[stack.pop()] = None
+    counts = dict.fromkeys(finished, 0) | {root: 1}
+    for shape in reversed(finished):
+        if isinstance(shape, Both):
+            counts[shape.left] += counts[shape]
+            counts[shape.right] += counts[shape]
+    return {shape: count for shape, count in counts.items() if not isinstance(shape, Both)}
+
+
+def available(shape: Shape) -> tuple[Member, ...]:
+    """The members of all parts: what the oracle tells an adversary who picks the right query."""
+    return tuple(dict.fromkeys(member for part in parts(shape) for member in part.members))

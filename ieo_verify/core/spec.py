@@ -1,0 +1,126 @@
+"""A typed spec: what a `.ieo` file and its imports declare and claim."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from .errors import Diagnostic, Span
+from .shapes import Shape
+from .sorts import Enumeration, Uninterpreted
+from .terms import Function, Symbol, Term
+
+
+class Reading(enum.StrEnum):
+    KNOWLEDGE = "knowledge"
+    LITERAL = "literal"
+
+
+class Relation(enum.StrEnum):
+    BELOW = "<="
+    STRICTLY_BELOW = "<"
+    EQUIVALENT = "=="
+    ABOVE = ">="
+    STRICTLY_ABOVE = ">"
+    NOT_BELOW = "!<="
+    INCOMPARABLE = "||"
+
+
+@dataclass(frozen=True)
+class Side:
+    """An oracle expression, with its text for showing it: `S & A`."""
+
+    text: str
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Oracle:
+    name: str
+    shape: Shape
+    definition: str = field(compare=False)  # the text after `=`, on one line
+    span: Span = field(compare=False)
+    comment: str = field(default="", compare=False)  # the `#` lines just above it
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A `def`. Terms hold its expansion; it is kept to print them in the user's names."""
+
+    name: str
+    parameters: tuple[Symbol, ...]
+    body: Term
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """A free query variable in the formula means "for every query"."""
+
+    formula: Term
+    text: str = field(compare=False)
+    span: Span = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A formula that the assumptions must imply, for all values of its free symbols.
+
+    It says that a `like` set holds its subject, an index is in range, a divisor is not zero or
+    the argument of `log` is positive. The prover raises the diagnostic if it may be false.
+    """
+
+    formula: Term
+    diagnostic: Diagnostic
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`by` has one entry for each secret-dependent member of `left`, in order."""
+
+    name: str | None
+    left: Side
+    relation: Relation
+    right: Side
+    reading: Reading | None
+    by: tuple[Shape, ...] | None
+    span: Span = field(compare=False)
+
+    @property
+    def title(self) -> str:
+        text = f"{self.left.text} {self.relation} {self.right.text}"
+        return self.name or text + (f" under {self.reading}" if self.reading else "")
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Each edge is a pair of positions in `nodes`, the lower one first."""
+
+    name: str | None
+    nodes: tuple[Side, ...]
+    edges: tuple[tuple[int, int], ...]
+    reading: Reading | None
+    span: Span = field(compare=False)
+
+    @property
+    def title(self) -> str:
+        return self.name or "diagram"
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Every mapping is keyed by name and in the order of declaration, imports included."""
+
+    constants: Mapping[str, int | Fraction]
+    sorts: Mapping[str, Uninterpreted | Enumeration]
+    symbols: Mapping[str, Symbol]
+    functions: Mapping[str, Function]
+    definitions: Mapping[str, Definition]
+    oracles: Mapping[str, Oracle]
+    assumptions: tuple[Assumption, ...]
+    claims: tuple[Claim | Diagram, ...]  # those of the file itself, not of its imports
+    # For a symbol or function, each `const` that a vector length in its declaration came from.
+    sized_by: Mapping[str, frozenset[str]] = field(compare=False)
+    conditions: tuple[Condition, ...] = field(compare=False)
+    file: str = field(compare=False)  # equal to `span.file` of what the file itself declares

@@ -1,0 +1,326 @@
+"""Terms. Equal terms are one object, so `is` compares them and shared subterms cost nothing.
+
+Every operation is total, so that both branches of an `if` have a value: `x / 0` and the `log` of
+a number that is not positive are 0, and an index or rank out of range moves to the nearest end.
+Loading a spec shows that no answer depends on these choices.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+from weakref import WeakValueDictionary
+
+from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, item_of
+
+
+class Role(enum.StrEnum):
+    SECRET = "secret"
+    PUBLIC = "public"
+    QUERY = "query"
+    DECOY = "decoy"
+    DECOYS = "decoys"  # a finite set of values of the symbol's sort; a term sees it through HAS
+    BOUND = "bound"  # by `forall`, `like`, a `def` or a function's table
+    ANSWER = "answer"  # in a witness: something that High answered
+    UNKNOWN = "unknown"  # in a witness: something to solve for
+    ARBITRARY = "arbitrary"  # in a witness: any one value of the sort will do
+
+
+HIDDEN = frozenset({Role.SECRET, Role.DECOY, Role.DECOYS})
+"""The roles of the symbols that a world gives values to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """A variable. `copy` tells apart its twins in other worlds, and renamed bound variables."""
+
+    name: str
+    sort: Sort
+    role: Role
+    copy: int = 0
+
+    def __hash__(self) -> int:
+        return hash(self.name) + self.copy
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    """An uninterpreted function. No witness may evaluate a `hard` one."""
+
+    name: str
+    parameters: tuple[Sort, ...]
+    result: Sort
+    hard: bool = False
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class Op(enum.StrEnum):
+    VALUE = "value"  # ref: a bool, int or Fraction; an element of any other sort is its number
+    SYMBOL = "symbol"  # ref: the Symbol
+    APPLY = "apply"  # ref: the Function
+    NAMED = "named"  # ref: the name of a `const`; its one argument is the value
+    FORALL = "forall"  # ref: the bound Symbol; its one argument is the body
+
+    # These compare any two values whole. A scalar beside a vector stands for each entry.
+    EQ = "=="
+    NE = "!="
+
+    # These work entry by entry, and broadcast scalars.
+    NOT = "not"
+    AND = "and"  # any number of arguments
+    OR = "or"  # any number of arguments
+    IMPLIES = "implies"
+    IF = "if"
+    LT = "<"
+    LE = "<="
+    GT = ">"
+    GE = ">="
+    ADD = "+"  # two or more arguments
+    SUB = "-"
+    MUL = "*"
+    DIV = "/"
+    NEG = "neg"
+    ABS = "abs"
+    FLOOR = "floor"
+    LOG = "log"
+    EXP = "exp"  # not in the language
+
+    # These take a whole vector.
+    MAX = "max"
+    MIN = "min"
+    SUM = "sum"
+    RANK = "rank"  # (v, k): the index of the k-th largest, from k = 1; argmax is k = 1
+    ARGSORT = "argsort"  # the vector of rank(v, 1), rank(v, 2), ...
+    SOFTMAX = "softmax"
+    INDEX = "index"  # (v, i), from i = 0
+
+    # These are not in the language.
+    FILL = "fill"  # the vector with its one argument in each entry
+    VECTOR = "vector"  # the vector of its arguments
+    CAST = "cast"  # an element as its number, or a number as an element: the sort says which
+    HAS = "has"  # (set, v), where `set` is a DECOYS symbol or an ANSWER that is a set
+    COVERS = "covers"  # (set, v1, ..., vn): each member of an ANSWER set is one of the v
+
+
+CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES})
+ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
+ARITHMETIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG, Op.ABS, Op.FLOOR, Op.LOG, Op.EXP})
+ENTRYWISE = CONNECTIVES | ORDERINGS | ARITHMETIC | {Op.IF}
+
+
+@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True, repr=False)
+class Term:
+    """Made by `make` and the functions below it, never directly.
+
+    An Int argument may stand wherever a Real one may: widening has no operation of its own.
+    """
+
+    op: Op
+    args: tuple[Term, ...]
+    sort: Sort
+    ref: Any
+    free: frozenset[Symbol] = field(kw_only=True)
+    secret: bool = field(kw_only=True)  # whether its value can differ between worlds
+    hard: bool = field(kw_only=True)  # whether a `hard` function occurs in it
+    depth: int = field(kw_only=True)
+
+    def __repr__(self) -> str:
+        if self.op is Op.VALUE:
+            return str(self.ref)
+        if self.op is Op.SYMBOL:
+            return str(self.ref.name + "'" * self.ref.copy)
+        head = self.ref.name if self.op is Op.APPLY else self.op
+        return f"{head}({'...' if self.depth > 8 else ', '.join(map(repr, self.args))})"
+
+
+_TERMS: WeakValueDictionary[Hashable, Term] = WeakValueDictionary()
+_CLOSED: frozenset[Symbol] = frozenset()
+
+
+def make(op: Op, args: tuple[Term, ...], sort: Sort, ref: Any = None) -> Term:
+    """The one term with these parts. Nothing is checked or simplified."""
+    key = (op, args, sort, ref)
+    term = _TERMS.get(key)
+    if term is None:
+        free, secret, hard, depth = _CLOSED, False, op is Op.APPLY and ref.hard, 0
+        for arg in args:
+            if not arg.free <= free:
+                free = arg.free if free <= arg.free else free | arg.free
+            secret, hard, depth = secret or arg.secret, hard or arg.hard, max(depth, arg.depth)
+        if op is Op.SYMBOL:
+            free, secret = frozenset({ref}), ref.role in HIDDEN
+        elif op is Op.FORALL:
+            free = free - {ref}
+            secret = any(symbol.role in HIDDEN for symbol in free)
+        term = Term(op, args, sort, ref, free=free, secret=secret, hard=hard, depth=depth + 1)
+        _TERMS[key] = term
+    return term
+
+
+def literal(value: bool | int | Fraction, sort: Sort | None = None) -> Term:
+    """A scalar constant. Without a sort, a Fraction is Real and an int is Int."""
+    if sort is None:
+        sort = BOOL if isinstance(value, bool) else INT if isinstance(value, int) else REAL
+    plain = bool(value) if sort == BOOL else int(value) if value.denominator == 1 else value
+    return make(Op.VALUE, (), sort, plain)
+
+
+TRUE = literal(True)
+FALSE = literal(False)
+
+
+def var(symbol: Symbol) -> Term:
+    return make(Op.SYMBOL, (), symbol.sort, symbol)
+
+
+def apply(function: Function, *args: Term) -> Term:
+    return make(Op.APPLY, args, function.result, function)
+
+
+def fill(item: Term, length: int) -> Term:
+    assert isinstance(item.sort, Basic)
+    return make(Op.FILL, (item,), Vector(item.sort, length))
+
+
+def build(op: Op, *args: Term) -> Term:
+    """A built-in operation on well-typed arguments, with its sort worked out."""
+    return make(op, args, _sort_of(op, args))
+
+
+def _sort_of(op: Op, args: tuple[Term, ...]) -> Sort:
+    if op in (Op.EQ, Op.NE, Op.HAS, Op.COVERS):
+        return BOOL
+    if op is Op.RANK:
+        return INT
+    if op in (Op.MAX, Op.MIN, Op.SUM, Op.INDEX):
+        return item_of(args[0].sort)
+    items = [item_of(arg.sort) for arg in (args[1:] if op is Op.IF else args)]
+    item: Sort
+    if op in CONNECTIVES or op in ORDERINGS:
+        item = BOOL
+    elif op in (Op.FLOOR, Op.ARGSORT):
+        item = INT
+    elif op in (Op.DIV, Op.LOG, Op.EXP, Op.SOFTMAX) or REAL in items:
+        item = REAL
+    else:
+        item = items[0]
+    lengths = [arg.sort.length for arg in args if isinstance(arg.sort, Vector)]
+    if op is not Op.VECTOR and not lengths:
+        return item
+    assert isinstance(item, Basic)
+    return Vector(item, len(args) if op is Op.VECTOR else lengths[0])
+
+
+def equal(left: Term, right: Term) -> Term:
+    return TRUE if left is right else build(Op.EQ, left, right)
+
+
+def negate(formula: Term) -> Term:
+    if formula.op is Op.VALUE:
+        return literal(not formula.ref)
+    return formula.args[0] if formula.op is Op.NOT else build(Op.NOT, formula)
+
+
+def conjoin(formulas: Iterable[Term]) -> Term:
+    return _connect(Op.AND, formulas, TRUE, FALSE)
+
+
+def disjoin(formulas: Iterable[Term]) -> Term:
+    return _connect(Op.OR, formulas, FALSE, TRUE)
+
+
+def _connect(op: Op, formulas: Iterable[Term], unit: Term, zero: Term) -> Term:
+    kept = dict.fromkeys(formulas)
+    kept.pop(unit, None)
+    if zero in kept:
+        return zero
+    return build(op, *kept) if len(kept) > 1 else next(iter(kept), unit)
+
+
+def implies(premise: Term, conclusion: Term) -> Term:
+    if premise is FALSE or conclusion is TRUE or premise is conclusion:
+        return TRUE
+    return conclusion if premise is TRUE else build(Op.IMPLIES, premise, conclusion)
+
+
+def forall(symbols: Iterable[Symbol], body: Term) -> Term:
+    """Bind the symbols that occur in the body. No sort is empty, so the rest change nothing."""
+    for symbol in reversed(list(symbols)):
+        if symbol in body.free:
+            body = make(Op.FORALL, (body,), BOOL, symbol)
+    return body
+
+
+def subterms(*roots: Term, enter: Callable[[Term], bool] | None = None) -> Iterator[Term]:
+    """Each distinct subterm once, arguments first, at any depth and without recursion.
+
+    The arguments of a term for which `enter` is false are not visited on its account.
+    """
+    seen: set[Term] = set()
+    stack = [(root, False) for root in reversed(roots)]
+    while stack:
+        term, ready = stack.pop()
+        if ready:
+            yield term
+        elif term not in seen:
+            seen.add(term)
+            stack.append((term, True))
+            if enter is None or enter(term):
+                stack.extend([(arg, False) for arg in reversed(term.args)])
+
+
+def with_args(term: Term, args: tuple[Term, ...]) -> Term:
+    """The same operation and sort over other arguments."""
+    return term if args == term.args else make(term.op, args, term.sort, term.ref)
+
+
+def substitute(root: Term, values: Mapping[Symbol, Term]) -> Term:
+    """Replace free symbols, all at once, renaming a bound one that would capture."""
+
+    def touched(term: Term) -> bool:
+        return not values.keys().isdisjoint(term.free)
+
+    done: dict[Term, Term] = {}
+    for term in subterms(root, enter=lambda term: term.op is not Op.FORALL and touched(term)):
+        if not touched(term):
+            done[term] = term
+        elif term.op is Op.SYMBOL:
+            done[term] = values[term.ref]
+        elif term.op is Op.FORALL:
+            inner = {symbol: values[symbol] for symbol in term.free if symbol in values}
+            taken = term.free.union(*(value.free for value in inner.values()))
+            bound = fresh(term.ref, taken)
+            body = substitute(term.args[0], {**inner, term.ref: var(bound)})
+            done[term] = make(Op.FORALL, (body,), BOOL, bound)
+        else:
+            done[term] = with_args(term, tuple([done[arg] for arg in term.args]))
+    return done[root]
+
+
+def fresh(symbol: Symbol, taken: frozenset[Symbol] | set[Symbol]) -> Symbol:
+    """The symbol itself, or its first copy that is not taken."""
+    while symbol in taken:
+        symbol = replace(symbol, copy=symbol.copy + 1)
+    return symbol
+
+
+def symbols_of(terms: Iterable[Term], *roles: Role) -> tuple[Symbol, ...]:
+    """The free symbols with these roles (or with any), in an order that no hash seed changes."""
+    found = _CLOSED.union(*(term.free for term in terms))
+    chosen = (symbol for symbol in found if not roles or symbol.role in roles)
+    return tuple(sorted(chosen, key=lambda s: (s.name, s.copy, s.role, s.sort.name)))
+
+
+def functions_of(terms: Iterable[Term]) -> tuple[Function, ...]:
+    return tuple(dict.fromkeys(term.ref for term in subterms(*terms) if term.op is Op.APPLY))
+
+
+def conjuncts(formula: Term) -> tuple[Term, ...]:
+    """The formula split at every outermost `and`."""
+    found = subterms(formula, enter=lambda term: term.op is Op.AND)
+    return tuple(term for term in found if term.op is not Op.AND)
