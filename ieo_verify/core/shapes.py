@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 from .sorts import Sort, join
@@ -15,7 +15,7 @@ from .terms import Op, Role, Symbol, Term, conjuncts, make, substitute, symbols_
 class _Shared(type):
     """Gives one instance for each tuple of (positional) arguments."""
 
-    _instances: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+    _instances: ClassVar[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
 
     def __call__(cls, *args: Any) -> Any:
         instance = _Shared._instances.get((cls, args))
