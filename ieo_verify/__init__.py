@@ -1,1 +1,3 @@
 """Machine-checked domination between information extraction oracles."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,106 @@
+"""The options that commands share, and the reading of their values."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Annotated
+
+import typer
+
+from ..core.errors import Diagnostic, InputError
+from ..core.spec import Reading
+
+TIMEOUT = 10.0
+MAX_SWEEP = 1000
+
+Overrides = Mapping[str, int | Fraction]
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= 1e6:
+        raise typer.BadParameter(f"`{text}` is not a number of seconds above 0 and up to 1000000")
+    return seconds
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of text.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Override a `const`. May be repeated."),
+]
+Sweep = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Override a `const`; classes=2..6 or eps=0.1,0.2 tries each value. May be repeated.",
+    ),
+]
+Timeout = Annotated[
+    float,
+    typer.Option("--timeout", metavar="SECONDS", parser=_seconds, help="Limit on one solver call."),
+]
+SpecFile = Annotated[
+    str | None,
+    typer.Option("--spec", metavar="FILE", help="A .ieo file.  [default: the bundled libraries]"),
+]
+ReadingOption = Annotated[
+    Reading,
+    typer.Option("--reading", help="`literal` is the paper's Definition 8, rule by rule."),
+]
+
+_NUMBER = re.compile(r"[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][-+]?\d{1,2}|/\d{1,100})?")
+_RANGE = re.compile(r"([-+]?\d{1,18})\s*\.\.\s*([-+]?\d{1,18})")
+
+
+def overrides(settings: Sequence[str] | None) -> Overrides:
+    """The values of `--set`, for a command that does not sweep."""
+    first, *others = sweep(settings)
+    if others:
+        hint = "check, compare, hasse and place take a range"
+        raise InputError(Diagnostic("--set: this command takes one value for a name", hint=hint))
+    return first
+
+
+def sweep(settings: Sequence[str] | None) -> list[Overrides]:
+    """Every combination of the values of `--set`: at least one, the last name varying fastest."""
+    choices: dict[str, Sequence[int | Fraction]] = {}
+    for setting in settings or ():
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not name or not equals:
+            raise _refusal(setting, "expected NAME=VALUE")
+        if name in choices:
+            raise _refusal(setting, f"`{name}` is set twice")
+        found = (value for item in text.split(",") for value in _values(setting, item.strip()))
+        choices[name] = list(dict.fromkeys(found))
+        if math.prod(map(len, choices.values())) > MAX_SWEEP:
+            raise _refusal(setting, f"a sweep has at most {MAX_SWEEP} combinations")
+    combinations = itertools.product(*choices.values())
+    return [dict(zip(choices, values, strict=True)) for values in combinations]
+
+
+def _values(setting: str, text: str) -> Sequence[int | Fraction]:
+    if match := _RANGE.fullmatch(text):
+        values = range(int(match[1]), int(match[2]) + 1)
+        if not values:
+            raise _refusal(setting, "the range is empty: the lower end comes first")
+        return values[: MAX_SWEEP + 1]
+    try:
+        if _NUMBER.fullmatch(text):
+            value = Fraction(text)
+            return [int(value) if value.denominator == 1 else value]
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise _refusal(setting, f"`{text}` is neither a number nor a range of integers")
+
+
+def _refusal(setting: str, cause: str) -> InputError:
+    hint = "write, for example, --set classes=10, --set eps=0.25 or --set classes=2..6"
+    return InputError(Diagnostic(f"--set {setting}: {cause}", hint=hint))
