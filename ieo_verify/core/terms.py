@@ -14,7 +14,7 @@ from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, item_of
+from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, is_finite, is_numeric, item_of
 
 
 class Role(enum.StrEnum):
@@ -126,7 +126,7 @@ class Term:
     ref: Any
     free: frozenset[Symbol] = field(kw_only=True)
     secret: bool = field(kw_only=True)  # whether its value can differ between worlds
-    hard: bool = field(kw_only=True)  # whether a `hard` function occurs in it
+    hard: bool = field(kw_only=True)  # whether it has a `hard` function or an endless search
     depth: int = field(kw_only=True)
 
     def __repr__(self) -> str:
@@ -157,9 +157,19 @@ def make(op: Op, args: tuple[Term, ...], sort: Sort, ref: Any = None) -> Term:
         elif op is Op.FORALL:
             free = free - {ref}
             secret = any(symbol.role in HIDDEN for symbol in free)
+            hard = hard or _endless(ref, args[0])
         term = Term(op, args, sort, ref, free=free, secret=secret, hard=hard, depth=depth + 1)
         _TERMS[key] = term
     return term
+
+
+def _endless(bound: Symbol, body: Term) -> bool:
+    """Whether a `forall` is neither finite nor plain arithmetic."""
+    if is_finite(bound.sort):
+        return False
+    inside = subterms(body, enter=lambda term: bound in term.free)
+    opaque = (term for term in inside if term.op in (Op.APPLY, Op.HAS))
+    return not is_numeric(bound.sort) or any(bound in term.free for term in opaque)
 
 
 def literal(value: bool | int | Fraction, sort: Sort | None = None) -> Term:

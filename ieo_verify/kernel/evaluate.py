@@ -1,0 +1,203 @@
+"""The value of a term in a structure, in exact arithmetic. This is what terms mean."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
+
+from ..core.sorts import BOOL, INT, REAL, Enumeration, Sort, Uninterpreted, Vector
+from ..core.terms import Function, Op, Role, Symbol, Term, fill, literal, make, subterms
+from ..core.worlds import Structure, Table, Value, default, parameters_of, value_in
+from . import reals
+from .errors import Undecided
+
+MOST_CASES = 4096
+"""The most combinations of bound variables that are enumerated."""
+
+_ON_ENTRIES: Mapping[Op, Callable[..., Value]] = {
+    Op.NOT: operator.not_,
+    Op.AND: lambda *truths: all(truths),
+    Op.OR: lambda *truths: any(truths),
+    Op.IMPLIES: lambda premise, conclusion: conclusion or not premise,
+    Op.IF: lambda condition, then, otherwise: then if condition else otherwise,
+    Op.LT: operator.lt,
+    Op.LE: operator.le,
+    Op.GT: operator.gt,
+    Op.GE: operator.ge,
+    Op.ADD: lambda *numbers: reals.bounded(sum(numbers)),
+    Op.SUB: lambda left, right: reals.bounded(left - right),
+    Op.MUL: lambda left, right: reals.bounded(left * right),
+    Op.DIV: reals.divide,
+    Op.NEG: operator.neg,
+    Op.ABS: abs,
+    Op.FLOOR: math.floor,
+    Op.LOG: reals.log,
+    Op.EXP: reals.exp,
+}
+
+
+def evaluate(term: Term, structure: Structure, values: Mapping[Symbol, Value]) -> Value:
+    """Raises Undecided where the cases cannot be enumerated or the numbers cannot be compared."""
+    return Valuation(structure, values).of(term)
+
+
+class Valuation:
+    """Evaluates terms under fixed values of their symbols, each shared subterm once."""
+
+    def __init__(
+        self, structure: Structure, values: Mapping[Symbol, Value], cases: int = 1
+    ) -> None:
+        self.structure = structure
+        self.values = values
+        self._cases = cases  # how many valuations the enclosing quantifiers go through
+        self._known: dict[Term, Value] = {}
+
+    def of(self, root: Term) -> Value:
+        known = self._known
+        if root not in known:
+            for term in subterms(root, enter=lambda t: t.op is not Op.FORALL and t not in known):
+                if term not in known:
+                    known[term] = self._value(term)
+        return known[root]
+
+    def _value(self, term: Term) -> Value:
+        op = term.op
+        if op is Op.SYMBOL:
+            public = term.ref.role is Role.PUBLIC
+            return value_in(self.structure.publics if public else self.values, term.ref)
+        if op is Op.VALUE:
+            return clamp(term.ref, size_of(term.sort, self.structure))
+        if op is Op.FORALL:
+            return self._forall(term.ref, term.args[0])
+        args = [self._known[arg] for arg in term.args]
+        if op is Op.APPLY:
+            return self.call(term.ref, tuple(args))
+        return self.operate(term, args)
+
+    def operate(self, term: Term, args: list[Value]) -> Value:
+        """The built-in at the head of `term`, on the values of its arguments."""
+        if term.op in _ON_ENTRIES:
+            return entrywise(_ON_ENTRIES[term.op], args)
+        match term.op, args:
+            case Op.EQ | Op.NE, _:
+                same = entrywise(operator.eq, args)
+                return (all(same) if isinstance(same, tuple) else same) == (term.op is Op.EQ)
+            case Op.MAX, [vector]:
+                return max(vector)
+            case Op.MIN, [vector]:
+                return min(vector)
+            case Op.SUM, [vector]:
+                return reals.bounded(sum(vector))
+            case Op.RANK, [vector, k]:
+                return _ranking(vector)[clamp(k - 1, len(vector))]
+            case Op.ARGSORT, [vector]:
+                return _ranking(vector)
+            case Op.SOFTMAX, [vector]:
+                return _softmax(vector)
+            case Op.INDEX, [vector, index]:
+                return vector[clamp(index, len(vector))]
+            case Op.FILL, [item] if isinstance(term.sort, Vector):
+                return (item,) * term.sort.length
+            case Op.VECTOR, _:
+                return tuple(args)
+            case Op.NAMED, [value]:
+                return value
+            case Op.CAST, [value]:
+                return clamp(value, size_of(term.sort, self.structure))
+            case Op.HAS, [members, value]:
+                return any(member == value for member in members)
+            case Op.COVERS, [members, *values]:
+                return all(member in values for member in members)
+        raise Undecided(f"{term.op} has no value here")
+
+    def call(self, function: Function, args: tuple[Value, ...]) -> Value:
+        table = self.structure.tables.get(function, Table())
+        for row, value in table.rows.items():  # by ==, which is exact, as hashing need not be
+            if row == args:
+                return value
+        if table.otherwise is None:
+            return default(function.result)
+        given = dict(zip(parameters_of(function), args, strict=True))
+        return self.under(given, 1).of(table.otherwise)
+
+    def under(self, values: Mapping[Symbol, Value], cases: int) -> Valuation:
+        return Valuation(self.structure, values, cases)
+
+    def _forall(self, bound: Symbol, body: Term) -> bool:
+        values = domain(bound.sort, self.structure)
+        if values is None or self._cases * len(values) > MOST_CASES:
+            raise Undecided(f"every {bound.sort.name} is too many to enumerate")
+        cases = self._cases * len(values)
+        return all(self.under({**self.values, bound: value}, cases).of(body) for value in values)
+
+
+def entrywise(operation: Callable[..., Value], args: list[Value]) -> Value:
+    for vector in args:
+        if isinstance(vector, tuple):
+            columns = [arg if isinstance(arg, tuple) else [arg] * len(vector) for arg in args]
+            return tuple(map(operation, *columns))
+    return operation(*args)
+
+
+def _ranking(vector: tuple[Value, ...]) -> tuple[int, ...]:
+    # The sort is stable, also in reverse, so ties go to the lower index.
+    return tuple(sorted(range(len(vector)), key=vector.__getitem__, reverse=True))
+
+
+@lru_cache(maxsize=1024)
+def _softmax(vector: tuple[Value, ...]) -> tuple[Value, ...]:
+    top = max(vector)
+    weights = {entry: reals.exp(entry - top) for entry in dict.fromkeys(vector)}
+    total = sum(weights[entry] for entry in vector)
+    shares = {entry: reals.divide(weight, total) for entry, weight in weights.items()}
+    return tuple(shares[entry] for entry in vector)
+
+
+def clamp(value: Value, size: int | None) -> Value:
+    """The nearest of 0, ..., size - 1; with no size, the value itself."""
+    return value if size is None else max(0, min(value, size - 1))
+
+
+def size_of(sort: Sort, structure: Structure) -> int | None:
+    """How many numbered elements the sort has; None if it has no such bound."""
+    if isinstance(sort, Enumeration):
+        return len(sort.members)
+    return structure.sizes.get(sort.name, 1) if isinstance(sort, Uninterpreted) else None
+
+
+def domain(sort: Sort, structure: Structure) -> Sequence[Value] | None:
+    """Every value of the sort, or None if there are too many."""
+    if sort == BOOL:
+        return (False, True)
+    if isinstance(sort, Vector):
+        small = sort.item == BOOL and sort.length < MOST_CASES.bit_length()
+        return list(itertools.product((False, True), repeat=sort.length)) if small else None
+    size = size_of(sort, structure)
+    return None if size is None or size > MOST_CASES else range(size)
+
+
+def inhabits(value: Value, sort: Sort, structure: Structure) -> bool:
+    if isinstance(sort, Vector):
+        whole = isinstance(value, tuple) and len(value) == sort.length
+        return whole and all(inhabits(entry, sort.item, structure) for entry in value)
+    if sort == BOOL:
+        return type(value) is bool
+    if sort == REAL:
+        return type(value) in (int, Fraction, reals.Irrational)
+    return type(value) is int and value == clamp(value, size_of(sort, structure))
+
+
+def constant(value: Value, sort: Sort) -> Term:
+    """A closed term of this sort with this value."""
+    if isinstance(sort, Vector):
+        entries = tuple(constant(entry, sort.item) for entry in value)
+        uniform = len(set(entries)) == 1
+        return fill(entries[0], sort.length) if uniform else make(Op.VECTOR, entries, sort)
+    if isinstance(value, reals.Irrational):
+        assert sort != INT
+        return reals.as_term(value)
+    return literal(value, sort)

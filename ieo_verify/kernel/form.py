@@ -1,0 +1,159 @@
+"""Checks that a witness is a reduction: efficient, blind to secrets and within its budgets.
+
+That it gives the right answers is left to the obligations of `logic.obligations`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from ..core.evidence import Answer, Plan, Step, Witness
+from ..core.shapes import (
+    Element,
+    Like,
+    Listed,
+    Member,
+    Part,
+    Shape,
+    has_candidates,
+    parts,
+    queries_of,
+)
+from ..core.sorts import Sort, Uninterpreted, is_finite, join
+from ..core.terms import Op, Role, Symbol, Term, subterms, var
+from .errors import require
+
+_OPEN_TO_ALL = (Role.QUERY, Role.PUBLIC, Role.ARBITRARY)
+
+
+def check_witness(low: Shape, high: Shape, witness: Witness) -> None:
+    """Raises Rejected unless the witness has the form of a reduction from high to low."""
+    lows, highs = parts(low), parts(high)
+    for plan in witness.plans:
+        require(0 <= plan.part < len(lows), "a plan is for no part of Low")
+        require(plan.share is None or plan.share > 0, "a plan answers no query")
+        stepped = tuple(step.member for step in plan.steps)
+        require(stepped == lows[plan.part].members, "the steps are not for Low's members")
+        check_plan(plan, highs)
+    for index, part in enumerate(lows):
+        shares = [plan.share for plan in witness.plans if plan.part == index]
+        enough = part.budget is not None and sum(share or 0 for share in shares) >= part.budget
+        require(not part.members or None in shares or enough, "some of Low's queries get no answer")
+    for index, part in enumerate(highs):
+        if part.budget is not None:
+            costs = [cost(plan, index) for plan in witness.plans]
+            fits = None not in costs and sum(each or 0 for each in costs) <= part.budget
+            require(fits, "the calls do not fit High's budget")
+
+
+def cost(plan: Plan, part: int) -> int | None:
+    """The calls that a plan makes to a part of High in all; None if there is no bound."""
+    calls = [call for call in plan.calls if call.part == part]
+    once = sum(call.once for call in calls)
+    if once == len(calls):
+        return once
+    return None if plan.share is None else once + (len(calls) - once) * plan.share
+
+
+def check_plan(plan: Plan, highs: tuple[Part, ...]) -> None:
+    known: dict[Symbol, Member | None] = {}  # each answer so far, with its member if it is a set
+    for answer in plan.answers:
+        _check_answer(answer, highs, known)
+        is_value = isinstance(answer.member, Element) or answer.exposed is not None
+        known[answer.symbol] = None if is_value else answer.member
+    for step in plan.steps:
+        _check_step(step, known)
+
+
+def _check_answer(
+    answer: Answer, highs: tuple[Part, ...], known: Mapping[Symbol, Member | None]
+) -> None:
+    member, symbol = answer.member, answer.symbol
+    require(symbol.role is Role.ANSWER and symbol not in known, "an answer needs a new name")
+    require(0 <= answer.part < len(highs), "an answer is from no part of High")
+    require(member in highs[answer.part].members, "an answer is not one of High's")
+    require(tuple(s for s, _ in answer.query) == queries_of(member), "a query is incomplete")
+    for variable, term in answer.query:
+        _check_sort(term, variable.sort)
+        _check_computable(term, known, ())
+    sort = member.sort
+    if answer.exposed is not None:
+        exposed = member.exposed if isinstance(member, Like) else ()
+        require(0 <= answer.exposed < len(exposed), "the set hands no such value over")
+        sort = exposed[answer.exposed].sort
+    require(symbol.sort == sort, "an answer has the wrong sort")
+
+
+def _check_step(step: Step, known: Mapping[Symbol, Member | None]) -> None:
+    member = step.member
+    unknowns = [unknown.symbol for unknown in step.unknowns]
+    require(len(set(unknowns)) == len(unknowns), "two unknowns share a name")
+    for unknown in step.unknowns:
+        require(unknown.symbol.role is Role.UNKNOWN, "an unknown needs a new name")
+        _check_sort(unknown.meaning, unknown.symbol.sort)
+        if unknown.among is not None:
+            require(isinstance(known.get(unknown.among), Listed), "only a listed set has members")
+            require(join(unknown.symbol.sort, unknown.among.sort), "a member has the wrong sort")
+    if isinstance(member, Element):
+        require(len(step.values) == 1, "an element is one value")
+    for term in step.values:
+        require(join(term.sort, member.sort), "a value has the wrong sort")
+    for term in (step.fits, *step.values, *(e for e in step.exposed if e is not None)):
+        _check_computable(term, known, unknowns)
+    if step.test is not None:
+        variable, test = step.test
+        require(isinstance(member, Like) and not step.values, "only a like set is a test")
+        require(variable.role is Role.BOUND and variable.sort == member.sort, "not a test")
+        _check_computable(test, known, [*unknowns, variable])
+    exposed = member.exposed if isinstance(member, Like) else ()
+    require(len(step.exposed) in (0, len(exposed)), "the set hands other values over")
+    # One solution is found and used; but candidates are collected over all of them.
+    searched = (step.fits, *(step.values if has_candidates(member) else ()))
+    listed = {unknown.symbol for unknown in step.unknowns if unknown.among is not None}
+    require(is_function_free(searched, listed, known), "solving would have to invert a function")
+
+
+def is_function_free(
+    roots: Iterable[Term], listed: set[Symbol], known: Mapping[Symbol, Member | None]
+) -> bool:
+    """Whether each function and membership test is needed at finitely many points at most."""
+    few: set[Term] = set()
+    for term in subterms(*roots):
+        if takes_few_values(term, few, listed):
+            few.add(term)
+        tested = term.op is Op.HAS and isinstance(known.get(term.args[0].ref), Like)
+        if (term.op is Op.APPLY or tested) and not few.issuperset(term.args):
+            return False
+    return True
+
+
+def takes_few_values(term: Term, few: set[Term], listed: set[Symbol]) -> bool:
+    """Whether the term's values can be listed as the unknowns vary, given its arguments' can."""
+    if is_finite(term.sort) or term.op is Op.RANK:
+        return True
+    if term.op is Op.SYMBOL:
+        return term.ref.role is not Role.UNKNOWN or term.ref in listed
+    return few.issuperset(term.args)
+
+
+def _check_computable(
+    root: Term, known: Mapping[Symbol, Member | None], local: Iterable[Symbol]
+) -> None:
+    require(not root.hard, "a witness evaluates something hard")
+    for symbol in root.free.difference(local, known):
+        require(symbol.role in _OPEN_TO_ALL, f"a witness reads {symbol.name}, which it is not told")
+    sets = {var(symbol): member for symbol, member in known.items() if member is not None}
+    require(root not in sets, "a set is used as a value")
+    for term in subterms(root):
+        is_query = term.op in (Op.HAS, Op.COVERS)
+        require(sets.keys().isdisjoint(term.args[is_query:]), "a set is used as a value")
+        require(not is_query or term.args[0] in sets, "a value is used as a set")
+        require(term.op is not Op.CAST, "a witness numbers the elements of a sort")
+        named = term.op is not Op.VALUE or not isinstance(term.sort, Uninterpreted)
+        require(named, "a witness names an element of an uninterpreted sort")
+        if term.op is Op.COVERS:
+            require(isinstance(sets[term.args[0]], Listed), "only a listed set has members")
+
+
+def _check_sort(term: Term, sort: Sort) -> None:
+    require(join(term.sort, sort) == sort, f"a term is no {sort.name}")
