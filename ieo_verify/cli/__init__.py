@@ -100,7 +100,7 @@ def _run(arguments: list[str]) -> int:
     except typer.Exit as stop:
         return stop.exit_code
     except typer.TyperException as error:
-        message = error.format_message() if hasattr(error, "format_message") else str(error)
+        message = error.format_message()
         hint = f"`ieo {name} --help` lists the arguments and options"
         raise InputError(Diagnostic(f"ieo {name}: {message}", hint=hint)) from error
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,6 +65,12 @@ def naming(point: Overrides, points: Sequence[Overrides]) -> Iterator[None]:
         raise InputError(
             *(replace(each, message=each.message + where) for each in error.diagnostics)
         ) from error
+
+
+def restricted(points: Sequence[Overrides], names: Container[str]) -> list[Overrides]:
+    """The distinct settings that are left when only these names count."""
+    kept = (tuple(entry for entry in point.items() if entry[0] in names) for point in points)
+    return [dict(entries) for entries in dict.fromkeys(kept)]
 
 
 def stretches(points: Sequence[Overrides], answers: Sequence[object]) -> list[tuple[str, int]]:

@@ -1,0 +1,141 @@
+"""The deciding commands as Python functions. `ieo_verify` exports those that are public."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .core.demands import Check, Comparison, Status
+from .core.errors import Diagnostic, InputError, Span
+from .core.spec import Reading, Side, Spec
+from .language import load, parse_side
+from .prover import Prover
+from .report.data import check_json, comparison_json
+from .report.text import check_text, comparison_text, relation_text, status_line
+
+if TYPE_CHECKING:
+    from .order import Order, Placing
+
+SpecLike = Spec | str | os.PathLike[str]
+"""A loaded spec, or the path of a file."""
+
+
+@dataclass(frozen=True, repr=False)
+class ComparisonResult(Comparison):
+    """`relation`, and the verdicts `forward` (low ⊑ high) and `backward`. `str()` shows them."""
+
+    spec: Spec = field(kw_only=True, compare=False)
+
+    def as_json(self) -> dict[str, Any]:
+        """What `ieo compare --json` prints."""
+        return comparison_json(self.spec, self)
+
+    def __str__(self) -> str:
+        return comparison_text(self.spec, self)
+
+    def __repr__(self) -> str:
+        return f"<{relation_text(self)}>"
+
+
+@dataclass(frozen=True, repr=False)
+class CheckResult(Check):
+    """The `status` of one claim or diagram, true only if it holds. `str()` shows why not."""
+
+    spec: Spec = field(kw_only=True, compare=False)
+
+    def as_json(self) -> dict[str, Any]:
+        """Its entry among the `checks` of `ieo check --json`."""
+        return check_json(self.spec, self)
+
+    def __bool__(self) -> bool:
+        return self.status is Status.HOLDS
+
+    def __str__(self) -> str:
+        return check_text(self.spec, self)
+
+    def __repr__(self) -> str:
+        return f"<{status_line(self.claim, self.status)}>"
+
+
+def compare(
+    low: str,
+    high: str,
+    spec: SpecLike | None = None,
+    *,
+    reading: Reading | str = Reading.KNOWLEDGE,
+    timeout: float = 10.0,
+) -> ComparisonResult:
+    """Decide both directions between two oracle expressions, such as `"S limit 100 & A"`.
+
+    `spec` is a loaded spec or a file; None is the bundled libraries. `timeout` is in seconds, for
+    one solver call. Raises InputError.
+    """
+    chosen = _reading(reading)
+    prover, (low_side, high_side) = _prepare(spec, [low, high], timeout)
+    found = prover.compare(low_side, high_side, chosen)
+    return ComparisonResult(found.low, found.high, found.forward, found.backward, spec=prover.spec)
+
+
+def check(
+    spec: SpecLike,
+    *,
+    reading: Reading | str = Reading.KNOWLEDGE,
+    timeout: float = 10.0,
+) -> list[CheckResult]:
+    """Check each claim and diagram of a loaded spec or a file, in order.
+
+    Raises InputError, also if there is none: `all(check(...))` must not pass on an empty file.
+    """
+    chosen = _reading(reading)
+    prover, _ = _prepare(spec, [], timeout)
+    spec = prover.spec
+    if not spec.claims:
+        raise InputError(nothing_to_check(spec))
+    checks = (prover.check(claim, chosen) for claim in spec.claims)
+    return [CheckResult(c.claim, c.reading, c.decisions, c.notes, spec=spec) for c in checks]
+
+
+def hasse(*oracles: str, spec: SpecLike | None = None, timeout: float = 10.0) -> Order:
+    """The order of these oracle expressions or, with none, of all the spec's oracles."""
+    from .order import order_of
+
+    prover, sides = _prepare(spec, oracles, timeout)
+    every = (Side(name, oracle.shape) for name, oracle in prover.spec.oracles.items())
+    return order_of(prover, sides or every)
+
+
+def place(spec: SpecLike, *oracles: str, timeout: float = 10.0) -> Placing:
+    """Where these oracles stand among the spec's; with none, those that its own file defines."""
+    from . import order
+
+    prover, sides = _prepare(spec, oracles, timeout)
+    return order.place(prover, sides or None)
+
+
+def _prepare(
+    spec: SpecLike | None, expressions: Iterable[str], timeout: float
+) -> tuple[Prover, list[Side]]:
+    spec = spec if isinstance(spec, Spec) else load(spec)
+    parsed = [parse_side(spec, text) for text in expressions]
+    prover = prover_for(spec, timeout)
+    prover.require(tuple(condition for _, conditions in parsed for condition in conditions))
+    return prover, [side for side, _ in parsed]
+
+
+def nothing_to_check(spec: Spec) -> Diagnostic:
+    hint = "add a line such as `claim L < S`; the claims of imported files are not checked"
+    return Diagnostic("there is no claim or diagram to check", Span(spec.file, 1, 1), hint)
+
+
+def _reading(reading: Reading | str) -> Reading:
+    if reading not in tuple(Reading):
+        raise InputError(f"the reading is `knowledge` or `literal`, not {reading!r}")
+    return Reading(reading)
+
+
+def prover_for(spec: Spec, timeout: float) -> Prover:
+    if not 0 < timeout <= 1e6:
+        raise InputError(f"the timeout is in seconds, above 0 and up to 1000000, not {timeout!r}")
+    return Prover(spec, timeout=timeout)

@@ -1,0 +1,163 @@
+"""`ieo check`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from ..api import nothing_to_check
+from ..core.demands import Check, Status, overall
+from ..core.errors import Diagnostic, InputError
+from ..core.spec import Reading, Spec
+from ..language import Sources, load
+from ..prover import Prover
+from ..report.data import check_json
+from ..report.layout import counted, indent
+from ..report.text import check_lines, check_text, status_line, tally_text
+from . import sweeps
+from .options import TIMEOUT, Json, Overrides, ReadingOption, Sweep, Timeout, sweep
+from .output import Exit, emit, say
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """One file at one setting of `--set`."""
+
+    file: str
+    point: Overrides
+    sources: Sources
+    spec: Spec
+
+
+def command(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files of claims.")],
+    reading: ReadingOption = Reading.KNOWLEDGE,
+    settings: Sweep = None,
+    timeout: Timeout = TIMEOUT,
+    evidence: Annotated[
+        bool, typer.Option("--evidence", help="Show the evidence for what holds, too.")
+    ] = False,
+    certificate: Annotated[
+        str | None,
+        typer.Option("--write-certificate", metavar="FILE", help="Save it for `ieo recheck`."),
+    ] = None,
+    smt: Annotated[
+        str | None,
+        typer.Option("--emit-smt", metavar="DIR", help="Write the obligations as SMT-LIB 2."),
+    ] = None,
+    as_json: Json = False,
+) -> int:
+    """Check every claim and diagram in the files, and show the evidence for any that fails.
+
+    The exit code is 0 if all hold, 1 if one fails, and 3 if none fails and one is unknown.
+    """
+    statuses: list[Status] = []
+    entries = []
+    finished = []
+    for loads in _load_all(files, sweep(settings)):
+        points = [each.point for each in loads]
+        results = []
+        for each in loads:
+            with sweeps.naming(each.point, points):
+                prover = Prover(each.spec, timeout=timeout)
+                checks = []
+                for claim in each.spec.claims:
+                    checks.append(prover.check(claim, reading))
+                    if len(loads) == 1 and not as_json:
+                        # At once, so that Ctrl-C on a later claim does not lose this one.
+                        say(check_text(each.spec, checks[-1], evidence))
+            results.append(checks)
+            finished.append((each, tuple(checks), prover.world if certificate or smt else None))
+        for across in zip(*results, strict=True):
+            statuses.append(overall(check.status for check in across))
+            if as_json:
+                entries.append(_entry(loads, across, evidence))
+            elif len(loads) > 1:
+                say("\n".join(_sweep_lines(loads, across, evidence)))
+
+    written = []
+    if certificate is not None or smt is not None:
+        from ..certificate import Run, emit_smt, write_certificate
+
+        runs = [
+            Run(
+                file=each.file,
+                overrides=each.point,
+                reading=reading,
+                sources=each.sources,
+                spec=each.spec,
+                checks=done,
+                world=world,
+            )
+            for each, done, world in finished
+        ]
+        if certificate is not None:
+            write_certificate(certificate, runs)
+            written.append(f"Wrote the certificate {certificate}.")
+        if smt is not None:
+            written.append(f"Wrote {counted(len(emit_smt(smt, runs)), 'obligation')} to {smt}.")
+    status = overall(statuses)
+    if as_json:
+        emit({"status": str(status), "checks": entries})
+    else:
+        say("\n".join(["", tally_text(statuses), *written]))
+    return Exit[status.name]
+
+
+def _load_all(files: Sequence[str], points: Sequence[Overrides]) -> list[list[Loaded]]:
+    """Each file at each setting that bears on it. The faults of all files are raised together."""
+    faults: list[Diagnostic] = []
+    found = []
+    for file, own in zip(files, _shared_out(files, points), strict=True):
+        try:
+            found.append([_load(file, point, own) for point in own])
+        except InputError as error:
+            faults += error.diagnostics
+    if not faults and not any(loads[0].spec.claims for loads in found):
+        for loads in found:
+            Prover(loads[0].spec)  # a fault in what the file declares is the better message
+        faults = [nothing_to_check(loads[0].spec) for loads in found]
+    if faults:
+        raise InputError(*dict.fromkeys(faults))
+    return found
+
+
+def _load(file: str, point: Overrides, points: Sequence[Overrides]) -> Loaded:
+    sources = Sources()
+    with sweeps.naming(point, points):
+        return Loaded(file, point, sources, load(file, point, sources=sources))
+
+
+def _shared_out(files: Sequence[str], points: Sequence[Overrides]) -> list[Sequence[Overrides]]:
+    """Each file gets the constants that it has. `load` refuses one that no file has."""
+    if len(files) == 1 or not points[0]:
+        return [points] * len(files)
+    try:
+        known = [set(load(file).constants) for file in files]
+    except InputError:
+        return [points] * len(files)
+    strays = set(points[0]).difference(*known)
+    return [sweeps.restricted(points, names | strays) for names in known]
+
+
+def _sweep_lines(loads: Sequence[Loaded], across: Sequence[Check], evidence: bool) -> Iterator[str]:
+    """One claim over a sweep: where its status changes, then each stretch at its first value."""
+    points = [each.point for each in loads]
+    statuses = [check.status for check in across]
+    spans = sweeps.stretches(points, statuses)
+    yield status_line(across[0].claim, overall(statuses))
+    yield from indent(sweeps.changes_text([(label, statuses[i]) for label, i in spans]).split("\n"))
+    for _, i in spans:
+        yield f"  at {sweeps.label_of([points[i]], points)}:"
+        yield from indent(check_lines(loads[i].spec, across[i], evidence), 2)
+
+
+def _entry(loads: Sequence[Loaded], across: Sequence[Check], evidence: bool) -> dict[str, Any]:
+    """Over a sweep, a claim's entry is that of the first value with the worst status."""
+    each = [check_json(at.spec, check, evidence) for at, check in zip(loads, across, strict=True)]
+    if len(each) == 1:
+        return each[0]
+    status = overall(check.status for check in across)
+    swept = [{"set": sweeps.set_json(at.point), **e} for at, e in zip(loads, each, strict=True)]
+    return {**next(entry for entry in swept if entry["status"] == status), "sweep": swept}

@@ -1,0 +1,42 @@
+"""Makes pytest collect `.ieo` files: one test for each claim or diagram.
+
+pytest loads this module in every project of the environment, so it imports the rest of the
+package only on meeting such a file.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("ieo", "claims in .ieo files")
+    group.addoption(
+        "--ieo-set",
+        action="append",
+        metavar="NAME=VALUE",
+        help="override a `const` where a file has it; classes=2..6 makes a test for each value",
+    )
+    group.addoption(
+        "--ieo-reading",
+        choices=["knowledge", "literal"],
+        default="knowledge",
+        help="the reading of claims that have no `under` (default: knowledge)",
+    )
+    group.addoption(
+        "--ieo-timeout",
+        type=float,
+        default=10.0,
+        metavar="SECONDS",
+        help="limit on one solver call (default: 10)",
+    )
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix != ".ieo":
+        return None
+    from .pytest_items import SpecFile
+
+    return SpecFile.from_parent(parent, path=file_path)
