@@ -1,0 +1,28 @@
+"""Oracles, proofs and refutations, run on real networks. This package needs PyTorch."""
+
+from . import availability as availability  # first, to say how to install what the rest need
+from .binding import Binding, bind
+from .ledger import Ledger, Refused
+from .networks import Architecture
+from .oracles import LiveOracle, live
+from .reductions import reduce
+from .sets import Described, Members
+from .target import Target, load_target
+from .training import Defense, Trainer
+
+__all__ = [
+    "Architecture",
+    "Binding",
+    "Defense",
+    "Described",
+    "Ledger",
+    "LiveOracle",
+    "Members",
+    "Refused",
+    "Target",
+    "Trainer",
+    "bind",
+    "live",
+    "load_target",
+    "reduce",
+]
