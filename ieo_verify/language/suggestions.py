@@ -1,0 +1,18 @@
+"""The hint for a misspelt word."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A hint that names the closest known word, or "" if none is close."""
+    from difflib import get_close_matches  # only bad input pays for the import
+
+    spellings: dict[str, str] = {}
+    for name in known:
+        if name != word and abs(len(name) - len(word)) <= 8 and len(name) <= 100:
+            spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+    close = get_close_matches(unicodedata.normalize("NFKC", word).casefold(), spellings, n=1)
+    return f"did you mean `{spellings[close[0]]}`?" if close else ""

@@ -1,0 +1,74 @@
+"""A file's characters, however they were saved, and places among them."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from ..core.errors import Diagnostic, InputError, Span
+
+_LINE_END = re.compile("\r*\n|[\r\x85\u2028\u2029]")
+_MARKS = (  # UTF-32 first: its little-endian mark starts with that of UTF-16
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+class Text:
+    """The content has plain line ends, and no byte-order mark or end-of-file mark."""
+
+    def __init__(self, content: str, file: str) -> None:
+        self.file = file
+        self.content = _LINE_END.sub("\n", content.lstrip("\ufeff").rstrip("\x1a"))
+        self.lines = self.content.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self.lines[:-1])]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def span(self, start: int, end: int) -> Span:
+        line = self.line_of(start)
+        source, before = self.lines[line - 1], start - self._starts[line - 1]
+        width = max(1, min(end - start, len(source) - before))
+        return Span(self.file, line, before + 1, source, width)
+
+    def comment_above(self, offset: int) -> str:
+        """The `#` lines just above this place, as one line. A rule like `# ----` ends them."""
+        found: list[str] = []
+        for number in range(self.line_of(offset) - 2, -1, -1):
+            line = self.lines[number].strip()
+            if not line.startswith("#") or "---" in line:
+                break
+            found.append(line.lstrip("#"))
+        return " ".join(" ".join(reversed(found)).split())
+
+
+def decode(data: bytes, file: str) -> str:
+    """Read UTF-8, UTF-16 or UTF-32. No 8-bit encoding is guessed: they cannot be told apart."""
+    encoding = _encoding_of(data)
+    try:
+        content = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        offset = len(Text(data[: error.start].decode(encoding), file).content)
+        span = Text(data.decode(encoding, "replace"), file).span(offset, offset + 1)
+        message = f"this is not {encoding[:6].upper()} text: byte 0x{data[error.start]:02X}"
+        raise InputError(Diagnostic(message, span, "save the file as UTF-8")) from None
+    if "\0" in content:
+        hint = "a spec is plain text, saved as UTF-8"
+        raise InputError(Diagnostic("this is a binary file", Span(file, 1, 1), hint))
+    return content
+
+
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
+    even, odd = data[0::2].count(0), data[1::2].count(0)
+    if 8 * abs(even - odd) > len(data):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return "utf-8"
