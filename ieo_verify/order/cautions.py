@@ -1,0 +1,234 @@
+"""Signs that a proposed oracle does not say what its author meant."""
+
+from __future__ import annotations
+
+import enum
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from ..core.evidence import Proved, Unknown
+from ..core.shapes import (
+    NOTHING,
+    Both,
+    Element,
+    Like,
+    Limit,
+    Listed,
+    Member,
+    Ordered,
+    Shape,
+    has_candidates,
+    is_public,
+    members,
+    queries_of,
+    subshapes,
+    truths_of,
+)
+from ..core.spec import Reading, Side, Spec
+from ..core.terms import Op, Role
+from ..language import show, show_shape
+from .hasse import Order
+
+if TYPE_CHECKING:
+    from ..prover import Prover
+
+_EXAMPLES = 3  # of pairs on which the readings differ
+
+
+class Kind(enum.StrEnum):
+    SAYS_NOTHING = "says-nothing"
+    REPEATS = "repeats"
+    REDUNDANT_MEMBER = "redundant-member"
+    NO_DECOY = "no-decoy"
+    DATA_AS_SET = "data-as-set"
+    COMBINES_COMPARABLE = "combines-comparable"
+    READINGS_DIFFER = "readings-differ"
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A warning. Programs can rely on `kind`; the wording of `message` may change."""
+
+    kind: Kind
+    message: str
+
+
+def cautions(
+    prover: Prover, side: Side, every: Sequence[Side], order: Order
+) -> tuple[Caution, ...]:
+    """The warnings for one of `every` oracle. `order` has settled all of its pairs."""
+    empty = _below(prover, side.shape, NOTHING)
+    messages = {
+        Kind.SAYS_NOTHING: ["it says nothing: its answers can be worked out without it"] * empty,
+        Kind.REPEATS: _repeats(side, order),
+        Kind.REDUNDANT_MEMBER: () if empty else _redundant(prover, side.shape),
+        Kind.NO_DECOY: _without_decoy(prover, side.shape),
+        Kind.DATA_AS_SET: _data_sets(prover.spec, side.shape),
+        Kind.COMBINES_COMPARABLE: _comparable(prover, side.shape),
+        Kind.READINGS_DIFFER: _readings(prover, side, every, order),
+    }
+    return tuple(
+        Caution(kind, message)
+        for kind, found in messages.items()
+        for message in dict.fromkeys(found)
+    )
+
+
+def _below(prover: Prover, low: Shape, high: Shape) -> bool:
+    return isinstance(prover.decide(low, high), Proved)
+
+
+def _repeats(side: Side, order: Order) -> Iterator[str]:
+    names = order.equivalent(side.text)
+    if earlier := names[: names.index(side.text)]:
+        yield f"it repeats a known oracle: it is equivalent to {', '.join(earlier)}"
+
+
+def _redundant(prover: Prover, shape: Shape) -> Iterator[str]:
+    """Members that can all be dropped together. Of two that give each other, the later goes."""
+    spec = prover.spec
+    found = []
+    for member in reversed(members(shape)):
+        if _is_query(member):
+            continue
+        rest = _without(shape, member)
+        if is_public(member) or _below(prover, shape, rest):
+            cause = "it is public" if is_public(member) else "the other members give it"
+            found.append(f"the member `{show_shape(member, spec)}` is redundant: {cause}")
+            shape = rest
+    yield from reversed(found)
+    for items in (each.items for each in subshapes(shape) if isinstance(each, Ordered)):
+        for item, count in Counter(items).items():
+            if count > 1 and isinstance(item, Member):
+                yield f"the member `{show_shape(item, spec)}` is redundant: it is listed twice"
+
+
+def _is_query(member: Member) -> bool:
+    """Whether this is the query itself, which the paper puts in every answer."""
+    term = truths_of(member)[0] if isinstance(member, Element) else None
+    return term is not None and term.op is Op.SYMBOL and term.ref.role is Role.QUERY
+
+
+def _without(root: Shape, member: Member) -> Shape:
+    done: dict[Shape, Shape] = {}
+    stack = [root]
+    while stack:
+        shape = stack[-1]
+        match shape:
+            case Ordered(items):
+                inner = items
+            case Both(left, right):
+                inner = (left, right)
+            case Limit(operand):
+                inner = (operand,)
+            case _:
+                inner = ()
+        if waiting := [each for each in inner if each not in done]:
+            stack += waiting
+            continue
+        kept = tuple(done[each] for each in inner)
+        match stack.pop():
+            case Ordered():
+                done[shape] = Ordered(kept)
+            case Both():
+                done[shape] = Both(*kept)
+            case Limit(_, queries, constants):
+                done[shape] = Limit(kept[0], queries, constants)
+            case _:
+                done[shape] = NOTHING if shape is member else shape
+    return done[root]
+
+
+def _without_decoy(prover: Prover, shape: Shape) -> Iterator[str]:
+    # A set of several true members, such as an unordered top-2, does hide something: their order.
+    for member in members(shape):
+        if isinstance(member, Element) or len(truths_of(member)) != 1 or is_public(member):
+            continue
+        (truth,) = truths_of(member)
+        if not has_candidates(member) or (truth.secret and _below(prover, Element(truth), member)):
+            yield (
+                f"the candidate set `{show_shape(member, prover.spec)}` has no decoy, so it hides "
+                f"nothing: it gives `{show(truth, prover.spec)}` away"
+            )
+
+
+def _data_sets(spec: Spec, shape: Shape) -> Iterator[str]:
+    for member in members(shape):
+        if _is_collection(member):
+            yield (
+                f"`{show_shape(member, spec)}` looks like a data set written as an unordered set, "
+                "where rule 1a ranks less data higher: make the data set one element"
+            )
+
+
+def _is_collection(member: Member) -> bool:
+    """Whether a set, the same at every query, gathers secret items and not guesses at one."""
+    match member:
+        case Listed(truths) if not queries_of(member):
+            return sum(truth.secret for truth in truths) > 1
+        case Like(variable, _, condition) if not queries_of(member):
+            # `contains(data, v)` sets v against a secret of another sort: its container.
+            return condition.op is Op.APPLY and any(
+                arg.secret and arg.sort != variable.sort and variable not in arg.free
+                for arg in condition.args
+            )
+    return False
+
+
+def _comparable(prover: Prover, shape: Shape) -> Iterator[str]:
+    names = {oracle.shape: name for name, oracle in reversed(list(prover.spec.oracles.items()))}
+
+    def text(operand: Shape) -> str:
+        if operand in names:
+            return names[operand]
+        if isinstance(operand, Limit) and operand.shape in names:
+            return f"{names[operand.shape]} limit {operand.queries}"
+        return show_shape(operand, prover.spec)
+
+    # An operand with a name of its own is judged where that is defined.
+    operands: list[Shape] = []
+    stack = [shape]
+    while stack:
+        each = stack.pop()
+        if isinstance(each, Both) and (each is shape or each not in names):
+            stack += (each.right, each.left)
+        elif isinstance(each, Limit) and each is shape and isinstance(each.shape, Both):
+            stack += (each.shape.right, each.shape.left)
+        else:
+            operands.append(each)
+
+    def warning(low: str, high: str) -> str:
+        return (
+            f"it combines comparable oracles: {low} ⊑ {high}, "
+            "and Definition 9 combines only incomparable ones"
+        )
+
+    found = False
+    for pair in itertools.combinations(operands, 2):
+        for low, high in (pair, pair[::-1]):
+            if _below(prover, low, high):
+                found = True
+                yield warning(text(low), text(high))
+                break
+    for position in range(len(operands) if len(operands) > 2 and not found else 0):
+        others = operands[:position] + operands[position + 1 :]
+        if _below(prover, operands[position], reduce(Both, others)):
+            yield warning(text(operands[position]), " & ".join(map(text, others)))
+
+
+def _readings(prover: Prover, side: Side, every: Sequence[Side], order: Order) -> Iterator[str]:
+    pairs = [pair for other in every if other != side for pair in ((side, other), (other, side))]
+    differing = (
+        f"{low.text} ⊑ {high.text} holds only under {'knowledge' if known else 'literal'}"
+        for low, high in pairs
+        if (known := order.below(low.text, high.text)) is not None
+        if not isinstance(verdict := prover.decide(low.shape, high.shape, Reading.LITERAL), Unknown)
+        if isinstance(verdict, Proved) != known
+    )
+    if found := list(itertools.islice(differing, _EXAMPLES + 1)):
+        more = "; and there are more" * (len(found) > _EXAMPLES)
+        yield f"the two readings differ: {'; '.join(found[:_EXAMPLES])}{more}"

@@ -1,0 +1,45 @@
+"""Which members could have anything to do with one another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ..core.shapes import Member
+from ..core.spec import Assumption
+from ..core.terms import HIDDEN, Function, Symbol, Term, functions_of, symbols_of
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    """Members and assumptions that a chain of shared secrets ties together.
+
+    All else can be held fixed while these vary, so it helps neither to prove nor to refute.
+    """
+
+    members: tuple[Member, ...]
+    assumptions: tuple[Term, ...]
+
+
+def clusters(members: Iterable[Member], assumptions: Iterable[Assumption]) -> list[Cluster]:
+    """A partition of the members, none of which may be public."""
+    of_members = {member: _unknowns(member.terms) for member in members}
+    of_formulas = {each.formula: _unknowns([each.formula]) for each in assumptions}
+    groups: list[frozenset[Symbol | Function]] = []
+    for group in dict.fromkeys((*of_members.values(), *of_formulas.values())):
+        touching = [other for other in groups if other & group]
+        groups = [other for other in groups if not other & group] + [group.union(*touching)]
+    found = (
+        Cluster(
+            tuple(member for member, mentioned in of_members.items() if mentioned & group),
+            tuple(formula for formula, mentioned in of_formulas.items() if mentioned & group),
+        )
+        for group in groups
+    )
+    return [cluster for cluster in found if cluster.members]
+
+
+def _unknowns(terms: Sequence[Term]) -> frozenset[Symbol | Function]:
+    """What the adversary cannot evaluate: secrets, decoys and `hard` functions."""
+    functions = functions_of(term for term in terms if term.hard)
+    return frozenset((*symbols_of(terms, *HIDDEN), *(each for each in functions if each.hard)))

@@ -1,0 +1,137 @@
+"""Where proposed oracles stand among all the oracles of their spec."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..core.demands import Decision
+from ..core.errors import Diagnostic, InputError
+from ..core.spec import Side, Spec
+from .bitsets import bitset
+from .cautions import Caution, cautions
+from .discovery import Discovery, Progress
+from .hasse import Order, order_of
+from .picture import Picture
+
+if TYPE_CHECKING:
+    from ..prover import Prover
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One oracle among the others, which are named in the order of the spec.
+
+    `just_below` are those that it covers, and `just_above` those that cover it. `unknown` has
+    each pair (low, high) with this oracle in it for which low ⊑ high is undecided.
+    """
+
+    name: str
+    equivalent: tuple[str, ...]
+    just_below: tuple[str, ...]
+    just_above: tuple[str, ...]
+    incomparable: tuple[str, ...]
+    unknown: tuple[tuple[str, str], ...]
+    warnings: tuple[Caution, ...]
+
+    @property
+    def undecided(self) -> tuple[str, ...]:
+        """The other oracles of the pairs in `unknown`."""
+        found = (high if low == self.name else low for low, high in self.unknown)
+        return tuple(dict.fromkeys(found))
+
+
+@dataclass(frozen=True)
+class Placing:
+    """The result of `place`. In a notebook it draws the placed oracles among their neighbours."""
+
+    placements: tuple[Placement, ...]
+    _prover: Prover = field(repr=False)
+    _sides: Sequence[Side] = field(repr=False)
+    _order: Order = field(repr=False)  # settled only around the placed oracles
+
+    def evidence(self, low: str, high: str) -> tuple[Decision, ...]:
+        """As `Order.evidence`."""
+        return self._order.evidence(low, high)
+
+    def picture(self) -> Picture:
+        near = {
+            name
+            for each in self.placements
+            for names in (each.equivalent, each.just_below, each.just_above, each.undecided)
+            for name in names
+        }
+        placed = [each.name for each in self.placements]
+        near.update(placed)
+        return order_of(self._prover, (s for s in self._sides if s.text in near)).picture(placed)
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """As `Order.draw`."""
+        self.picture().save(path)
+
+    def _repr_svg_(self) -> str | None:
+        return self.picture().preview()
+
+
+def place(
+    prover: Prover, sides: Iterable[Side] | None = None, progress: Progress | None = None
+) -> Placing:
+    """Place these oracles, or else those that the spec's own file defines."""
+    spec = prover.spec
+    placed = {side.text: side for side in (_own(spec) if sides is None else sides)}
+    named = {name: Side(name, oracle.shape) for name, oracle in spec.oracles.items()}
+    every = tuple((named | placed).values())
+    positions = [i for i, side in enumerate(every) if side.text in placed]
+
+    # Pairs that lie neither both under nor both over a placed oracle change no placement.
+    discovery = Discovery(prover, [side.shape for side in every], progress)
+    new, everyone = bitset(positions), (1 << len(every)) - 1
+    discovery.settle(new, everyone)
+    discovery.settle(everyone, new)
+    proved, _ = discovery.rows()
+    under = bitset(i for i, row in enumerate(proved) if row & new)
+    over = 0
+    for position in positions:
+        over |= proved[position]
+    discovery.settle(under, under)
+    discovery.settle(over, over)
+    order = Order(every, discovery)
+
+    placements = []
+    for side in placed.values():
+        placements.append(_placement(prover, side, every, order))
+        if progress:
+            progress(len(placements), len(placed))
+    return Placing(tuple(placements), prover, every, order)
+
+
+def _own(spec: Spec) -> list[Side]:
+    found = [Side(o.name, o.shape) for o in spec.oracles.values() if o.span.file == spec.file]
+    if not found:
+        hint = "define one, as in `oracle Mine = [max(forward(theta, x)), x]`, or name one to place"
+        raise InputError(Diagnostic(f"{spec.file}: defines no oracle", hint=hint))
+    return found
+
+
+def _placement(prover: Prover, side: Side, every: Sequence[Side], order: Order) -> Placement:
+    name = side.text
+    others = [other for other in order.names if other != name]
+    first = order.equivalent(name)[0]
+    under = {low for low, high in order.edges if high == first}
+    over = {high for low, high in order.edges if low == first}
+    pairs = {other: ((other, name), (name, other)) for other in others}
+    return Placement(
+        name,
+        equivalent=tuple(other for other in order.equivalent(name) if other != name),
+        just_below=tuple(other for other in others if order.equivalent(other)[0] in under),
+        just_above=tuple(other for other in others if order.equivalent(other)[0] in over),
+        incomparable=tuple(
+            other for other in others if all(order.below(*pair) is False for pair in pairs[other])
+        ),
+        unknown=tuple(
+            pair for other in others for pair in pairs[other] if order.below(*pair) is None
+        ),
+        warnings=cautions(prover, side, every, order),
+    )
