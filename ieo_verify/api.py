@@ -32,6 +32,10 @@ class ComparisonResult(Comparison):
         """What `ieo compare --json` prints."""
         return comparison_json(self.spec, self)
 
+    def __bool__(self) -> bool:
+        # Otherwise `assert compare(low, high)` would pass whatever the order is.
+        raise TypeError("a comparison is neither true nor false: test its `relation`")
+
     def __str__(self) -> str:
         return comparison_text(self.spec, self)
 
@@ -73,7 +77,7 @@ def compare(
     one solver call. Raises InputError.
     """
     chosen = _reading(reading)
-    prover, (low_side, high_side) = _prepare(spec, [low, high], timeout)
+    prover, (low_side, high_side) = prepare(spec, [low, high], timeout)
     found = prover.compare(low_side, high_side, chosen)
     return ComparisonResult(found.low, found.high, found.forward, found.backward, spec=prover.spec)
 
@@ -89,7 +93,7 @@ def check(
     Raises InputError, also if there is none: `all(check(...))` must not pass on an empty file.
     """
     chosen = _reading(reading)
-    prover, _ = _prepare(spec, [], timeout)
+    prover, _ = prepare(spec, [], timeout)
     spec = prover.spec
     if not spec.claims:
         raise InputError(nothing_to_check(spec))
@@ -101,7 +105,7 @@ def hasse(*oracles: str, spec: SpecLike | None = None, timeout: float = 10.0) ->
     """The order of these oracle expressions or, with none, of all the spec's oracles."""
     from .order import order_of
 
-    prover, sides = _prepare(spec, oracles, timeout)
+    prover, sides = prepare(spec, oracles, timeout)
     every = (Side(name, oracle.shape) for name, oracle in prover.spec.oracles.items())
     return order_of(prover, sides or every)
 
@@ -110,13 +114,14 @@ def place(spec: SpecLike, *oracles: str, timeout: float = 10.0) -> Placing:
     """Where these oracles stand among the spec's; with none, those that its own file defines."""
     from . import order
 
-    prover, sides = _prepare(spec, oracles, timeout)
+    prover, sides = prepare(spec, oracles, timeout)
     return order.place(prover, sides or None)
 
 
-def _prepare(
+def prepare(
     spec: SpecLike | None, expressions: Iterable[str], timeout: float
 ) -> tuple[Prover, list[Side]]:
+    """A prover for the spec, and the oracle expressions, shown to be well defined."""
     spec = spec if isinstance(spec, Spec) else load(spec)
     parsed = [parse_side(spec, text) for text in expressions]
     prover = prover_for(spec, timeout)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +72,14 @@ class ClaimTest(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.claim.span.line - 1, self.name
+
+
+def require_constants(config: pytest.Config, items: Sequence[pytest.Item]) -> None:
+    """Refuse a misspelt `--ieo-set`, which would leave every claim checked at its default."""
+    specs = [item.spec for item in items if isinstance(item, ClaimTest)]
+    for name in sweep(config.getoption("ieo_set"))[0] if specs else ():
+        if not any(name in spec.constants for spec in specs):
+            raise pytest.UsageError(f"--ieo-set: no collected file has a `const` named `{name}`")
 
 
 def _names(spec: Spec) -> Iterator[str]:

@@ -6,7 +6,6 @@ Only the one that is asked for is imported, so that `ieo compare` never pays for
 
 from __future__ import annotations
 
-import contextlib
 import difflib
 import importlib
 import os
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..core.errors import Diagnostic, InputError
-from .output import Exit, complain, emit, prepare_streams, say
+from .output import Exit, complain, drop_output, emit, prepare_streams, say
 
 if TYPE_CHECKING:
     import typer
@@ -61,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain("interrupted")
         return int(Exit.INTERRUPTED)
     except BrokenPipeError:
-        _drop_output()
+        drop_output()
         return int(Exit.BROKEN_PIPE)
     except InputError as error:
         complain(str(error))
@@ -128,10 +127,4 @@ def _emit_errors(arguments: Sequence[str], diagnostics: Sequence[Diagnostic]) ->
     try:
         emit({"errors": errors})
     except (OSError, InputError):
-        _drop_output()
-
-
-def _drop_output() -> None:
-    """Stop Python from failing again when it flushes stdout on the way out."""
-    with contextlib.suppress(OSError, ValueError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        drop_output()

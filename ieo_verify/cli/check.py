@@ -52,6 +52,9 @@ def command(
 
     The exit code is 0 if all hold, 1 if one fails, and 3 if none fails and one is unknown.
     """
+    if certificate is not None and certificate.endswith(".ieo"):
+        hint = "name the certificate first: --write-certificate claims.json claims.ieo"
+        raise InputError(Diagnostic(f"{certificate} is the name of a spec", hint=hint))
     statuses: list[Status] = []
     entries = []
     finished = []

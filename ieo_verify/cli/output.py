@@ -72,6 +72,12 @@ def complain(text: str) -> None:
         print(_inert(text), file=sys.stderr, flush=True)
 
 
+def drop_output() -> None:
+    """Stop Python from failing again when it flushes stdout on the way out."""
+    with contextlib.suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _inert(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
@@ -82,4 +88,5 @@ def _write(text: str) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        drop_output()
         raise InputError(f"cannot write the output: {error.strerror}") from error

@@ -54,7 +54,7 @@ def leaf_lines(spec: Spec, low: Member, high: Member, evidence: Counterexample) 
     rows = [*shown.secrets, *shown.applications, *shown.high, *shown.low]
     cells = list({row[0]: row for row in _cells(rows, shown.query, elide=False)}.values())
     if evidence.outsider is None:
-        heading = f"The higher value is the same and the lower one is not{_at(shown.query)}:"
+        heading = f"One higher value goes with two lower ones{_at(shown.query)}:"
         lines = _side_by_side(("world 1", "world 2"), [(heading, cells)])
     else:
         outsider = value_text(evidence.outsider, high.sort)
@@ -66,15 +66,14 @@ def leaf_lines(spec: Spec, low: Member, high: Member, evidence: Counterexample) 
 def family_lines(spec: Spec, low: Side, high: Side, family: Family) -> list[str]:
     budget = sum(parts(high.shape)[part].budget or 0 for part in family.touched)
     where = ", ".join(f"{s.name} = {show(family.query[s], spec)}" for s in family.key)
-    lines = wrap(
-        f"A base world and {counted(family.count, 'variant')}, i = 0 to {family.count - 1}. "
-        f"Variant i changes the answers of {high.text} only at {where or 'its own query'}, and "
-        f"{counted(budget, 'query', 'queries')} cannot try them all. {low.text} can, and tells "
-        "each from the base."
-    )
-    lines += indent(
-        [f"In variant i, {s.name} = {show(t, spec)}" for s, t in family.variant.items()]
-    )
+    changes = ", ".join(f"{s.name} = {show(term, spec)}" for s, term in family.variant.items())
+    sentences = [
+        f"Variant i has {changes}.",
+        f"It changes what {high.text} answers only at {where or 'its own query'}.",
+        f"{counted(budget, 'query', 'queries')} cannot try every variant; {low.text} has enough.",
+    ]
+    lines = [f"A base world and {counted(family.count, 'variant')}, i = 0 to {family.count - 1}:"]
+    lines += indent(line for sentence in sentences for line in wrap(sentence))
     shown = contrast(spec, low.shape, available(high.shape), first_variant(low.shape, family))
     sections = [
         ("For i = 0:", _worlds(shown)),
