@@ -1,0 +1,100 @@
+"""One page to explore it all, with nothing to fetch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from importlib.resources import as_file, files
+from itertools import permutations
+from pathlib import PurePath
+
+import jinja2
+
+from ..core.demands import Status, overall
+from ..core.spec import Diagram
+from ..language import load
+from ..prover import Prover
+from ..survey.records import CREDIT, Survey
+from . import html_sections as sections
+from .html_evidence import page_data
+from .html_layout import Button, hasse
+from .survey import CAUTION, standing_lists, tally
+from .survey_tables import figures_table, knowledge_table
+
+
+@dataclass(frozen=True)
+class Page:
+    """`status` is that of all the claims on it."""
+
+    html: str
+    status: Status
+
+
+def page(
+    bundled: Prover,
+    own: Sequence[Prover],
+    survey: Survey,
+    surveyor: Prover,
+    overrides: Mapping[str, int | Fraction],
+    timeout: float,
+) -> Page:
+    """There is a prover for the bundled libraries and for each of the user's files.
+
+    `surveyor` has the spec of the survey's threat models, and may be `bundled` itself.
+    """
+    figures, findings = (_library(name, overrides, timeout) for name in ("figures", "findings"))
+    diagrams = [each.check.claim for each in figures if isinstance(each.check.claim, Diagram)]
+    threat_models = [attack.threat_model for attack in survey.attacks]
+    catalog = sections.oracles_of(bundled.spec)
+    sides = [*catalog, *(node for diagram in diagrams for node in diagram.nodes)]
+    sides += threat_models if surveyor is bundled else []
+    featured = [(a.text, b.text) for d in diagrams for a, b in permutations(d.nodes, 2)]
+    home = surveyed = sections.universe("the bundled libraries", bundled, sides, featured)
+    if surveyor is not bundled:
+        title = PurePath(surveyor.spec.file).name
+        known = [*sections.oracles_of(surveyor.spec), *threat_models]
+        surveyed = sections.universe(title, surveyor, known, [])
+    own_files = [sections.own_file(prover, sides) for prover in own]
+    universes = [home, *(file.universe for file in own_files)]
+    universes += [surveyed] if surveyed is not home else []
+    html = _template().render(
+        data=page_data(universes),
+        own_files=own_files,
+        figures=list(zip(figures, map(sections.figure, diagrams), strict=True)),
+        catalog=hasse(home.order, {side.text: Button(side.text) for side in catalog}),
+        oracles=bundled.spec.oracles.values(),
+        order=home.order,
+        survey=survey,
+        survey_universe=0 if surveyed is home else len(universes) - 1,
+        attack_diagram=sections.attack_diagram(survey, surveyed.order),
+        results=sections.results(survey, surveyed.order),
+        knowledge=knowledge_table(survey.attacks),
+        corrections=figures_table(tally(survey), (*survey.discrepancies, *survey.unchecked)),
+        standing_lists=standing_lists,
+        findings=findings,
+        caution=CAUTION,
+        credit=CREDIT,
+    )
+    claims = [*figures, *findings, *(claim for file in own_files for claim in file.claims)]
+    return Page(html, overall(claim.check.status for claim in claims))
+
+
+def _library(
+    name: str, overrides: Mapping[str, int | Fraction], timeout: float
+) -> list[sections.Checked]:
+    with as_file(files("ieo_verify.library") / f"{name}.ieo") as path:
+        prover = Prover(load(path, overrides), timeout=timeout)
+        return sections.checked(prover, path.read_text(encoding="utf-8"))
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "html_assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment.get_template("page.html")

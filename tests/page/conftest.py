@@ -1,0 +1,60 @@
+"""One page, written once with a user's files, and a browser to read it."""
+
+import pytest
+
+from ieo_verify.cli import main
+
+MARKUP = """</script><img src=x onerror="document.title='run'"><!-- {{ 7*7 }} &amp;"""
+FILES = {
+    "a<b>&'.ieo": f"""\
+import paper
+# {MARKUP}
+oracle Sign_θ' = [forward(theta, x)[0] < 0, x]
+oracle Metered = S limit 10
+hard fn crack(Params) -> Int
+oracle Cracked = [crack(theta)]
+claim "<b>bold</b> </details></script>": Sign_θ' < S
+""",
+    # The paper's names, with other meanings: here L is above S.
+    "clash.ieo": "secret n: Int\noracle L = [n]\noracle S = [n > 0]\n",
+    "mine.csv": "attack,model,dataset,target,benign_esr,esr\n"
+    "<i>Mine</i>,TopTwo,<u>Toy</u>,</td><script>x()</script>,10,90\n",
+}
+
+
+@pytest.fixture(scope="session")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    for name, text in FILES.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    files = [str(folder / name) for name in FILES]
+    assert main(["report", *files, "-o", str(folder / "report.html")]) == 0
+    return folder / "report.html"
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser, report):
+    """Opens the page offline. The test fails if it logs an error or asks for any other file."""
+    contexts, faults = [], []
+
+    def load(width=1400, **options):
+        viewport = {"width": width, "height": 850}
+        contexts.append(browser.new_context(viewport=viewport, offline=True, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", faults.append)
+        page.on("request", lambda r: r.url == report.as_uri() or faults.append(r.url))
+        page.goto(report.as_uri())
+        return page
+
+    yield load
+    for context in contexts:
+        context.close()
+    assert faults == []

@@ -1,0 +1,59 @@
+"""`ieo report`, and the verdicts that it writes."""
+
+import json
+import random
+import re
+
+import pytest
+
+from ieo_verify.language import load, parse_side
+from ieo_verify.prover import Prover
+
+
+def test_the_pages_verdicts_are_the_provers(report):
+    text = re.search(r'id="data">(.*?)</script>', report.read_text(encoding="utf-8"), re.DOTALL)
+    bundled = json.loads(text[1])["universes"][0]
+    spec = load(None)
+    prover = Prover(spec)
+    shapes = [parse_side(spec, oracle["name"])[0].shape for oracle in bundled["oracles"]]
+    pairs = [(i, j) for i in range(len(shapes)) for j in range(len(shapes))]
+    for letter in "pr":
+        found = [(i, j) for i, j in pairs if bundled["verdicts"][i][j] == letter]
+        sample = random.Random(0).sample(found, 25)
+        verdicts = [prover.decide(shapes[i], shapes[j]).verdict[0] for i, j in sample]
+        # The page may know more than one question does: it also chains proofs.
+        assert set(verdicts) - {"u"} == {letter}
+
+
+def test_the_page_is_small(report):
+    assert report.stat().st_size < 1_500_000
+
+
+def test_a_failing_claim_is_on_the_page_and_in_the_exit_status(ieo, tmp_path):
+    file, page = tmp_path / "own.ieo", tmp_path / "page.html"
+    file.write_text("const k = 1\nsecret n: Int\nclaim [n] <= [k * n]\n")
+    run = ieo("report", file, "--set", "k=0", "-o", page, "--json")
+    assert (run.code, run.json) == (1, {"file": str(page), "status": "fails"})
+    assert 'class="badge fails"' in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (("absent.ieo",), "absent.ieo"),
+        (("bad.ieo",), "bad.ieo:1:"),
+        (("good.ieo", "-o", "good.ieo"), "also an input"),
+        (("-o", "good.ieo"), "end the name in .html"),
+        (("-o", "nowhere/page.html"), "no folder nowhere"),
+        (("-o", "."), "is a folder"),
+        (("--set", "clases=4"), "clases"),
+    ],
+)
+def test_bad_input_writes_nothing(ieo, tmp_path, monkeypatch, arguments, said):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bad.ieo").write_text("oracle O = [nothing]")
+    (tmp_path / "good.ieo").write_text("import paper")
+    run = ieo("report", *arguments)
+    assert (run.code, said in run.err) == (2, True), run.err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.ieo", "good.ieo"]
+    assert (tmp_path / "good.ieo").read_text() == "import paper"
