@@ -1,0 +1,80 @@
+"""Distinguishers (Definition 4): what the defender, or the attacker, takes for adversarial."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..core.errors import InputError
+from .errors import describe
+
+ORDERS = {"l0": 0.0, "l2": 2.0, "linf": math.inf}
+
+# An l2 norm that was computed in float32 is off by a few units in the last place.
+_SUMMING_SLACK = 1e-6
+
+
+@dataclass(frozen=True)
+class Distinguisher:
+    """Rejects an input that lies over `eps` from its original, or that `detector` flags.
+
+    With `eps` None there is no ball. A detector maps a batch to one truth value for each input,
+    true for adversarial, and never sees the original.
+    """
+
+    eps: float | None = None
+    norm: str = "linf"
+    detector: Callable[[Tensor], Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.norm not in ORDERS:
+            raise InputError(f"there is no norm `{self.norm}`: the norms are l0, l2 and linf")
+        if self.eps is not None and not 0 <= self.eps < math.inf:
+            raise InputError(f"eps must be a finite number that is not negative, not {self.eps}")
+        if self.norm == "l0" and self.eps is not None and self.eps % 1:
+            raise InputError(f"under l0, eps counts changed entries, so it cannot be {self.eps}")
+
+    def __call__(self, x_adv: Tensor, x: Tensor) -> Tensor:
+        """For each input, whether it is rejected."""
+        return self.too_far(x_adv, x) | self.detects(x_adv)
+
+    def too_far(self, x_adv: Tensor, x: Tensor) -> Tensor:
+        if self.eps is None:
+            return torch.zeros(len(x), dtype=torch.bool, device=x_adv.device)
+        a, b = _rows(x_adv), _rows(x)
+        change = (a - b).abs()
+        if self.norm != "l0":
+            # x + eps is rounded to x's type: allow each entry that rounding, and no more.
+            change = (change - torch.finfo(x.dtype).eps * torch.maximum(a.abs(), b.abs())).relu()
+        size = torch.linalg.vector_norm(change, ORDERS[self.norm], dim=1)
+        limit = self.eps if self.norm == "l0" else self.eps * (1 + _SUMMING_SLACK)
+        inside: Tensor = (size <= limit) & a.isfinite().all(1)
+        return ~inside.to(x_adv.device)
+
+    def detects(self, x_adv: Tensor) -> Tensor:
+        if self.detector is None or not len(x_adv):
+            return torch.zeros(len(x_adv), dtype=torch.bool, device=x_adv.device)
+        try:
+            flags = torch.as_tensor(self.detector(x_adv.detach().clone())).detach().flatten()
+        except (Exception, SystemExit) as error:
+            raise InputError(f"the detector failed: {describe(error)}") from error
+        if len(flags) != len(x_adv):
+            raise InputError(f"the detector gave {len(flags)} answers for {len(x_adv)} inputs")
+        if not ((flags == 0) | (flags == 1)).all():
+            raise InputError("the detector must answer true or false: compare its score to a limit")
+        return flags.bool().to(x_adv.device)
+
+    def distance(self, x_adv: Tensor, x: Tensor) -> Tensor:
+        """How far each input lies from its original, in this norm."""
+        size: Tensor = torch.linalg.vector_norm(_rows(x_adv) - _rows(x), ORDERS[self.norm], dim=1)
+        return size
+
+
+def _rows(batch: Tensor) -> Tensor:
+    # On the CPU, since not every accelerator has float64.
+    return batch.detach().cpu().double().reshape(len(batch), math.prod(batch.shape[1:]))
