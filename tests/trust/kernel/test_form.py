@@ -1,0 +1,162 @@
+"""Each way in which a witness can fail to be a reduction, beside the nearest one that is."""
+
+from dataclasses import replace
+
+import pytest
+
+from ieo_verify.core.sorts import INT
+from ieo_verify.core.terms import Op, Role, build, conjoin, equal, literal, make, var
+from ieo_verify.kernel.errors import Rejected
+from ieo_verify.kernel.form import check_witness
+from tests.trust.notation import (
+    SPEC,
+    answer,
+    covers,
+    has,
+    plan,
+    shape,
+    step,
+    symbol,
+    term,
+    unknown,
+    witness,
+)
+
+F, LIKE, SET = "g(a, x)", "{v like a | f(v) == f(a)}", "{a, lies}"
+GOT, GOT_SET, GOT_LIKE = answer("got", "a"), answer("got", SET), answer("got", LIKE)
+SOME, LISTED = unknown("some", "a"), unknown("some", "a", "got")
+THING = SPEC.sorts["Thing"]
+
+
+def relayed(share, part=1, source=1):
+    return plan(answer("got", F, source, x="x"), step(F, "got"), part=part, share=share)
+
+
+def copying(*values, **options):
+    return ("a", "a", GOT, step("a", *values, **options))
+
+
+def solving(fits, *unknowns):
+    return copying("got", unknowns=unknowns or [SOME], fits=fits)
+
+
+def membership(low=LIKE, *values, variable="w", formula=None, **options):
+    test = (variable, formula or has("got", "w"))
+    return (low, LIKE, GOT_LIKE, step(low, *values, test=test, **options))
+
+
+TWICE = (answer("got", F, 1, x="x"), answer("got2", F, 1, x="-x"), step(F, "got"))
+MIXED = (answer("got", F, 1, x="0"), answer("got2", F, 1, x="x"), step(F, "got"))
+ONCE = (answer("got", F, 1, x="0"), answer("got2", F, 1, x="1"), step("a", "got"))
+
+REDUCTIONS = [
+    copying("got"),
+    copying("f(got) + p + x"),
+    copying("1"),
+    ("[]", "a"),
+    (F, F, answer("got", F, x="1"), answer("got2", F, x="got"), step(F, "got2")),
+    (f"{F} limit 1", f"{F} limit 1", relayed(1)),
+    (f"{F} limit 5", f"{F} limit 5", relayed(2), relayed(3)),
+    (f"{F} limit 5", F, relayed(None, source=0)),
+    (f"{F} limit 3", f"{F} limit 6", plan(*TWICE, part=1, share=3)),
+    (f"{F} limit 3", f"{F} limit 4", plan(*MIXED, part=1, share=3)),
+    (f"{F} limit 3", f"{F} limit 3 & f(a + x) limit 1", relayed(3)),
+    ("a", f"{F} limit 2", *ONCE),
+    membership(),
+    membership(exposed=[None]),
+    ("f(a)", LIKE, answer("got", LIKE, exposed=0), step("f(a)", "got")),
+    solving("some + 1 == f(got)"),
+    solving("warm(some_hue)", unknown("some_hue", "s")),
+    solving("f(argmax(some_z)) == 0", unknown("some_z", "z")),
+    solving("f(if some > 0 then 1 else 2) == 0"),
+    copying("f(some)", unknowns=[SOME], fits="some == got"),
+    (SET, SET, GOT_SET, step(SET, "f(some)", unknowns=[LISTED], fits=has("got", "some"))),
+    (SET, SET, GOT_SET, step(SET, "some", unknowns=[SOME], fits=has("got", "some"))),
+    (SET, SET, GOT_SET, step(SET, "1", fits=covers("got", "1", "2"))),
+    ("a", LIKE, GOT_LIKE, step("a", "1", fits=has("got", "p"))),
+]
+
+FLAWED = [
+    ("no part of Low", "a", "a", plan(GOT, step("a", "got"), part=1)),
+    ("no part of Low", "a", "a", plan(GOT, step("a", "got"), part=-1)),
+    ("answers no query", f"{F} limit 1", f"{F} limit 1", relayed(1), relayed(0)),
+    ("not for Low's members", "[a, b]", "a", GOT, step("a", "got")),
+    ("get no answer", "a", "a"),
+    ("get no answer", F, f"{F} limit 9", relayed(9, part=0)),
+    ("get no answer", f"{F} limit 5", f"{F} limit 5", relayed(2), relayed(2)),
+    ("get no answer", f"{F} limit 5 & a", F, relayed(None, source=0)),
+    ("do not fit", f"{F} limit 5", f"{F} limit 4", relayed(2), relayed(3)),
+    ("do not fit", F, f"{F} limit 9", relayed(None, part=0)),
+    ("do not fit", f"{F} limit 3", f"{F} limit 5", plan(*TWICE, part=1, share=3)),
+    ("do not fit", f"{F} limit 3", f"{F} limit 3", plan(*MIXED, part=1, share=3)),
+    ("do not fit", "a", f"{F} limit 1", *ONCE),
+    ("needs a new name", "a", "[a, b]", GOT, answer("got", "b"), step("a", "got")),
+    ("needs a new name", "a", "a", answer("a", "a"), step("a", "a")),
+    ("no part of High", "a", "a", answer("got", "a", 1), step("a", "got")),
+    ("no part of High", "a", "a", answer("got", "a", -1), step("a", "got")),
+    ("not one of High's", "a", "b", GOT, step("a", "got")),
+    ("not one of High's", F, f"{F} limit 1", relayed(None, 0, 0)),
+    ("incomplete", F, F, answer("got", F), step(F, "got")),
+    ("is no Int", "a", "a + j", answer("got", "a + j", j="0.5"), step("a", "got")),
+    ("reads a", F, F, answer("got", F, x="a"), step(F, "got")),
+    ("reads got", F, F, answer("got", F, x="got"), step(F, "got")),
+    ("no such value", "a", LIKE, answer("got", LIKE, exposed=1), step("a", "got")),
+    ("no such value", "a", LIKE, answer("got", LIKE, exposed=-1), step("a", "got")),
+    ("no such value", "a", SET, answer("got", SET, exposed=0), step("a", "got")),
+    ("answer has the wrong sort", "a", "a", answer("got_int", "a"), step("a", "got_int")),
+    ("share a name", *solving("true", SOME, unknown("some", "b"))),
+    ("unknown needs a new name", *solving("true", unknown("a", "a"))),
+    ("is no Int", *solving("true", unknown("some_int", "a"))),
+    ("only a listed set", *solving("true", LISTED)),
+    ("only a listed set", "a", LIKE, GOT_LIKE, step("a", "1", unknowns=[LISTED])),
+    ("only a listed set", "a", LIKE, GOT_LIKE, step("a", "1", fits=covers("got", "1"))),
+    (
+        "member has the wrong sort",
+        *("a", SET, GOT_SET, step("a", "1", unknowns=[unknown("some_hue", "s", "got")])),
+    ),
+    ("one value", *copying()),
+    ("one value", *copying("got", "got")),
+    ("value has the wrong sort", *copying("true")),
+    ("reads b", *copying("got + b")),
+    ("reads b", *copying("got", fits="b == 0")),
+    ("reads b", *membership(exposed=["b"])),
+    ("reads b", *membership(formula="w == b")),
+    ("reads some", *copying("some")),
+    ("something hard", *copying("crack(got)")),
+    ("only a like set", *membership(SET)),
+    ("only a like set", *membership(LIKE, "1")),
+    ("not a test", *membership(variable="a", formula="a == 0")),
+    ("not a test", *membership(variable="w_int", formula="w_int == 0")),
+    ("other values", *membership(exposed=["1", "1"])),
+    ("other values", *copying("got", exposed=["1"])),
+    ("invert a function", *solving("f(some) == got")),
+    ("invert a function", *solving("g(got, some + 1) == got")),
+    ("invert a function", SET, "a", GOT, step(SET, "f(some)", unknowns=[SOME])),
+    ("invert", "a", LIKE, GOT_LIKE, step("a", "some", unknowns=[SOME], fits=has("got", "some"))),
+    ("set is used as a value", "a", SET, GOT_SET, step("a", "got")),
+    ("set is used as a value", "a", SET, GOT_SET, step("a", "got + 1")),
+    ("set is used as a value", "a", SET, GOT_SET, step("a", "1", fits=has("got", "got"))),
+    ("value is used as a set", *copying("got", fits=has("got", "1"))),
+    ("numbers the elements", *copying(make(Op.CAST, (term("it"),), INT))),
+    ("names an element", *copying("got", fits=equal(term("it"), literal(0, THING)))),
+]
+
+
+@pytest.mark.parametrize("case", REDUCTIONS)
+def test_a_reduction_is_accepted(case):
+    low, high, *entries = case
+    assert check_witness(shape(low), shape(high), witness(*entries)) is None
+
+
+@pytest.mark.parametrize("case", FLAWED, ids=lambda case: case[0])
+def test_a_flaw_is_named(case):
+    complaint, low, high, *entries = case
+    with pytest.raises(Rejected, match=complaint):
+        check_witness(shape(low), shape(high), witness(*entries))
+
+
+def test_any_value_of_a_sort_may_be_used():
+    anything = var(replace(symbol("it"), role=Role.ARBITRARY))
+    fits = conjoin([build(Op.NE, anything, term("it")), term("hue == red")])
+    low, high, *entries = copying("got", fits=fits)
+    assert check_witness(shape(low), shape(high), witness(*entries)) is None

@@ -1,0 +1,70 @@
+"""The way from terms to SMT-LIB keeps their meaning, which is what the kernel says it is."""
+
+import math
+from fractions import Fraction
+
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from ieo_verify.core.sorts import BOOL, REAL, Vector
+from ieo_verify.core.terms import Op, build, conjoin, equal, literal, negate, subterms, var
+from ieo_verify.core.worlds import Structure
+from ieo_verify.kernel.errors import Undecided
+from ieo_verify.kernel.evaluate import Valuation, constant
+from ieo_verify.kernel.reals import Irrational
+from ieo_verify.logic.normal import Normaliser
+from tests.trust.random_terms import random_term, random_values
+from tests.trust.solving import is_valid, is_wrongly_shown
+
+randoms = st.randoms(use_true_random=True)
+
+
+@given(randoms)
+def test_the_normal_form_has_the_same_value(random):
+    normal, compared = Normaliser(), 0
+    for _ in range(10):
+        term = random_term(random, depth=random.choice((2, 3, 4)), transcendental=True)
+        valuation = Valuation(Structure(), random_values(random))
+        try:
+            pairs = [(valuation.of(t), valuation.of(normal(t))) for t in subterms(term)]
+            differing = [pair for pair in pairs if pair[0] != pair[1]]
+        except Undecided:
+            continue
+        assert not differing, (term, valuation.values)
+        compared += 1
+    assert compared
+
+
+def pins(values, *terms):
+    used = (symbol for symbol in values if any(symbol in term.free for term in terms))
+    return [equal(var(symbol), constant(values[symbol], symbol.sort)) for symbol in used]
+
+
+@given(randoms)
+def test_z3_works_out_the_value_that_the_kernel_does(random):
+    term, values = random_term(random), random_values(random)
+    value = constant(Valuation(Structure(), values).of(term), term.sort)
+    assert is_valid(equal(term, value), *pins(values, term)), (term, values)
+    assert not is_wrongly_shown(negate(equal(term, value)), *pins(values, term)), (term, values)
+
+
+def true_statements(term, value):
+    if isinstance(term.sort, Vector):
+        entries = (build(Op.INDEX, term, literal(i)) for i in range(len(value)))
+        return [s for pair in zip(entries, value, strict=True) for s in true_statements(*pair)]
+    if not isinstance(value, Irrational):
+        return [equal(term, constant(value, term.sort))]
+    low = Fraction(math.floor(value * 1000), 1000)
+    return [build(Op.LE, literal(low), term), build(Op.LT, term, literal(low + Fraction(1, 1000)))]
+
+
+@given(randoms)
+def test_nothing_that_is_true_of_softmax_and_log_is_refuted(random):
+    sorts = (BOOL, REAL, Vector(REAL, 3))
+    terms = [random_term(random, sort, 2, transcendental=True) for sort in sorts]
+    valuation = Valuation(Structure(), random_values(random))
+    try:
+        facts = [s for term in terms for s in true_statements(term, valuation.of(term))]
+    except Undecided:
+        assume(False)
+    assert not is_wrongly_shown(negate(conjoin(facts + pins(valuation.values, *terms)))), terms
