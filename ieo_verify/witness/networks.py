@@ -111,3 +111,14 @@ def backbone(network: nn.Module, probe: Tensor) -> nn.Module:
 def head(network: nn.Module, probe: Tensor) -> nn.Module:
     name = last_layer(network, probe)
     return nn.Identity() if name is None else copy.deepcopy(network.get_submodule(name))
+
+
+class Scores(nn.Module):
+    """A network whose output is a plain tensor, so that more layers can follow it."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, x: Tensor) -> Any:
+        return forward(self.network, x)

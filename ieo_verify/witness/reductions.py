@@ -63,7 +63,7 @@ class _Reduction(LiveOracle):
         groups: dict[int, list[int]] = {}
         seen: Counter[int | None] = Counter()
         for row, sample in enumerate(paying):
-            number = _plan_for(plans, self.ledger.used(sample, part) + seen[sample])
+            number = plan_for(plans, self.ledger.used(sample, part) + seen[sample])
             groups.setdefault(number, []).append(row)
             seen[sample] += 1
         found = []
@@ -123,7 +123,7 @@ def _entry(given: Any, exposed: int | None) -> Any:
     return given.revealed[exposed]
 
 
-def _plan_for(plans: Iterable[Plan], answered: int) -> int:
+def plan_for(plans: Iterable[Plan], answered: int) -> int:
     """The plan whose share holds the next query."""
     for number, plan in enumerate(plans):
         if plan.share is None or answered < plan.share:

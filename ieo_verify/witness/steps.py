@@ -21,6 +21,10 @@ from .sets import Described, Members, listing
 from .solving import Solver
 
 
+class Unsolvable(InputError):
+    """High's answers are not those of any world: rounding, or a false assumption."""
+
+
 class CompiledStep:
     def __init__(self, step: Step, interpretation: Interpretation) -> None:
         self.step, self.interpretation = step, interpretation
@@ -95,7 +99,7 @@ class CompiledStep:
             fitting = self._fitting([{**values, **each} for each in tried])
         kept = _passing(tried, fitting, every)
         if not kept:
-            raise InputError("no values fit High's answers: they break what the witness relies on")
+            raise Unsolvable("no values fit High's answers: they break what the witness relies on")
         return [{**values, **each} for each in kept]
 
     def _fitting(self, tried: Sequence[Mapping[Symbol, Any]]) -> list[Tensor]:

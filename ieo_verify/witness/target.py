@@ -80,6 +80,14 @@ class Target:
         return (0, 1) if self.x.min() >= 0 and self.x.max() <= 1 else (-math.inf, math.inf)
 
 
+def require_repeatable(target: Target) -> None:
+    """Raise InputError unless the model gives the same scores when it is asked again."""
+    with users_code("the model"), torch.no_grad():
+        first, second = (forward(target.model, target.x[:8]) for _ in range(2))
+    if first.isfinite().all() and not torch.equal(first, second):
+        raise InputError("the model gives different scores for the same input, so it is no oracle")
+
+
 def _without_setting(defense: Callable[[Tensor], Tensor], x: Tensor, *_: Any) -> Tensor:
     return defense(x)
 

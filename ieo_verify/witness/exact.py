@@ -1,0 +1,131 @@
+"""A witness at one query, in the kernel's exact arithmetic: the judge of what is only rounding."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from ..core.evidence import Plan, Step
+from ..core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
+from ..core.sorts import Sort, Uninterpreted
+from ..core.terms import Function, Op, Role, Symbol, Term, subterms, symbols_of, var
+from ..core.worlds import Structure, Value
+from ..kernel.errors import Undecided
+from ..kernel.evaluate import Valuation
+from .binding import Binding
+from .columns import Column, apply
+from .compiler import values_of
+from .solving import exactly, solve
+
+
+class _Real(Valuation):
+    """Takes the outputs of the real functions as exact numbers, and computes exactly from them."""
+
+    def __init__(self, binding: Binding, elements: list[Any], values: Mapping[Symbol, Value]):
+        super().__init__(Structure(dict.fromkeys(binding.spec.sorts)), values)
+        self.binding, self.elements = binding, elements
+
+    def under(self, values: Mapping[Symbol, Value], cases: int) -> _Real:
+        return _Real(self.binding, self.elements, values)
+
+    def extended(self, values: Mapping[Symbol, Value]) -> _Real:
+        return self.under({**self.values, **values}, 1)
+
+    def _value(self, term: Term) -> Value:
+        if term.op is not Op.SYMBOL or term.ref in self.values:
+            return super()._value(term)
+        column = self.binding.column(term.ref)
+        if term.ref.role is Role.DECOYS:
+            return tuple(self.exact(slot, term.sort) for slot in column.slots)
+        return self.exact(column, term.sort)
+
+    def exact(self, column: Column, sort: Sort) -> Value:
+        return exactly(column[0], sort, self.elements)
+
+    def call(self, function: Function, args: tuple[Value, ...]) -> Value:
+        interpretation = self.binding.interpretation
+        columns = [
+            interpretation.column(self.elements[v] if isinstance(sort, Uninterpreted) else v, sort)
+            for v, sort in zip(args, function.parameters, strict=True)
+        ]
+        code, lift = interpretation.function(function), interpretation.lift_of(function.result)
+        with torch.no_grad():
+            return self.exact(apply(code, lift, *columns), function.result)
+
+    def operate(self, term: Term, args: list[Value]) -> Value:
+        if term.op is Op.HAS and callable(args[0]):
+            return args[0](args[1])
+        return super().operate(term, args)
+
+    def answer(self, member: Member) -> Any:
+        """A value, a tuple of members, or a membership test."""
+        match member:
+            case Element(term):
+                return self.of(term)
+            case Listed(_, decoys):
+                many = [t for t in member.terms if t.ref in decoys and t.ref.role is Role.DECOYS]
+                single = (self.of(term) for term in member.terms if term not in many)
+                return (*single, *(value for term in many for value in self.of(term)))
+            case Like(variable, _, condition):
+                return lambda value: self.extended({variable: value}).of(condition)
+
+
+def is_right(binding: Binding, plan: Plan, member: Member, query: Mapping[Symbol, Column]) -> bool:
+    """Whether the plan certainly gets the member right at this one query, with no rounding."""
+    world = _Real(binding, [], {})
+    world = world.extended({v: world.exact(column, v.sort) for v, column in query.items()})
+    step = next(step for step in plan.steps if step.member is member)
+    try:
+        known = world
+        for answer in plan.answers:
+            asked = world.extended({variable: known.of(term) for variable, term in answer.query})
+            if answer.exposed is None:
+                given = asked.answer(answer.member)
+            else:
+                assert isinstance(answer.member, Like)
+                given = asked.of(answer.member.exposed[answer.exposed])
+            known = known.extended({answer.symbol: given})
+        solutions = _solutions(step, known)
+        return bool(solutions) and _agrees(step, solutions, world)
+    except Undecided:
+        return False
+
+
+def _solutions(step: Step, known: _Real) -> list[_Real]:
+    ranges = {
+        u.symbol: values_of(u.symbol.sort) if u.among is None else known.values[u.among]
+        for u in step.unknowns
+    }
+    listed = {symbol: values for symbol, values in ranges.items() if values is not None}
+    left = [symbol for symbol in ranges if symbol not in listed]
+    found = []
+    for choice in itertools.product(*listed.values()):
+        tried = known.extended(dict(zip(listed, choice, strict=True)))
+        if left:
+            if any(term.op in (Op.APPLY, Op.HAS, Op.COVERS) for term in subterms(step.fits)):
+                raise Undecided("the solver takes arithmetic alone")
+            others = [symbol for symbol in symbols_of([step.fits]) if symbol not in left]
+            given = {symbol: tried.of(var(symbol)) for symbol in others}
+            tried = tried.extended(solve(step.fits, left, given, known.structure) or {})
+        if all(symbol in tried.values for symbol in left) and tried.of(step.fits):
+            found.append(tried)
+    return found
+
+
+def _agrees(step: Step, solutions: list[_Real], world: _Real) -> bool:
+    true = world.answer(step.member)
+    truths = [world.of(term) for term in truths_of(step.member)]
+    if step.test:
+        variable, test = step.test
+        return all(solutions[0].extended({variable: value}).of(test) for value in truths)
+    if not has_candidates(step.member):
+        answers = [[solution.of(term) for term in step.values] for solution in solutions]
+        return all(
+            all(v in found for v in truths) and all(v in truths for v in found) for found in answers
+        )
+    found = [solution.of(term) for solution in solutions for term in step.values]
+    inside = true if callable(true) else true.__contains__
+    return all(value in found for value in truths) and all(map(inside, found))
