@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..core.shapes import Member, Ordered, Shape, members
 from ..core.sorts import join
 from ..core.spec import Claim, Diagram, Reading, Relation, Side
+from . import limits
 from .operators import a
 from .printing import show_shape
 from .shapes import shape, side
@@ -42,6 +43,9 @@ def diagram(typer: Typer, node: Node) -> Diagram:
                 edges[left, right] = None
             if relation not in _UPWARD:
                 edges[right, left] = None
+    if len(positions) > limits.DIAGRAM_NODES:
+        message = f"this diagram has more than the limit of {limits.DIAGRAM_NODES} nodes"
+        raise typer.error(node, message, "every pair of nodes is decided: split the diagram")
     span = typer.statement.span(node)
     return Diagram(_name(node), tuple(positions), tuple(edges), _reading(typer, node), span)
 
@@ -51,7 +55,8 @@ def _name(node: Node) -> str | None:
     if string is None:
         return None
     # A name is shown on one line of a terminal, which control characters could take over.
-    return "".join(c if c.isprintable() else " " for c in string.word[1:-1]) or None
+    printable = "".join(c if c.isprintable() else " " for c in string.word[1:-1])
+    return " ".join(printable.split()) or None
 
 
 def _reading(typer: Typer, node: Node) -> Reading | None:

@@ -14,7 +14,7 @@ from . import limits
 
 Number = int | Fraction
 
-_TOO_LARGE = 10**limits.DIGITS
+_TOO_LARGE: int = 10**limits.DIGITS
 _MEANINGS: dict[Op, Callable[..., Any]] = {
     Op.NAMED: lambda value: value,
     Op.EQ: operator.eq,
@@ -37,7 +37,7 @@ _MEANINGS: dict[Op, Callable[..., Any]] = {
 
 
 def is_small(number: Number) -> bool:
-    return abs(number.numerator) < _TOO_LARGE and number.denominator <= _TOO_LARGE
+    return -_TOO_LARGE < number.numerator < _TOO_LARGE and number.denominator <= _TOO_LARGE
 
 
 def numeral(word: str) -> Number | None:

@@ -21,6 +21,7 @@ class TooLarge(Exception):
 class Expansion:
     def __init__(self) -> None:
         self._steps = limits.EXPANSION
+        self._variables = 0
         self._calls: dict[tuple[str, tuple[Term, ...]], Term] = {}
         self._quantifiers: dict[Term, int] = {}
 
@@ -36,11 +37,12 @@ class Expansion:
             )
 
     def hold(self, term: Term) -> Term:
-        """Pay for the memory of a term that was just built."""
-        if len(term.free) >= _VARIABLES_PER_STEP and all(
-            a.free is not term.free for a in term.args
-        ):
-            self.spend(len(term.free) // _VARIABLES_PER_STEP)
+        """Count the memory of a term that was just built."""
+        if all(arg.free is not term.free for arg in term.args):
+            self._variables += len(term.free)
+        if self._variables > limits.VARIABLES:
+            message = "the spec is larger than the limit: too many terms have many variables"
+            raise TooLarge(message, "declare one vector in place of thousands of scalars")
         return term
 
     def call(self, definition: Definition, args: Sequence[Term]) -> Term:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from bisect import bisect_right, insort
+from bisect import bisect_right, insort_left
 from collections.abc import Iterable
 
 from ..core.shapes import NOTHING, Member, Shape
@@ -34,7 +34,7 @@ class Names:
         if body.free.issuperset(definition.parameters):
             self._bodies[body] = definition
             if definition.parameters:
-                insort(self._patterns.setdefault(_head(body), []), definition, key=_depth)
+                insort_left(self._patterns.setdefault(_head(body), []), definition, key=_depth)
 
     def add_oracle(self, oracle: Oracle) -> None:
         if not isinstance(oracle.shape, Member) and oracle.shape is not NOTHING:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator
+from typing import Any
 
 import lark
 
@@ -14,15 +15,25 @@ from .tables import parser
 from .text import Text
 
 PLAIN = {
-    **{"LE": "<=", "GE": ">=", "NE": "!=", "MINUS": "-", "TIMES": "*", "OVER": "/", "ARROW": "->"},
-    **{"BELOW": "<=", "ABOVE": ">=", "NOT_BELOW": "!<=", "INCOMPARABLE": "||"},
+    "LE": "<=",
+    "GE": ">=",
+    "NE": "!=",
+    "MINUS": "-",
+    "TIMES": "*",
+    "OVER": "/",
+    "ARROW": "->",
+    "BELOW": "<=",
+    "ABOVE": ">=",
+    "NOT_BELOW": "!<=",
+    "INCOMPARABLE": "||",
 }
 # Only forms that no author uses to tell two names apart. NFKC would also read x² as x2.
 _IN_NAMES = str.maketrans(
     dict.fromkeys("′’‘´ʹʼ", "'")
-    | {"″": "''", "‴": "'''"}
+    | {" ": "", "″": "''", "‴": "'''"}
     | {letter: unicodedata.normalize("NFKC", letter) for letter in "ﬀﬁﬂﬃﬄﬅﬆµ"}
 )
+_IN_NUMBERS = str.maketrans(dict.fromkeys("−–‐‑", "-"))
 
 
 def plain_name(name: str) -> str:
@@ -41,7 +52,7 @@ def tokenize(text: Text) -> list[Token]:
 
 
 def _tokens(content: str) -> Iterator[Token]:
-    lexer = parser().parse_interactive(content, "start").lexer_thread
+    lexer: Any = parser().parse_interactive(content).lexer_thread
     while True:
         try:
             yield from map(_plain, lexer.lex(None))
@@ -62,5 +73,5 @@ def _plain(token: lark.Token) -> Token:
         value = plain_name(value)
         kind = value.upper() if value in KEYWORDS else kind
     elif kind == "NUMBER":
-        value = value.replace("−", "-")
+        value = value.translate(_IN_NUMBERS)
     return Token(kind, PLAIN.get(kind, value), start, start + len(token))

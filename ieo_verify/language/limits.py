@@ -8,5 +8,7 @@ DIGITS = 1_000
 VECTOR_LENGTH = 100_000
 EXPANSION = 100_000  # steps of work beyond the text itself, for any spec
 EXPANSION_PER_TOKEN = 10  # and so many more for each token, so that length alone is never refused
+VARIABLES = 15_000_000  # summed over all terms, each of which holds the set of its variables
+DIAGRAM_NODES = 300
 ERRORS = 50
 SHOWN_CHARACTERS = 2_000

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from ..core.errors import Diagnostic
+from ..core.spec import Relation
 from .suggestions import suggest
 from .syntax import CLOSER, KEYWORDS, STARTERS, Token, quoted
 from .text import Text
@@ -60,10 +61,24 @@ _PAIRS = {
     ("<", ">"): "write `!=`",
     (":", "="): "write `=` alone",
 }
+_SEQUELS = CLOSER | {"if": "then", "then": "else", "like": "|"}
+_RELATIONS = frozenset(Relation)
 _SIGNS = {
-    **{"COMMA": "`,`", "COLON": "`:`", "DOT": "`.`", "EQUAL": "`=`", "ARROW": "`->`"},
-    **{"THEN": "`then`", "ELSE": "`else`", "VBAR": "`|`", "LBRACE": "`{`", "LPAR": "`(`"},
-    **{"FN": "`fn`", "NAME": "a name", "STRING": "a quotation"},
+    "COMMA": "`,`",
+    "COLON": "`:`",
+    "DOT": "`.`",
+    "EQUAL": "`=`",
+    "ARROW": "`->`",
+    "THEN": "`then`",
+    "ELSE": "`else`",
+    "VBAR": "`|`",
+    "LBRACE": "`{`",
+    "LPAR": "`(`",
+    "RPAR": "`)`",
+    "RBRACE": "`}`",
+    "FN": "`fn`",
+    "NAME": "a name",
+    "STRING": "a quotation",
 }
 
 
@@ -79,25 +94,26 @@ def explain(
 def _cause(
     tokens: Sequence[Token], position: int, expected: frozenset[str]
 ) -> tuple[Token, str, str]:
-    opener = _open_bracket(tokens[:position])
+    before = tokens[:position]
+    opener = next((each for each in reversed(_unfinished(before)) if each.value in CLOSER), None)
     if position == len(tokens):
         last = tokens[-1]
         if opener:
             hint = f"add {quoted(CLOSER[opener.value])} at the end of what it holds"
             return opener, f"this {quoted(opener.value)} is never closed", hint
-        wanted = _wanted(tokens, expected, None) or "more"
+        wanted = _wanted(before, expected) or "more"
         return last, f"expected {wanted} after {quoted(last.value)}", ""
     token = tokens[position]
     word, shown = token.value, quoted(token.value)
+    following = tokens[position + 1].value if position + 1 < len(tokens) else ""
     if token.type == "STRAY":
         return token, *_stray(word)
     if position == 0 and "IMPORT" in expected:
-        hint = suggest(word, STARTERS) or "a statement starts with one of: " + ", ".join(STARTERS)
+        hint = _PAIRS.get((word, following)) or suggest(word, STARTERS)
+        hint = hint or "a statement starts with one of: " + ", ".join(STARTERS)
         return token, f"a statement cannot start with {shown}", hint
-    following = tokens[position + 1].value if position + 1 < len(tokens) else ""
-    if word in KEYWORDS and "NAME" in expected and following in (*":,=)]}{", ""):
-        return token, f"{shown} is a reserved word", "choose another name"
-    if word in KEYWORDS and "NAME" in expected and "NUMBER" not in expected:
+    as_name = "NUMBER" not in expected or following in (*":,=)]}{", "")
+    if word in KEYWORDS and "NAME" in expected and as_name:
         return token, f"{shown} is a reserved word", "choose another name"
     if word in STARTERS and opener:
         hint = f"add {quoted(CLOSER[opener.value])} before {shown}"
@@ -107,11 +123,12 @@ def _cause(
     if word in CLOSER.values() and opener and word != CLOSER[opener.value]:
         hint = f"close it with {quoted(CLOSER[opener.value])}"
         return token, f"this {shown} does not match the {quoted(opener.value)} before it", hint
-    wanted = _wanted(tokens, expected, opener)
+    wanted = _wanted(before, expected)
     message = f"expected {wanted}, not {shown}" if wanted else f"unexpected {shown}"
-    before = tokens[position - 1].value if position else ""
-    hint = _PAIRS.get((before, word)) or _PAIRS.get((word, following))
-    return token, message, hint or _advice(tokens[0].value, token, following, opener)
+    hint = _PAIRS.get((before[-1].value if before else "", word)) or _PAIRS.get(
+        (word, following), ""
+    )
+    return token, message, hint or _advice(tokens[0].value, token, following, opener, expected)
 
 
 def _stray(character: str) -> tuple[str, str]:
@@ -124,12 +141,14 @@ def _stray(character: str) -> tuple[str, str]:
     return f"unexpected character {quoted(character) if ' ' < character <= '~' else shown}", hint
 
 
-def _advice(starter: str, token: Token, following: str, opener: Token | None) -> str:
+def _advice(
+    starter: str, token: Token, following: str, opener: Token | None, expected: frozenset[str]
+) -> str:
     if token.type == "NAME":
-        return suggest(token.value, sorted(KEYWORDS - set(STARTERS))) if token.value[2:] else ""
+        return suggest(token.value, (word for word in sorted(KEYWORDS) if word.upper() in expected))
     if starter in ("claim", "diagram") and token.value == "!=":
         return "write `!<=` for not below, or `||` for neither way"
-    if starter == "claim" and token.value in ("<", "<=", ">", ">=", "==") and not opener:
+    if starter == "claim" and token.value in _RELATIONS and not opener:
         return "a claim has one relation: write two claims, or a diagram"
     if token.value == "=" and (opener or starter in ("claim", "assume")):
         return "to compare, write `==`"
@@ -143,22 +162,26 @@ def _advice(starter: str, token: Token, following: str, opener: Token | None) ->
     }.get(token.value, "")
 
 
-def _wanted(tokens: Sequence[Token], expected: frozenset[str], opener: Token | None) -> str:
-    """After an operand, LALR tables list all that may follow one anywhere: context narrows it."""
+def _wanted(tokens: Sequence[Token], expected: frozenset[str]) -> str:
+    """What could follow these tokens, if that is short to say."""
     if "NUMBER" in expected:
-        return "a term or a shape"
-    if "ORACLE" not in expected and "TIMES" not in expected:
+        return "a number" if tokens and tokens[-1].value == "limit" else "a term or a shape"
+    if "TIMES" not in expected:
+        expected -= {"FN"} if "ORACLE" in expected else set()  # `fn` may start the next statement
         return " or ".join(sign for name, sign in _SIGNS.items() if name in expected)
-    if opener:
-        return f"`,` or {quoted(CLOSER[opener.value])}"
-    return ""
+    # Any operator may follow an operand; what is missing is more likely the end of something.
+    if unfinished := _unfinished(tokens):
+        word = unfinished[-1].value
+        return f"`,` or `{CLOSER[word]}`" if word in CLOSER else f"`{_SEQUELS[word]}`"
+    return "a relation such as `<=`" if "BELOW" in expected else ""
 
 
-def _open_bracket(tokens: Sequence[Token]) -> Token | None:
+def _unfinished(tokens: Sequence[Token]) -> list[Token]:
+    """The brackets and keywords that still wait for their sequel, the innermost last."""
     stack: list[Token] = []
     for token in tokens:
-        if token.value in CLOSER:
-            stack.append(token)
-        elif token.value in CLOSER.values():
+        if stack and token.value == _SEQUELS[stack[-1].value]:
             stack.pop()
-    return stack[-1] if stack else None
+        if token.value in _SEQUELS:
+            stack.append(token)
+    return stack

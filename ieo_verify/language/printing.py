@@ -17,9 +17,14 @@ _BOTH, _LIMIT, _BINDER, _IMPLIES, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SI
     12
 )
 _INFIX = {
-    **{Op.IMPLIES: _IMPLIES, Op.OR: _OR, Op.AND: _AND},
+    Op.IMPLIES: _IMPLIES,
+    Op.OR: _OR,
+    Op.AND: _AND,
     **dict.fromkeys((Op.EQ, Op.NE, Op.LT, Op.LE, Op.GT, Op.GE), _COMPARE),
-    **{Op.ADD: _SUM, Op.SUB: _SUM, Op.MUL: _PRODUCT, Op.DIV: _PRODUCT},
+    Op.ADD: _SUM,
+    Op.SUB: _SUM,
+    Op.MUL: _PRODUCT,
+    Op.DIV: _PRODUCT,
 }
 _ONE = literal(1)
 

@@ -33,6 +33,7 @@ class Scope:
         self.places: dict[str, Span] = {}  # of each declaration that the load has come to know of
         self.doubtful: set[str] | None = set()  # names whose declaration failed; None: any name
         self.used: set[str] = set()
+        self.refused_lengths: set[Term] = set()
         self.limited: dict[Shape, bool] = {}  # whether a `limit` stands in the shape
         self.constants = Constants()
         self.expansion = Expansion()

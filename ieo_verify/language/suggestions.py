@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterable
+
+_NEARBY = 300  # words tried on each side in the alphabet: comparing is slow, and a spec may be long
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -14,5 +17,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     for name in known:
         if name != word and abs(len(name) - len(word)) <= 8 and len(name) <= 100:
             spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
-    close = get_close_matches(unicodedata.normalize("NFKC", word).casefold(), spellings, n=1)
+    plain, ordered = unicodedata.normalize("NFKC", word).casefold(), sorted(spellings)
+    middle = bisect(ordered, plain)
+    close = get_close_matches(plain, ordered[max(0, middle - _NEARBY) : middle + _NEARBY], n=1)
     return f"did you mean `{spellings[close[0]]}`?" if close else ""

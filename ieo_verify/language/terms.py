@@ -19,8 +19,12 @@ from .scope import Meaning, Scope, check_unreserved, kind_of
 from .syntax import Node, Statement, quoted
 
 _OPERATORS = {
-    **{"implies": Op.IMPLIES, "or": Op.OR, "and": Op.AND, "not": Op.NOT, "if": Op.IF},
-    **{"negative": Op.NEG, "index": Op.INDEX},
+    "implies": Op.IMPLIES,
+    "or": Op.OR,
+    "and": Op.AND,
+    "not": Op.NOT,
+    "negative": Op.NEG,
+    "index": Op.INDEX,
 }
 
 
@@ -75,11 +79,20 @@ class Typer:
         if not isinstance(sort, Basic):
             hint = f"for a family of {sort.name}, declare `fn f(Int) -> {sort.name}`"
             raise self.error(name, "a vector's entries are Bool, Int or Real", hint)
-        length = self.count(size[0], "a vector's length", 1)
+        return Vector(sort, self._length(size[0]))
+
+    def _length(self, node: Node) -> int:
+        term, refused = self.term(node), self.scope.refused_lengths
+        if term in refused:
+            raise InputError()  # one bad `const` is one error, however many vectors it sizes
+        if term.op is Op.NAMED:
+            refused.add(term)
+        length = self.count(node, "a vector's length", 1)
         if length > limits.VECTOR_LENGTH:
             message = f"this vector is longer than the limit of {limits.VECTOR_LENGTH:,} entries"
-            raise self.error(size[0], message, "for data that is never indexed, declare a `sort`")
-        return Vector(sort, length)
+            raise self.error(node, message, "for data that is never indexed, declare a `sort`")
+        refused.discard(term)
+        return length
 
     def constant(self, node: Node, what: str) -> Number:
         term = self.term(node)
@@ -129,6 +142,8 @@ class Typer:
                 return self._call(node)
             case "arithmetic":
                 return self._arithmetic(node)
+            case "if":
+                return self._choice(node)
             case "forall":
                 return self._forall(node)
             case "comparison" if len(node.tokens) > 1:
@@ -207,6 +222,17 @@ class Typer:
                 site = operands[0] if sign == "/" else whole
                 args = [term, *map(self.term, operands)]
                 term, first = self._operate(Op(sign), site, whole.children, args), whole
+        return term
+
+    def _choice(self, node: Node) -> Term:
+        """A run of `else if`, which may be as long as a table of classes."""
+        cases = []
+        while node.kind == "if":
+            cases.append((node, self.term(node.children[0]), self.term(node.children[1])))
+            node = node.children[2]
+        term = self.term(node)
+        for case, condition, value in reversed(cases):
+            term = self._operate(Op.IF, case, case.children, [condition, value, term])
         return term
 
     def _forall(self, node: Node) -> Term:

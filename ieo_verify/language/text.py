@@ -9,7 +9,8 @@ from itertools import accumulate
 
 from ..core.errors import Diagnostic, InputError, Span
 
-_LINE_END = re.compile("\r*\n|[\r\x85\u2028\u2029]")
+_LINE_END = re.compile("\r{0,2}\n|[\r\x85\u2028\u2029]")
+_INDENT = re.compile(r"\s*")
 _MARKS = (  # UTF-32 first: its little-endian mark starts with that of UTF-16
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -38,8 +39,11 @@ class Text:
 
     def comment_above(self, offset: int) -> str:
         """The `#` lines just above this place, as one line. A rule like `# ----` ends them."""
+        own = self.line_of(offset) - 1
+        if not _INDENT.fullmatch(self.content, self._starts[own], offset):
+            return ""
         found: list[str] = []
-        for number in range(self.line_of(offset) - 2, -1, -1):
+        for number in range(own - 1, -1, -1):
             line = self.lines[number].strip()
             if not line.startswith("#") or "---" in line:
                 break

@@ -1,0 +1,36 @@
+"""The grammar file, and the parser's stored tables."""
+
+import lark
+import pytest
+
+from ieo_verify.language import tables
+from ieo_verify.language.syntax import KEYWORDS
+from tests.language.specs import CASES
+
+
+def words(parser):
+    return [token.type for token in parser.lex("sort A")]
+
+
+def test_the_grammar_stands_alone():
+    parser = lark.Lark(tables.grammar_file().read_text(encoding="utf-8"), parser="lalr")
+    assert len(list(parser.parse((CASES / "paper.ieo").read_text()).find_data("diagram"))) == 4
+    assert {t.pattern.value for t in parser.terminals if t.pattern.value.isalpha()} == KEYWORDS
+
+
+def test_tables_go_to_the_first_place_that_takes_them(tmp_path, monkeypatch):
+    (tmp_path / "blocked").write_text("")
+    places = [tmp_path / "blocked" / "tables", tmp_path / "cache" / "tables"]
+    tables.stored_parser(places)
+    monkeypatch.setattr(lark.Lark, "__init__", lambda *_, **__: pytest.fail("built again"))
+    assert words(tables.stored_parser(places)) == ["SORT", "NAME"]
+
+
+def test_damaged_or_stale_tables_are_never_unpickled(tmp_path, monkeypatch):
+    place = tmp_path / "tables"
+    tables.stored_parser([place])
+    monkeypatch.setattr(lark.Lark, "load", lambda _: pytest.fail("unpickled"))
+    place.write_bytes(place.read_bytes()[:-1])
+    assert words(tables.stored_parser([place])) == ["SORT", "NAME"]
+    monkeypatch.setattr(lark, "__version__", "0")
+    assert words(tables.stored_parser([place])) == ["SORT", "NAME"]
