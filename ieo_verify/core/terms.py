@@ -289,6 +289,14 @@ def with_args(term: Term, args: tuple[Term, ...]) -> Term:
     return term if args == term.args else make(term.op, args, term.sort, term.ref)
 
 
+def transform(root: Term, rule: Callable[[Term], Term]) -> Term:
+    """Apply the rule to each subterm, from the leaves up and under binders too."""
+    done: dict[Term, Term] = {}
+    for term in subterms(root):
+        done[term] = rule(with_args(term, tuple([done[arg] for arg in term.args])))
+    return done[root]
+
+
 def substitute(root: Term, values: Mapping[Symbol, Term]) -> Term:
     """Replace free symbols, all at once, renaming a bound one that would capture."""
 

@@ -86,9 +86,7 @@ class Irrational:
         if isinstance(other, Irrational) and (self.top, self.bottom) == (other.top, other.bottom):
             return 0
         for digits in _DIGITS:
-            mine = self.bounds(digits)
-            irrational = isinstance(other, Irrational)
-            theirs = other.bounds(digits) if irrational else Interval.around(other, digits)  # type: ignore[union-attr, arg-type]
+            mine, theirs = self.bounds(digits), bounds_of(other, digits)
             if mine.high < theirs.low:
                 return -1
             if mine.low > theirs.high:
@@ -123,6 +121,12 @@ class Irrational:
         return _spell(as_term(self))
 
     __repr__ = __str__
+
+
+def bounds_of(number: Number, digits: int) -> Interval:
+    if isinstance(number, Irrational):
+        return number.bounds(digits)
+    return Interval.around(number, digits)
 
 
 def bounded(number: Number) -> Number:
@@ -279,9 +283,10 @@ def _enclose_power(base: _Base, power: Rational, digits: int) -> Interval:
     inner = _enclose(base[1], digits)
     if base[0] is Op.EXP:
         return (inner * exponent).exp()
-    if abs(power) > 100:
+    times = abs(int(power))
+    if times > 100:
         raise Undecided("a number is too large")
-    result = reduce(Interval.__mul__, [inner.log()] * abs(int(power)))
+    result = reduce(Interval.__mul__, [inner.log()] * times)
     return result if power > 0 else result.inverse()
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from ..core.sorts import INT, Enumeration, Sort, Uninterpreted
 from ..core.terms import (
     FALSE,
@@ -47,10 +49,8 @@ def _restate(root: Term, valuation: Valuation, unrolled: int) -> Term:
 
     def stays_open(term: Term) -> bool:
         if all(symbol.role is Role.PUBLIC for symbol in term.free):
-            try:
+            with suppress(Undecided):  # then its arguments are restated instead
                 done[term] = constant(valuation.of(term), _numbered(term.sort))
-            except Undecided:
-                pass  # its arguments are restated instead
         return term not in done and term.op is not Op.FORALL
 
     structure = valuation.structure

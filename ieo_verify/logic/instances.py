@@ -1,0 +1,164 @@
+"""Quantifiers: Skolem constants, finite expansion, and instances found by matching.
+
+Each step keeps every model of the formulas, so a contradiction among the results is one among them.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from ..core.sorts import BOOL, Sort, is_finite, join
+from ..core.terms import (
+    Op,
+    Role,
+    Symbol,
+    Term,
+    conjoin,
+    conjuncts,
+    disjoin,
+    negate,
+    substitute,
+    subterms,
+    transform,
+    var,
+)
+from ..core.worlds import Structure
+from ..kernel.evaluate import constant, domain
+
+_MOST_INSTANCES = 300
+_MOST_EXPANDED = 20_000
+_DEEPEST_SKOLEM = 30
+
+Match = dict[Symbol, Term]
+
+
+def finite_values(sort: Sort) -> Sequence[Term] | None:
+    values = domain(sort, Structure()) if is_finite(sort) else None
+    return None if values is None else [constant(value, sort) for value in values]
+
+
+def expand(formula: Term, instances: Callable[[Symbol, Term], Iterable[Term] | None]) -> Term:
+    """Replace each `forall` by the conjunction of its instances, where there are any to be had."""
+    allowance = _MOST_EXPANDED
+
+    def rule(term: Term) -> Term:
+        nonlocal allowance
+        cases = instances(term.ref, term.args[0]) if term.op is Op.FORALL else None
+        if cases is None:
+            return term
+        size, kept = sum(1 for _ in subterms(term)), []
+        for case in cases:
+            allowance -= size
+            if allowance < 0:
+                return term
+            kept.append(case)
+        return conjoin(kept)
+
+    return transform(formula, rule)
+
+
+def finite_instances(bound: Symbol, body: Term) -> Iterator[Term] | None:
+    values = finite_values(bound.sort)
+    return None if values is None else (substitute(body, {bound: value}) for value in values)
+
+
+def skolemise(formulas: Iterable[Term]) -> list[Term]:
+    """Name a counterexample to each `forall` that a formula denies outside any other."""
+    formulas = list(formulas)
+    taken = {symbol.name for formula in formulas for symbol in formula.free}
+    names = (name for n in itertools.count() if (name := f"some {n}") not in taken)
+    done: dict[tuple[Term, bool], Term] = {}
+
+    def visit(term: Term, asserted: bool, depth: int) -> Term:
+        if (term, asserted) not in done:
+            done[term, asserted] = rewrite(term, asserted, depth + 1)
+        return done[term, asserted]
+
+    def rewrite(term: Term, asserted: bool, depth: int) -> Term:
+        if term.sort != BOOL or depth > _DEEPEST_SKOLEM:
+            return term
+        match term.op, term.args:
+            case Op.NOT, [inner]:
+                return negate(visit(inner, not asserted, depth))
+            case Op.AND, args:
+                return conjoin([visit(arg, asserted, depth) for arg in args])
+            case Op.OR, args:
+                return disjoin([visit(arg, asserted, depth) for arg in args])
+            case Op.IMPLIES, [premise, conclusion]:
+                sides = (
+                    negate(visit(premise, not asserted, depth)),
+                    visit(conclusion, asserted, depth),
+                )
+                return disjoin(sides)
+            case Op.FORALL, [body] if not asserted:
+                witness = Symbol(next(names), term.ref.sort, Role.ARBITRARY)
+                return visit(substitute(body, {term.ref: var(witness)}), False, depth)
+        return term
+
+    return [visit(formula, True, 0) for formula in formulas]
+
+
+def universal(formula: Term) -> tuple[tuple[Symbol, ...], Term]:
+    """The variables of the outermost `forall`s, and what is said of them."""
+    variables: list[Symbol] = []
+    while formula.op is Op.FORALL and formula.ref not in variables:
+        variables.append(formula.ref)
+        formula = formula.args[0]
+    return tuple(variables), formula
+
+
+def match(
+    pattern: Term, term: Term, variables: Collection[Symbol], found: Match | None = None
+) -> Match | None:
+    """Values of the variables that make the pattern the term, extending `found`."""
+    found = dict(found or {})
+    pairs, seen = [(pattern, term)], set()
+    while pairs:
+        pair = pattern, term = pairs.pop()
+        if pair in seen:
+            continue
+        seen.add(pair)
+        if pattern.free.isdisjoint(variables):
+            if pattern is not term:
+                return None
+        elif pattern.op is Op.SYMBOL:
+            fits = join(term.sort, pattern.sort) == pattern.sort
+            if not fits or found.setdefault(pattern.ref, term) is not term:
+                return None
+        elif (pattern.op, pattern.ref, len(pattern.args)) == (term.op, term.ref, len(term.args)):
+            pairs += zip(pattern.args, term.args, strict=True)
+        else:
+            return None
+    return found
+
+
+def instances_of(formula: Term, ground: Sequence[Term]) -> Iterator[Term]:
+    """The instances of a `forall` whose function applications occur among the ground terms."""
+    variables, body = universal(formula)
+    inside = subterms(body, enter=lambda term: term.op is not Op.FORALL)
+    triggers = [
+        t for t in inside if t.op in (Op.APPLY, Op.HAS) and not t.free.isdisjoint(variables)
+    ]
+    matches = [m for t in triggers for g in ground if (m := match(t, g, variables)) is not None]
+    whole = [found for found in matches if len(found) == len(variables)]
+    if not whole:
+        values = [dict.fromkeys(m[v] for m in matches if v in m) for v in variables]
+        combinations = itertools.islice(itertools.product(*values), _MOST_INSTANCES)
+        whole = [dict(zip(variables, combination, strict=True)) for combination in combinations]
+    return (substitute(body, found) for found in whole[:_MOST_INSTANCES])
+
+
+def with_instances(formulas: Iterable[Term], rounds: int = 2) -> list[Term]:
+    """The formulas' conjuncts, then the instances that matching finds for the universal ones."""
+    found = dict.fromkeys(part for formula in formulas for part in conjuncts(formula))
+    for _ in range(rounds):
+        general = [formula for formula in found if formula.op is Op.FORALL]
+        if not general:
+            break
+        outside = subterms(*found, enter=lambda term: term.op is not Op.FORALL)
+        ground = [term for term in outside if term.op in (Op.APPLY, Op.HAS)]
+        new = (instance for formula in general for instance in instances_of(formula, ground))
+        for instance in itertools.islice(new, _MOST_INSTANCES):
+            found.update(dict.fromkeys(conjuncts(instance)))
+    return list(found)

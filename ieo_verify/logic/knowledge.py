@@ -1,0 +1,137 @@
+"""The knowledge reading, by self-composition: each secret has a twin in a second world."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from ..core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape
+from ..core.sorts import INT, item_of
+from ..core.spec import Assumption
+from ..core.terms import (
+    HIDDEN,
+    TRUE,
+    Op,
+    Role,
+    Symbol,
+    Term,
+    build,
+    conjoin,
+    disjoin,
+    equal,
+    forall,
+    implies,
+    literal,
+    substitute,
+    symbols_of,
+    var,
+)
+
+
+def twin(symbol: Symbol, world: int = 1) -> Symbol:
+    return replace(symbol, copy=world)
+
+
+def in_world(term: Term, world: int) -> Term:
+    """The term in another world. The spec's own symbols are those of world 0."""
+    return substitute(term, {s: var(twin(s, world)) for s in term.free if s.role in HIDDEN})
+
+
+def for_every_query(formula: Term) -> Term:
+    return forall(symbols_of([formula], Role.QUERY), formula)
+
+
+def assumed(assumptions: Iterable[Assumption], worlds: int = 1) -> tuple[Term, ...]:
+    """What holds of worlds 0, 1, ..."""
+    closed = [for_every_query(assumption.formula) for assumption in assumptions]
+    return tuple(dict.fromkeys(in_world(f, world) for world in range(worlds) for f in closed))
+
+
+def contains(member: Member, value: Term) -> Term:
+    """The value is the element, or is in the set, as it is in world 0."""
+    match member:
+        case Element(term):
+            return equal(value, term)
+        case Listed(truths, decoys):
+            among = (
+                build(Op.HAS, var(d), value) if d.role is Role.DECOYS else equal(value, var(d))
+                for d in decoys
+            )
+            return disjoin([*(equal(value, term) for term in truths), *among])
+        case Like() if item_of(member.sort) == INT != item_of(value.sort):
+            whole = build(Op.FLOOR, value)
+            return conjoin([equal(whole, value), member.holds(whole)])
+        case _:
+            return member.holds(value)
+
+
+def compatible(shape: Shape, other: int = 1) -> Term:
+    """The answer in world 0 does not rule the other world out. Query variables stay free."""
+    match shape:
+        case Element(term) | Like(_, term, _):
+            return contains(shape, in_world(term, other))
+        case Listed(truths, _):
+            claimed = [in_world(term, other) for term in truths]
+            inside = conjoin(contains(shape, value) for value in claimed)
+            return conjoin([inside, _decoys_make_up_the_rest(shape, claimed)])
+        case Ordered(items):
+            return conjoin(compatible(item, other) for item in items)
+        case Both(left, right):
+            return conjoin([compatible(left, other), compatible(right, other)])
+        case Limit(inner):
+            return compatible(inner, other)
+
+
+def _decoys_make_up_the_rest(member: Listed, claimed: list[Term]) -> Term:
+    """Some values in the decoys' places give those members of the set that are not claimed."""
+    if member.is_open or len(claimed) <= 1:
+        return TRUE
+    terms = member.terms
+    if not member.decoys:
+        return conjoin(among(term, claimed) for term in terms)
+    unclaimed = (
+        build(Op.IF, among(term, [*claimed, *terms[:i]]), literal(0), literal(1))
+        for i, term in enumerate(terms)
+    )
+    return build(Op.LE, build(Op.ADD, *unclaimed), literal(len(member.decoys)))
+
+
+def indistinguishable(shape: Shape, other: int = 1) -> Term:
+    """The oracle rules the other world out at no query."""
+    return for_every_query(compatible(shape, other))
+
+
+def entails(high: Shape, low: Shape) -> Term:
+    """Valid, given the assumptions in both worlds, exactly when high entails low."""
+    return implies(indistinguishable(high), indistinguishable(low))
+
+
+def identical(member: Member) -> Term:
+    """The member's answer is the same in worlds 0 and 1. Query variables stay free."""
+    match member:
+        case Element(term):
+            return equal(term, in_world(term, 1))
+        case Listed() if not member.is_open:
+            first, second = member.terms, [in_world(term, 1) for term in member.terms]
+            return conjoin([*(among(t, second) for t in first), *(among(t, first) for t in second)])
+        case _:
+            value = Symbol("v", member.sort, Role.BOUND)
+            inside = contains(member, var(value))
+            exposed = member.exposed if isinstance(member, Like) else ()
+            same_set = forall([value], equal(inside, in_world(inside, 1)))
+            return conjoin([same_set, *(equal(term, in_world(term, 1)) for term in exposed)])
+
+
+def among(value: Term, values: Iterable[Term]) -> Term:
+    return disjoin(equal(value, each) for each in values)
+
+
+def asked_at(member: Member, query: Mapping[Symbol, Term]) -> Member:
+    """The member with terms in place of its query variables."""
+    match member:
+        case Element(term):
+            return Element(substitute(term, query))
+        case Listed(truths, decoys):
+            return Listed(tuple(substitute(term, query) for term in truths), decoys)
+        case Like(variable, subject, condition):
+            return Like(variable, substitute(subject, query), substitute(condition, query))

@@ -1,0 +1,73 @@
+"""The literal reading: Definition 8, rule by rule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+from ..core.shapes import Element, Member
+from ..core.sorts import join
+from ..core.terms import FALSE, Role, Symbol, Term, implies, var
+from .knowledge import contains
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+class Judge(Protocol[S, T]):
+    """Shapes S and truth values T. The prover has real ones, and the order laws symbolic ones."""
+
+    def if_ordered(self, shape: S, then: Callable[[], T], otherwise: Callable[[], T]) -> T: ...
+
+    def every(self, rule: str, low: S, high: S, test: Callable[[S], T]) -> T:
+        """Each item of low passes the test."""
+
+    def some(self, rule: str, low: S, high: S, test: Callable[[S], T]) -> T:
+        """Some item of high passes the test."""
+
+    def below(self, low: S, high: S) -> T:
+        """low ⊑ high, for smaller shapes."""
+
+    def base(self, low: S, high: S) -> T:
+        """Rules 1a-1c, for shapes that are not ordered sets."""
+
+
+def unfold(judge: Judge[S, T], low: S, high: S) -> T:
+    """low ⊑ high, by the one rule that fits the two shapes."""
+
+    def in_some_item(y: S) -> T:
+        return judge.some("2a", y, high, lambda x: judge.below(y, x))
+
+    def rule_2a() -> T:
+        return in_some_item(low)
+
+    def rule_2b() -> T:
+        return judge.every("2b", low, high, lambda y: judge.below(y, high))
+
+    def rule_2c() -> T:
+        return judge.every("2c", low, high, in_some_item)
+
+    return judge.if_ordered(
+        low,
+        lambda: judge.if_ordered(high, rule_2c, rule_2b),
+        lambda: judge.if_ordered(high, rule_2a, lambda: judge.base(low, high)),
+    )
+
+
+def base_rule(low: Member, high: Member) -> str:
+    return "1c" if isinstance(low, Element) else "1b" if isinstance(high, Element) else "1a"
+
+
+def outsider_of(high: Member) -> Symbol:
+    """The free variable of `inclusion`."""
+    return Symbol("a member", high.sort, Role.ARBITRARY)
+
+
+def inclusion(low: Member, high: Member) -> Term:
+    """Valid exactly when rule 1a (high ⊆ low) or 1b (high ∈ low) holds."""
+    if join(low.sort, high.sort) is None:
+        return FALSE
+    if isinstance(high, Element):
+        return contains(low, high.term)
+    value = var(outsider_of(high))
+    return implies(contains(high, value), contains(low, value))

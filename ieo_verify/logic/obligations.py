@@ -1,0 +1,168 @@
+"""What evidence must satisfy beyond the kernel's checks, as formulas for a solver."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ..core.evidence import Answer, Proved, Refuted, RuleTree, Step, Witness
+from ..core.shapes import Element, Like, Listed, Member, Shape, has_candidates, truths_of
+from ..core.spec import Condition, Reading, Spec
+from ..core.terms import (
+    TRUE,
+    Op,
+    Symbol,
+    Term,
+    conjoin,
+    equal,
+    implies,
+    substitute,
+    transform,
+    var,
+)
+from ..kernel.errors import require
+from ..kernel.form import check_witness
+from ..kernel.replay import replay
+from ..kernel.rules import bare, check_tree, nodes
+from .knowledge import among, asked_at, assumed, compatible, contains, indistinguishable
+from .literal import inclusion
+
+
+@dataclass(frozen=True)
+class Obligation:
+    """The premises imply the goal, whatever the free symbols and the functions are."""
+
+    label: str
+    premises: tuple[Term, ...]
+    goal: Term
+
+
+def obligations(
+    spec: Spec, low: Shape, high: Shape, verdict: Proved | Refuted
+) -> tuple[Obligation, ...]:
+    """Run the kernel's checks, which may raise Rejected, and return all that is left to show."""
+    evidence = verdict.witness if isinstance(verdict, Proved) else verdict.counterexample
+    literal = verdict.scope.reading == Reading.LITERAL
+    require(isinstance(evidence, RuleTree) == literal, "the evidence is for the other reading")
+    found: list[Obligation] = []
+    if isinstance(evidence, RuleTree):
+        require(evidence.holds is isinstance(verdict, Proved), "the tree shows the opposite")
+        found += map(of_residual, check_tree(spec, low, high, evidence))
+        for node, _ in nodes(evidence):
+            found += of_leaf(spec, node)
+    elif isinstance(evidence, Witness):
+        require(isinstance(verdict, Proved), "a witness refutes nothing")
+        check_witness(low, high, evidence)
+        for plan in evidence.plans:
+            for step in plan.steps:
+                found += of_step(spec, plan.answers, step)
+                found += of_entailment(spec, plan.answers, step)
+    else:
+        require(isinstance(verdict, Refuted), "a counterexample proves nothing")
+        found += map(of_residual, replay(spec, low, high, evidence))
+    return tuple(dict.fromkeys(found))
+
+
+def of_condition(spec: Spec, condition: Condition) -> Obligation:
+    return Obligation("the spec is well formed", assumed(spec.assumptions), condition.formula)
+
+
+def of_residual(formula: Term) -> Obligation:
+    return Obligation("what the kernel could not enumerate", (), formula)
+
+
+def of_leaf(spec: Spec, node: RuleTree) -> Iterator[Obligation]:
+    """For a base rule that is said to hold."""
+    if node.holds and node.rule == "1c":
+        assert node.witness is not None
+        for plan in node.witness.plans:
+            for step in plan.steps:
+                yield from of_step(spec, plan.answers, step)
+    elif node.holds and node.rule in ("1a", "1b"):
+        low, high = bare(node.low), bare(node.high)
+        assert isinstance(low, Member) and isinstance(high, Member)
+        yield Obligation(f"rule {node.rule}", assumed(spec.assumptions), inclusion(low, high))
+
+
+class Truth:
+    """What the answers of a witness really are, as terms of the spec."""
+
+    def __init__(self, answers: Iterable[Answer] = ()) -> None:
+        self._values: dict[Symbol, Term] = {}
+        self._sets: dict[Symbol, Member] = {}
+        self.queries: dict[Symbol, dict[Symbol, Term]] = {}
+        for answer in answers:
+            self.add(answer)
+
+    def add(self, answer: Answer) -> None:
+        member = answer.member
+        query = self.queries[answer.symbol] = {s: self.of(term) for s, term in answer.query}
+        if isinstance(member, Element):
+            self._values[answer.symbol] = substitute(member.term, query)
+        elif isinstance(member, Like) and answer.exposed is not None:
+            self._values[answer.symbol] = substitute(member.exposed[answer.exposed], query)
+        else:
+            self._sets[answer.symbol] = asked_at(member, query)
+
+    def of(self, term: Term) -> Term:
+        def ask_set(node: Term) -> Term:
+            if node.op not in (Op.HAS, Op.COVERS) or node.args[0].ref not in self._sets:
+                return node
+            member, values = self._sets[node.args[0].ref], node.args[1:]
+            if node.op is Op.HAS:
+                return contains(member, values[0])
+            assert isinstance(member, Listed)
+            require(not member.is_open, "the members of a set with `decoys` cannot be counted")
+            return conjoin(among(each, values) for each in member.terms)
+
+        term = substitute(term, self._values)
+        return term if self._sets.keys().isdisjoint(term.free) else transform(term, ask_set)
+
+    def holds(self, answer: Symbol, value: Term) -> Term:
+        return contains(self._sets[answer], value)
+
+
+def of_step(spec: Spec, answers: Iterable[Answer], step: Step) -> Iterator[Obligation]:
+    """The step has a solution, and every solution gives a right answer."""
+    truth, member = Truth(answers), step.member
+    given = assumed(spec.assumptions)
+    listed = (truth.holds(u.among, var(u.symbol)) for u in step.unknowns if u.among is not None)
+    fits = conjoin([*listed, truth.of(step.fits)])
+    meanings = {unknown.symbol: unknown.meaning for unknown in step.unknowns}
+    values = [truth.of(term) for term in step.values]
+    exists = [substitute(fits, meanings)]
+    right: list[Term] = []
+    if step.test is not None:
+        variable, test = step.test[0], truth.of(step.test[1])
+        right += (substitute(test, {variable: term}) for term in truths_of(member))
+        right.append(implies(test, contains(member, var(variable))))
+    else:
+        right += (contains(member, value) for value in values)
+        if has_candidates(member):  # collected over all solutions, so the true one must show up
+            true_values = [substitute(value, meanings) for value in values]
+            exists += (among(term, true_values) for term in truths_of(member))
+        elif isinstance(member, Listed):
+            right += (among(term, values) for term in member.truths)
+    if isinstance(member, Like):
+        handed_over = zip(step.exposed, member.exposed, strict=False)
+        right += (equal(truth.of(mine), real) for mine, real in handed_over if mine is not None)
+    if conjoin(exists) is not TRUE:
+        yield Obligation("the true values fit High's answers", given, conjoin(exists))
+    yield Obligation("the reduction gives Low's answer", (*given, fits), conjoin(right))
+
+
+def of_entailment(spec: Spec, answers: Iterable[Answer], step: Step) -> Iterator[Obligation]:
+    """High entails the member.
+
+    This mostly follows from `of_step`: a world that High does not rule out gives the reduction
+    the same answers, and so the same result. It does not if the reduction reads a set of
+    candidates, which may differ in that world, or if Low's set tells how many members are true.
+    """
+    answers, member = tuple(answers), step.member
+    counts = isinstance(member, Listed) and len(member.truths) > 1 and not member.is_open
+    if (counts and has_candidates(member)) or any(has_candidates(a.member) for a in answers):
+        truth = Truth(answers)
+        heard = (substitute(compatible(a.member), truth.queries[a.symbol]) for a in answers)
+        anywhere = (indistinguishable(answer.member) for answer in answers)
+        premises = dict.fromkeys((*assumed(spec.assumptions, 2), *heard, *anywhere))
+        yield Obligation("High entails Low", tuple(premises), compatible(member))
