@@ -53,7 +53,7 @@ class Valuation:
     ) -> None:
         self.structure = structure
         self.values = values
-        self._cases = cases  # how many valuations the enclosing quantifiers go through
+        self.cases = cases  # how many valuations the enclosing quantifiers go through
         self._known: dict[Term, Value] = {}
 
     def of(self, root: Term) -> Value:
@@ -72,7 +72,7 @@ class Valuation:
         if op is Op.VALUE:
             return clamp(term.ref, size_of(term.sort, self.structure))
         if op is Op.FORALL:
-            return self._forall(term.ref, term.args[0])
+            return self.every(term.ref, term.args[0])
         args = [self._known[arg] for arg in term.args]
         if op is Op.APPLY:
             return self.call(term.ref, tuple(args))
@@ -127,11 +127,11 @@ class Valuation:
     def under(self, values: Mapping[Symbol, Value], cases: int) -> Valuation:
         return Valuation(self.structure, values, cases)
 
-    def _forall(self, bound: Symbol, body: Term) -> bool:
+    def every(self, bound: Symbol, body: Term) -> bool:
         values = domain(bound.sort, self.structure)
-        if values is None or self._cases * len(values) > MOST_CASES:
+        if values is None or self.cases * len(values) > MOST_CASES:
             raise Undecided(f"every {bound.sort.name} is too many to enumerate")
-        cases = self._cases * len(values)
+        cases = self.cases * len(values)
         return all(self.under({**self.values, bound: value}, cases).of(body) for value in values)
 
 

@@ -17,10 +17,13 @@ from ..core.terms import (
     Term,
     conjoin,
     conjuncts,
+    forall,
+    fresh,
     functions_of,
     negate,
     substitute,
     subterms,
+    transform,
     var,
 )
 from .analysis import growth_facts, refine_floors
@@ -38,6 +41,7 @@ class Encoding:
     formulas: tuple[Term, ...]
     sized: bool
     last: bool
+    exact: bool = False
 
     @property
     def is_absurd(self) -> bool:
@@ -79,7 +83,7 @@ def encodings(obligation: Obligation) -> Iterator[Encoding]:
             flattening = Flattening(exact=exact, quantified=quantified)
             flat = flatten(formulas, flattening)
             sized = normal.sized or (flattening.sized and vectors)
-            yield Encoding(flat, sized, last=(exact, quantified) == stages[-1])
+            yield Encoding(flat, sized, last=(exact, quantified) == stages[-1], exact=exact)
 
 
 def flatten(formulas: Iterable[Term], flattening: Flattening) -> tuple[Term, ...]:
@@ -106,7 +110,15 @@ def _is_absurd(formulas: Sequence[Term]) -> bool:
 
 
 def _closed(formula: Term) -> Term:
-    """Free variables stand for any value. They must not be mistaken for quantified ones."""
+    """The formula with the role BOUND on its quantified variables and on no others."""
+
+    def rebind(term: Term) -> Term:
+        if term.op is not Op.FORALL or term.ref.role is Role.BOUND:
+            return term
+        bound = fresh(replace(term.ref, role=Role.BOUND), term.free)
+        return forall([bound], substitute(term.args[0], {term.ref: var(bound)}))
+
+    formula = transform(formula, rebind)
     loose = (symbol for symbol in formula.free if symbol.role is Role.BOUND)
     renamed = {s: var(replace(s, name=f"free {s.name}", role=Role.ARBITRARY)) for s in loose}
     return substitute(formula, renamed)

@@ -38,7 +38,9 @@ def in_world(term: Term, world: int) -> Term:
 
 
 def for_every_query(formula: Term) -> Term:
-    return forall(symbols_of([formula], Role.QUERY), formula)
+    # The encoding knows a quantified variable by its role. No spec has a bound one with this copy.
+    bound = {s: replace(s, role=Role.BOUND, copy=-1) for s in symbols_of([formula], Role.QUERY)}
+    return forall(bound.values(), substitute(formula, {s: var(b) for s, b in bound.items()}))
 
 
 def assumed(assumptions: Iterable[Assumption], worlds: int = 1) -> tuple[Term, ...]:

@@ -1,0 +1,265 @@
+"""Deciding dominations and claims for one spec."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from ..core.demands import Check, Comparison, Decision, demands, reachable
+from ..core.errors import Diagnostic, InputError
+from ..core.evidence import Proved, Reason, Refuted, Scope, Unknown, Verdict, Witness
+from ..core.shapes import Member, Shape, available, has_candidates, members, parts
+from ..core.spec import Claim, Condition, Diagram, Reading, Side, Spec
+from ..core.terms import Term, negate
+from ..kernel.errors import Rejected
+from ..kernel.form import check_witness
+from ..logic.knowledge import compatible, indistinguishable
+from ..logic.obligations import obligations, of_condition
+from .background import find_background
+from .entailment import entailment
+from .families import find_family
+from .inquiry import Asking
+from .modelling import LADDER, Pins
+from .plans import plan_of, within_budgets
+from .refuting import Refuter
+from .rules import RuleSearch
+from .scopes import scope_of
+from .solver import Solver, warm_up
+from .steps import Reduction, StepSearch
+from .validity import Support, Validity
+
+_HINTS = {
+    Reason.TIMEOUT: "raise --timeout, try a smaller size with --set, or give a witness with `by`",
+    Reason.INCOMPLETE: "neither a proof nor a small counterexample was found: try a smaller size "
+    "with --set, simpler assumptions, or a witness with `by`",
+    Reason.NO_EFFICIENT_WITNESS: "the information is there, but no reduction with finitely many "
+    "queries and no `hard` function was found: if you know one, give it with `by`",
+    Reason.BUDGET: "a reduction exists without the limits, but none was found that fits them, and "
+    "no family of worlds rules one out: raise the higher side's limit, or give a witness with `by`",
+    Reason.SET_LEAKS: "the make-up of a set of candidates may tell more than that the truth is in "
+    "it: if the adversary may rely on that, add what it tells as a member of its own",
+}
+
+
+class Prover:
+    """Raises InputError if the assumptions admit no world or the spec is not well formed.
+
+    `timeout` is in seconds, for one call to the solver. `world` meets the assumptions; it is None
+    if none was found. A prover remembers what it has found, so keep one for a spec.
+    """
+
+    def __init__(self, spec: Spec, timeout: float = 10.0) -> None:
+        warm_up()
+        self.spec = spec
+        self._solver = Solver(timeout)
+        self._validity = Validity(spec, self._solver)
+        self.world = find_background(self._validity)
+        self.require(spec.conditions)
+        self._steps = StepSearch(self._validity)
+        self._refuter = Refuter(self._validity, self.world)
+        self._rules = RuleSearch(self._validity, self._steps, self._refuter)
+        self._verdicts: dict[tuple[Shape, Shape, Reading], Verdict] = {}
+
+    @property
+    def solver_calls(self) -> int:
+        return self._solver.calls
+
+    def require(self, conditions: Iterable[Condition]) -> None:
+        """Raises InputError for the conditions that may be false."""
+        failed: list[Diagnostic] = []
+        for condition in conditions:
+            self._solver.renew()
+            timeouts = self._solver.timeouts
+            if not self._validity.holds([of_condition(self.spec, condition)]):
+                slow = self._solver.timeouts > timeouts
+                hint = "the solver ran out of time here: raise --timeout" if slow else None
+                failed.append(replace(condition.diagnostic, hint=hint or condition.diagnostic.hint))
+        if failed:
+            raise InputError(*dict.fromkeys(failed))
+
+    def valid(self, formula: Term) -> bool | None:
+        """True if the assumptions were shown to imply the formula, and None if not."""
+        self._solver.renew()
+        return self._validity.formula(formula) or None
+
+    def compare(self, low: Side, high: Side, reading: Reading = Reading.KNOWLEDGE) -> Comparison:
+        forward = self.decide(low.shape, high.shape, reading)
+        return Comparison(low, high, forward, self.decide(high.shape, low.shape, reading))
+
+    def check(self, claim: Claim | Diagram, reading: Reading = Reading.KNOWLEDGE) -> Check:
+        """Raises InputError for a `by` that is no witness, unless the domination is refuted."""
+        reading = claim.reading or reading
+        decisions: list[Decision] = []
+        for demand in demands(claim):
+            verdict: Verdict | None = None
+            if isinstance(claim, Claim) and claim.by is not None and not decisions:
+                verdict = self._following(claim) if reading is Reading.KNOWLEDGE else None
+            verdict = verdict or self.decide(demand.low.shape, demand.high.shape, reading)
+            decisions.append(Decision(demand, verdict))
+        notes = _shortcuts(claim) if isinstance(claim, Diagram) else ()
+        return Check(claim, reading, tuple(decisions), notes)
+
+    def decide(self, low: Shape, high: Shape, reading: Reading = Reading.KNOWLEDGE) -> Verdict:
+        key = low, high, reading
+        if key not in self._verdicts:
+            literal = reading == Reading.LITERAL
+            self._verdicts[key] = (
+                self._by_rules(low, high) if literal else self._by_knowledge(low, high)
+            )
+        return self._verdicts[key]
+
+    def prove(self, low: Shape, high: Shape, quick: bool = False) -> Proved | None:
+        """Under the knowledge reading. `quick` leaves solve steps out."""
+        self._solver.renew()
+        found: dict[Member, Reduction] = {}
+        for member in available(low):
+            reduction = self._steps.find(member, available(high), Asking.ANYWHERE, quick=quick)
+            if reduction is None:
+                return None
+            found[member] = reduction
+        if proved := self._assembled(low, high, found):
+            return proved
+        shared = within_budgets(parts(low), parts(high), self._steps, self._solver, quick=quick)
+        return shared and self._proved(low, high, *shared)
+
+    def refute(self, low: Shape, high: Shape, quick: bool = False) -> Refuted | None:
+        """Under the knowledge reading. `quick` tries only the smallest worlds, and no family."""
+        highs = available(high)
+        open_members = [
+            member
+            for member in available(low)
+            if not self._steps.find(member, highs, Asking.ANYWHERE, quick=True)
+        ]
+        for fast in (True,) if quick else (True, False):
+            for member in open_members:
+                self._solver.renew()
+                if not fast and self._entails(member, highs):
+                    continue
+                self._solver.renew()
+                if found := self._refuter.refute(member, highs, quick=fast):
+                    scope = self._scope(low, high, solver_replayed=found.by_solver)
+                    return Refuted(found.counterexample, scope)
+        return None if quick else self._by_budget(low, high)
+
+    def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
+        timeouts = self._solver.timeouts
+        verdict = (
+            self.prove(low, high, quick=True) or self.refute(low, high) or self.prove(low, high)
+        )
+        if verdict is not None:
+            return verdict
+        reason = self._obstacle(low, high, self._solver.timeouts > timeouts)
+        return Unknown(reason, _HINTS[reason], self._scope(low, high))
+
+    def _obstacle(self, low: Shape, high: Shape, timed_out: bool) -> Reason:
+        if timed_out:
+            return Reason.TIMEOUT
+        highs = available(high)
+        missing = [
+            m
+            for m in available(low)
+            if not self._steps.find(m, highs, Asking.ANYWHERE, quick=False)
+        ]
+        doubtful = [member for member in missing if not self._entails(member, highs)]
+        if not doubtful:
+            return Reason.NO_EFFICIENT_WITNESS if missing else Reason.BUDGET
+        if any(map(has_candidates, highs)):
+            for member in doubtful:
+                formulas = [negate(compatible(member)), *map(indistinguishable, highs)]
+                if any(self._refuter.models(formulas, Pins(), LADDER)):
+                    return Reason.SET_LEAKS
+        return Reason.INCOMPLETE
+
+    def _entails(self, low: Member, high: tuple[Member, ...]) -> bool:
+        return self._validity.holds([entailment(self.spec, low, high)], share=0.3)
+
+    def _by_budget(self, low: Shape, high: Shape) -> Refuted | None:
+        self._solver.renew()
+        found = find_family(self._validity, self.world, low, high)
+        return found and Refuted(found[0], self._scope(low, high, solver_replayed=found[1]))
+
+    def _assembled(
+        self, low: Shape, high: Shape, found: Mapping[Member, Reduction]
+    ) -> Proved | None:
+        """The witness with one plan for each part of Low, if that fits the budgets."""
+        plans = (
+            replace(
+                plan_of(index, [found[m] for m in part.members], parts(high)), share=part.budget
+            )
+            for index, part in enumerate(parts(low))
+            if part.members
+        )
+        return self._proved(low, high, Witness(tuple(plans)), found.values())
+
+    def _proved(
+        self, low: Shape, high: Shape, witness: Witness, reductions: Iterable[Reduction]
+    ) -> Proved | None:
+        try:
+            check_witness(low, high, witness)
+        except Rejected:
+            return None
+        support = self._validity.support(o for found in reductions for o in found.obligations)
+        return Proved(witness, self._scope(low, high, support=support))
+
+    def _following(self, claim: Claim) -> Verdict | None:
+        low, high = claim.left.shape, claim.right.shape
+        secret = [member for member in members(low) if any(term.secret for term in member.terms)]
+        hints = dict(zip(secret, (members(shape) for shape in claim.by or ()), strict=False))
+        found: dict[Member, Reduction] = {}
+        self._solver.renew()
+        timeouts = self._solver.timeouts
+        for member in available(low):
+            hint = next(iter(hints.get(member, ())), member)
+            reduction = self._steps.following(member, hint, available(high))
+            if isinstance(reduction, str):
+                verdict = self.decide(low, high)
+                if isinstance(verdict, Refuted) or self._solver.timeouts > timeouts:
+                    return verdict
+                advice = (
+                    "restate each secret member through the higher side's outputs, or drop `by`"
+                )
+                raise InputError(
+                    Diagnostic(f"this `by` is no witness: {reduction}", claim.span, advice)
+                )
+            found[member] = reduction
+        return self._assembled(low, high, found)
+
+    def _by_rules(self, low: Shape, high: Shape) -> Verdict:
+        tree = self._rules.decide(low, high)
+        scope = self._scope(low, high, Reading.LITERAL)
+        if tree.holds is None:
+            reason = tree.reason or Reason.INCOMPLETE
+            return Unknown(reason, _HINTS[reason], scope)
+        if tree.holds:
+            support = self._validity.support(obligations(self.spec, low, high, Proved(tree, scope)))
+            return Proved(tree, self._scope(low, high, Reading.LITERAL, support=support))
+        residual = obligations(self.spec, low, high, Refuted(tree, scope))
+        return Refuted(tree, replace(scope, solver_replayed=bool(residual)))
+
+    def _scope(
+        self,
+        low: Shape,
+        high: Shape,
+        reading: Reading = Reading.KNOWLEDGE,
+        support: Support | None = None,
+        solver_replayed: bool = False,
+    ) -> Scope:
+        return scope_of(
+            self.spec,
+            reading,
+            (low, high),
+            consistent=self.world is not None,
+            support=support,
+            solver_replayed=solver_replayed,
+        )
+
+
+def _shortcuts(diagram: Diagram) -> tuple[str, ...]:
+    """A note on each edge that is not a covering edge."""
+    notes = []
+    for low, high in diagram.edges:
+        others = [edge for edge in diagram.edges if edge != (low, high)]
+        if high in reachable(others, low) and low not in reachable(others, high):
+            edge = f"{diagram.nodes[low].text} < {diagram.nodes[high].text}"
+            notes.append(f"{edge} is not a covering edge: other edges imply it")
+    return tuple(dict.fromkeys(notes))

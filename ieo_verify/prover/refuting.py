@@ -1,0 +1,162 @@
+"""The search for two worlds that High cannot tell apart and Low can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..core.evidence import Counterexample
+from ..core.shapes import Member, Ordered, queries_of, terms_of
+from ..core.terms import Function, Op, Role, Symbol, Term, apply, negate, var
+from ..core.worlds import Table, default, parameters_of, value_in
+from ..kernel.errors import Rejected
+from ..kernel.replay import effect, replay
+from ..logic.encode import connected
+from ..logic.knowledge import assumed, compatible, for_every_query, identical, twin
+from .background import Background, accepted, split, templates
+from .extraction import Model
+from .minimising import minimised
+from .modelling import LADDER, Pins, models
+from .sampling import Sampler, vector_leaves
+from .validity import Validity
+
+_MOST_REMEMBERED = 12
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """A counterexample that has been replayed; `by_solver`: in part by z3."""
+
+    counterexample: Counterexample
+    by_solver: bool
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Two worlds are wanted, in which `low` and each of `high` meet their formulas.
+
+    The query variables and `outsider`, which are free in them, get values too.
+    """
+
+    low: Member
+    differs: Term
+    high: dict[Member, Term]
+    replay: Callable[[Counterexample], Iterable[Term]]
+    outsider: Symbol | None = None
+
+
+class Refuter:
+    def __init__(self, validity: Validity, background: Background | None) -> None:
+        self._validity = validity
+        self._background = background
+        self._spec = spec = validity.spec
+        self._assumptions = assumed(spec.assumptions, worlds=2)
+        self._queries = {s.name for s in spec.symbols.values() if s.role is Role.QUERY}
+        self._sampler = Sampler(spec, background)
+        self._found: dict[Member, list[Counterexample]] = {}
+        self._failed: set[tuple[Member, tuple[Member, ...], bool]] = set()
+
+    def remembered(self, low: Member, high: tuple[Member, ...]) -> Refutation | None:
+        """A counterexample for the same member against another High often serves again."""
+        for earlier in self._found.get(low, [])[:_MOST_REMEMBERED]:
+            if all(effect(earlier, member)[0] for member in high):
+                by_solver = accepted(self._validity, partial(self._replay, earlier, high))
+                if by_solver is not None:
+                    return Refutation(earlier, by_solver)
+        return None
+
+    def refute(self, low: Member, high: tuple[Member, ...], *, quick: bool) -> Refutation | None:
+        if (low, high, quick) in self._failed:
+            return None
+        timeouts = self._validity.solver.timeouts
+        same = {member: for_every_query(identical(member)) for member in high}
+        goal = Goal(low, negate(compatible(low)), same, lambda found: self._replay(found, high))
+        found = self.remembered(low, high) or self.search(goal, quick=quick)
+        if found is None and self._validity.solver.timeouts == timeouts:
+            self._failed.add((low, high, quick))
+        elif found is not None and found.counterexample not in self._found.setdefault(low, []):
+            self._found[low].append(found.counterexample)
+        return found
+
+    def _replay(self, found: Counterexample, high: tuple[Member, ...]) -> tuple[Term, ...]:
+        return replay(self._spec, found.member, Ordered(high), found)
+
+    def search(self, goal: Goal, *, quick: bool) -> Refutation | None:
+        for model in self._proposals(goal, quick):
+            structure, actual = split(model, self._background)
+            asked = queries_of(goal.low, *goal.high)
+            found = Counterexample(
+                structure,
+                actual,
+                split(model, self._background, world=1)[1] if goal.outsider is None else actual,
+                {symbol: value_in(model.values, symbol) for symbol in asked},
+                goal.low,
+                goal.outsider and value_in(model.values, goal.outsider),
+            )
+            by_solver = accepted(self._validity, partial(goal.replay, found))
+            if by_solver is not None:
+                return Refutation(self._minimised(found, goal), by_solver)
+        return None
+
+    def _minimised(self, found: Counterexample, goal: Goal) -> Counterexample:
+        shown = set(goal.replay(found))
+
+        def stands(proposal: Counterexample) -> bool:
+            try:
+                return shown.issuperset(goal.replay(proposal))
+            except Rejected:
+                return False
+
+        return minimised(found, stands)
+
+    def _proposals(self, goal: Goal, quick: bool) -> Iterator[Model]:
+        terms = terms_of(goal.low, *goal.high)
+        formulas = [goal.differs, *goal.high.values()]
+        leaves = vector_leaves(terms)
+        if leaves and not vector_leaves(goal.low.terms):
+            # Low has no use for the vectors, so most likely they can stay constant.
+            flat = {leaf.ref: Table() for leaf in leaves if leaf.op is Op.APPLY}
+            still = {
+                twin(leaf.ref, w): default(leaf.sort)
+                for leaf in leaves
+                if leaf.op is Op.SYMBOL
+                for w in (0, 1)
+            }
+            yield from self.models(formulas, Pins(tables=flat, values=still), LADDER[:1])
+        if leaves:
+            open_formulas = [
+                f
+                for m, f in ((goal.low, goal.differs), *goal.high.items())
+                if not vector_leaves(m.terms)
+            ]
+            for pins in self._sampler.pins(goal.low, list(goal.high), quick=quick):
+                yield from self.models(open_formulas, pins, LADDER[:1])
+        if not quick:
+            near = connected(self._assumptions, formulas)
+            for pins in templates(near):
+                yield from self.models(formulas, pins, LADDER)
+        elif not leaves:
+            yield from self.models(formulas, Pins(), LADDER[:1])
+
+    def models(
+        self, formulas: Sequence[Term], pins: Pins, ladder: Sequence[tuple[int, int]]
+    ) -> Iterator[Model]:
+        """Models with the assumptions that bear on the formulas and pins; then with all of them."""
+        touched = [*formulas, *map(var, pins.values), *map(_mention, pins.tables)]
+        near = connected(self._assumptions, touched) if self._background else self._assumptions
+        if not formulas and not near:
+            yield Model(pins.sizes, pins.tables, pins.values)
+        for assumptions in dict.fromkeys([tuple(near), self._assumptions]):
+            found = False
+            for model in models(
+                self._validity.solver, [*formulas, *assumptions], pins, ladder, self._queries
+            ):
+                found = True
+                yield model
+            if not found:
+                return
+
+
+def _mention(function: Function) -> Term:
+    return apply(function, *map(var, parameters_of(function)))

@@ -1,0 +1,44 @@
+"""z3 in a process of its own: one JSON request a line in, one JSON reply a line out.
+
+Run as a script, so that it starts without importing the package.
+"""
+
+import faulthandler
+import json
+import sys
+
+import z3
+
+_MOST_MEGABYTES = 4096
+
+
+def _answer(script: str, questions: str, seconds: float) -> tuple[str, str]:
+    # A new context each time: otherwise an answer can depend on earlier queries.
+    context = z3.Context()
+
+    def run(commands: str) -> str:
+        return str(z3.Z3_eval_smtlib2_string(context.ref(), commands)).strip()
+
+    try:
+        status = run(f"(set-option :timeout {max(1, round(seconds * 1000))})\n{script}")
+        if status == "unknown":
+            reason = run("(get-info :reason-unknown)")
+            return "timeout" if "timeout" in reason or "canceled" in reason else status, ""
+        return status, run(questions) if status == "sat" and questions else ""
+    except z3.Z3Exception as error:
+        return "unknown" if "memory" in str(error) else "error", str(error)
+
+
+def main() -> None:
+    z3.set_param("memory_max_size", _MOST_MEGABYTES)
+    for line in sys.stdin:
+        script, questions, seconds = json.loads(line)
+        # z3 can run far past its own limit. This watchdog is in C and ends the process.
+        faulthandler.dump_traceback_later(seconds * 1.1 + 0.5, exit=True)
+        reply = _answer(script, questions, seconds)
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()
