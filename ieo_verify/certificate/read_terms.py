@@ -1,0 +1,120 @@
+"""Reading sorts, symbols, terms and values. All are resolved against the spec and type-checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from ..core.sorts import BOOL, INT, REAL, Enumeration, Sort, Uninterpreted, Vector
+from ..core.spec import Spec
+from ..core.terms import Op, Role, Symbol, Term, literal, make, subterms
+from ..core.worlds import Structure, Value
+from ..kernel.evaluate import evaluate
+from ..language.limits import VECTOR_LENGTH
+from .fields import Field
+from .typecheck import is_well_sorted, widens
+
+LOCAL = frozenset({Role.BOUND, Role.ANSWER, Role.UNKNOWN, Role.ARBITRARY})
+"""The roles of the symbols that evidence may bring with it. The rest must be the spec's own."""
+
+_BASIC = {sort.name: sort for sort in (BOOL, INT, REAL)}
+_VECTOR = re.compile(r"(Bool|Int|Real)\[([1-9][0-9]{0,8})\]")
+_PLAIN = re.compile(r"[^ «]+|argument [0-9]+")
+_NUMERALS = frozenset({Op.VALUE, Op.ADD, Op.MUL, Op.DIV, Op.LOG, Op.EXP})
+
+Sizes = Mapping[str, int | None]
+
+
+class Vocabulary:
+    """The tables of symbols and terms of one run, which the evidence refers to by position."""
+
+    def __init__(self, spec: Spec, symbols: Field, terms: Field) -> None:
+        self.spec = spec
+        self._sorts: dict[str, Sort] = {**spec.sorts, **_BASIC}
+        self._symbols = symbols.each(self._declared)
+        self._terms: list[Term] = []
+        for entry in terms.items():
+            self._terms.append(self._built(entry))
+
+    def symbol(self, field: Field, *roles: Role) -> Symbol:
+        symbol = field.entry_of(self._symbols, "symbol")
+        if roles and symbol.role not in roles:
+            field.refuse(f"`{symbol.name}` has the role {symbol.role}, not {' or '.join(roles)}")
+        return symbol
+
+    def own(self, name: str, field: Field, *roles: Role) -> Symbol:
+        """The spec's symbol of this name, which is the key of `field`."""
+        symbol = self.spec.symbols.get(name)
+        if symbol is None or symbol.role not in roles:
+            field.refuse(f"the spec has no {' or '.join(roles)} of this name")
+        return symbol
+
+    def term(self, field: Field, sort: Sort | None = None) -> Term:
+        term = field.entry_of(self._terms, "earlier term")
+        if term.op is Op.SYMBOL and term.ref.role is Role.DECOYS:
+            field.refuse("`decoys` are not one value")
+        if sort is not None and not widens(term.sort, sort):
+            field.refuse(f"expected a term of sort {sort.name}, found one of {term.sort.name}")
+        return term
+
+    def value(self, field: Field, sort: Sort, sizes: Sizes) -> Value:
+        match sort:
+            case Vector(item, length):
+                return tuple(self.value(each, item, sizes) for each in field.items(length))
+            case Enumeration(name, members):
+                return field.named_in({m: i for i, m in enumerate(members)}, f"member of {name}")
+            case Uninterpreted(name):
+                size = sizes.get(name, 1)
+                if size is not None and not 0 <= field.integer() < size:
+                    field.refuse(f"the elements of {name} are numbered from 0 to {size - 1}")
+                return field.integer()
+        if sort == REAL and isinstance(field.value, dict):
+            term = self.term(field.record("term")[0], REAL)
+            if any(t.op not in _NUMERALS or t.sort not in (INT, REAL) for t in subterms(term)):
+                field.refuse("a number is made of fractions, +, *, /, log and exp")
+            return evaluate(term, Structure(), {})
+        return field.flag() if sort == BOOL else field.integer() if sort == INT else field.number()
+
+    def _sort(self, field: Field) -> Sort:
+        if vector := _VECTOR.fullmatch(field.text()):
+            if int(vector[2]) > VECTOR_LENGTH:
+                field.refuse(f"a vector has at most {VECTOR_LENGTH} entries")
+            return Vector(_BASIC[vector[1]], int(vector[2]))
+        return field.named_in(self._sorts, "sort")
+
+    def _declared(self, field: Field) -> Symbol:
+        if isinstance(field.value, str):
+            return field.named_in(self.spec.symbols, "symbol")
+        name, sort, role, copy = field.record("name", "sort", "role", "copy")
+        if role.member_of(Role) not in LOCAL:
+            role.refuse("only the spec may declare a symbol with this role")
+        # The translations name their own symbols with spaces in them: keep these apart from those.
+        word = name.text() if _PLAIN.fullmatch(name.text()) else f"«{name.text()}»"
+        return Symbol(word, self._sort(sort), role.member_of(Role), copy.natural())
+
+    def _built(self, field: Field) -> Term:
+        operation, stated, arguments, detail = field.items(4)
+        op, sort = operation.member_of(Op), self._sort(stated)
+        args = arguments.each(lambda each: each.entry_of(self._terms, "earlier term"))
+        ref: object = None
+        match op:
+            case Op.VALUE:
+                if isinstance(sort, Vector) or isinstance(detail.value, dict):
+                    detail.refuse("expected a rational number, a truth value or an element")
+                ref = literal(self.value(detail, sort, {sort.name: None}), sort).ref
+            case Op.SYMBOL:
+                ref = self.symbol(detail)
+            case Op.FORALL:
+                ref = self.symbol(detail, Role.BOUND, Role.QUERY)
+            case Op.APPLY:
+                ref = detail.named_in(self.spec.functions, "function")
+            case Op.NAMED:
+                ref, constant = detail.text(), detail.named_in(self.spec.constants, "constant")
+                if [(arg.op, arg.ref) for arg in args] != [(Op.VALUE, constant)]:
+                    detail.refuse(f"the spec gives this constant the value {constant}")
+            case _:
+                detail.confirm(None, "the format")
+        if not is_well_sorted(op, args, sort, ref):
+            given = ", ".join(arg.sort.name for arg in args[:8])
+            field.refuse(f"`{op}` does not take ({given}) to {sort.name}")
+        return make(op, args, sort, ref)

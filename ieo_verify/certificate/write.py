@@ -1,0 +1,269 @@
+"""Writing a certificate. Nothing here is trusted: `recheck` believes none of it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from ..core.demands import Check, Decision
+from ..core.evidence import (
+    Answer,
+    Counterexample,
+    Family,
+    Proved,
+    RuleTree,
+    Step,
+    Unknown,
+    Witness,
+)
+from ..core.files import write_whole
+from ..core.shapes import Member, Shape, members, subshapes
+from ..core.sorts import BOOL, Enumeration, Sort, Vector
+from ..core.terms import Op, Role, Symbol, Term, subterms
+from ..core.worlds import Structure, Table, Value
+from ..kernel.reals import as_term
+from ..kernel.rules import bare
+from .read_terms import LOCAL
+from .run import FORMAT, VERSION, Run
+
+Json = dict[str, Any]
+
+
+def write_certificate(path: str | os.PathLike[str], runs: Sequence[Run]) -> None:
+    """Write the specs' texts and the evidence for every verdict. Raises InputError."""
+    write_whole(path, _laid_out(certificate(runs), "") + "\n")
+
+
+def certificate(runs: Sequence[Run]) -> Json:
+    return {"format": FORMAT, "version": VERSION, "runs": [_Writer(run).data() for run in runs]}
+
+
+def _laid_out(data: Any, indent: str) -> str:
+    """JSON with short entries on one line, so that a person can read it and diff it."""
+    flat = json.dumps(data, ensure_ascii=False)
+    if len(flat) + len(indent) <= 100 or not isinstance(data, dict | list) or not data:
+        return flat
+    inner = indent + " "
+    if isinstance(data, list):
+        lines = [inner + _laid_out(item, inner) for item in data]
+    else:
+        lines = [f"{inner}{_laid_out(k, '')}: {_laid_out(v, inner)}" for k, v in data.items()]
+    return flat[0] + "\n" + ",\n".join(lines) + "\n" + indent + flat[-1]
+
+
+def _number(value: int | Fraction) -> int | str:
+    return int(value) if value.denominator == 1 else str(value)
+
+
+def _by_name(entries: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+    return sorted(entries.items(), key=lambda entry: entry[0].name)
+
+
+class _Writer:
+    """Numbers each symbol and term of a run when it is first used."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.symbols: dict[Symbol, int] = {}
+        self.terms: dict[Term, int] = {}
+        self.rows: list[list[Any]] = []
+
+    def data(self) -> Json:
+        run, world = self.run, None
+        if run.world is not None:
+            world = {"structure": self.structure(run.world[0]), "values": self.values(run.world[1])}
+        checks = [self.check(check) for check in run.checks]
+        return {
+            "file": os.path.basename(run.file),
+            "sources": run.sources.texts,
+            "set": {name: _number(value) for name, value in run.overrides.items()},
+            "reading": str(run.reading),
+            "world": world,
+            "checks": checks,
+            "symbols": [
+                {"name": s.name, "sort": s.sort.name, "role": str(s.role), "copy": s.copy}
+                if s.role in LOCAL
+                else s.name
+                for s in self.symbols
+            ],
+            "terms": self.rows,
+        }
+
+    def check(self, check: Check) -> Json:
+        return {
+            "name": check.claim.title,
+            "reading": str(check.reading),
+            "status": str(check.status),
+            "decisions": [self.decision(decision) for decision in check.decisions],
+        }
+
+    def decision(self, decision: Decision) -> Json:
+        low, high, verdict = decision.demand.low, decision.demand.high, decision.verdict
+        data: Json = {"low": low.text, "high": high.text, "verdict": verdict.verdict}
+        if isinstance(verdict, Unknown):
+            return data
+        if isinstance(verdict, Proved):
+            used, stated = set(verdict.scope.assumptions), self.run.spec.assumptions
+            data["assumptions"] = [i for i, each in enumerate(stated) if each in used]
+        match verdict.witness if isinstance(verdict, Proved) else verdict.counterexample:
+            case Witness() as witness:
+                data["witness"] = self.witness(witness, low.shape, high.shape)
+            case Counterexample() as counterexample:
+                data["counterexample"] = self.counterexample(counterexample, low.shape, high.shape)
+            case Family() as family:
+                data["family"] = self.family(family)
+            case RuleTree() as tree:
+                data["rules"] = self.rules(tree, low.shape, high.shape)
+        return data
+
+    def symbol(self, symbol: Symbol) -> int:
+        return self.symbols.setdefault(symbol, len(self.symbols))
+
+    def term(self, root: Term) -> int:
+        for term in subterms(root, enter=lambda term: term not in self.terms):
+            if term not in self.terms:
+                self.terms[term] = len(self.rows)
+                arguments = [self.terms[arg] for arg in term.args]
+                self.rows.append([str(term.op), term.sort.name, arguments, self.detail(term)])
+        return self.terms[root]
+
+    def detail(self, term: Term) -> Any:
+        match term.op:
+            case Op.VALUE:
+                return self.value(term.ref, term.sort)
+            case Op.SYMBOL | Op.FORALL:
+                return self.symbol(term.ref)
+            case Op.APPLY:
+                return term.ref.name
+        return term.ref
+
+    def value(self, value: Value, sort: Sort) -> Any:
+        if isinstance(sort, Vector):
+            return [self.value(entry, sort.item) for entry in value]
+        if isinstance(sort, Enumeration):
+            return sort.members[value]
+        if sort == BOOL:
+            return bool(value)
+        if isinstance(value, int | Fraction):
+            return _number(value)
+        return {"term": self.term(as_term(value))}
+
+    def values(self, values: Mapping[Symbol, Value]) -> Json:
+        return {
+            symbol.name: [self.value(each, symbol.sort) for each in value]
+            if symbol.role is Role.DECOYS
+            else self.value(value, symbol.sort)
+            for symbol, value in _by_name(values)
+        }
+
+    def patterns(self, terms: Mapping[Symbol, Term]) -> Json:
+        return {symbol.name: self.term(term) for symbol, term in _by_name(terms)}
+
+    def structure(self, structure: Structure) -> Json:
+        return {
+            "sizes": dict(sorted(structure.sizes.items())),
+            "functions": {
+                function.name: self.table(table, (*function.parameters, function.result))
+                for function, table in _by_name(structure.tables)
+            },
+            "publics": self.values(structure.publics),
+        }
+
+    def table(self, table: Table, sorts: Sequence[Sort]) -> Json:
+        return {
+            "rows": [list(map(self.value, (*row, out), sorts)) for row, out in table.rows.items()],
+            "otherwise": table.otherwise and self.term(table.otherwise),
+        }
+
+    def counterexample(self, found: Counterexample, low: Shape, high: Shape) -> Json:
+        outsider, leaf = found.outsider, bare(high)
+        if outsider is not None and isinstance(leaf, Member):
+            outsider = self.value(outsider, leaf.sort)
+        return {
+            "structure": self.structure(found.structure),
+            "actual": self.values(found.actual),
+            "other": self.values(found.other),
+            "query": self.values(found.query),
+            "member": members(low).index(found.member),
+            "outsider": outsider,
+        }
+
+    def family(self, family: Family) -> Json:
+        return {
+            "structure": self.structure(family.structure),
+            "base": self.values(family.base),
+            "count": family.count,
+            "variant": self.patterns(family.variant),
+            "query": self.patterns(family.query),
+            "key": [symbol.name for symbol in family.key],
+            "touched": list(family.touched),
+            "asking": list(family.asking),
+        }
+
+    def witness(self, witness: Witness, low: Shape, high: Shape) -> list[Json]:
+        lows, highs = ({m: i for i, m in enumerate(members(side))} for side in (low, high))
+        return [
+            {
+                "part": plan.part,
+                "share": plan.share,
+                "answers": [self.answer(answer, highs) for answer in plan.answers],
+                "steps": [self.step(step, lows) for step in plan.steps],
+            }
+            for plan in witness.plans
+        ]
+
+    def answer(self, answer: Answer, numbers: Mapping[Member, int]) -> Json:
+        return {
+            "symbol": self.symbol(answer.symbol),
+            "part": answer.part,
+            "member": numbers[answer.member],
+            "query": self.patterns(dict(answer.query)),
+            "exposed": answer.exposed,
+        }
+
+    def step(self, step: Step, numbers: Mapping[Member, int]) -> Json:
+        test = step.test
+        return {
+            "member": numbers[step.member],
+            "values": list(map(self.term, step.values)),
+            "test": test and {"variable": self.symbol(test[0]), "formula": self.term(test[1])},
+            "unknowns": [
+                {
+                    "symbol": self.symbol(unknown.symbol),
+                    "meaning": self.term(unknown.meaning),
+                    "among": unknown.among and self.symbol(unknown.among),
+                }
+                for unknown in step.unknowns
+            ],
+            "fits": self.term(step.fits),
+            "exposed": [term and self.term(term) for term in step.exposed],
+        }
+
+    def rules(self, root: RuleTree, low: Shape, high: Shape) -> list[Json]:
+        lows, highs = ({s: i for i, s in enumerate(subshapes(side))} for side in (low, high))
+        nodes: list[Json] = []
+        numbers: dict[int, int] = {}  # by identity: comparing shared trees would unfold them
+        stack = [root]
+        while stack:
+            tree = stack[-1]
+            waiting = [child for child in reversed(tree.children) if id(child) not in numbers]
+            stack += waiting
+            if waiting or id(stack.pop()) in numbers:
+                continue
+            numbers[id(tree)] = len(nodes)
+            witness, found = tree.witness, tree.counterexample
+            nodes.append(
+                {
+                    "rule": tree.rule,
+                    "low": lows[tree.low],
+                    "high": highs[tree.high],
+                    "holds": tree.holds,
+                    "children": [numbers[id(child)] for child in tree.children],
+                    "witness": witness and self.witness(witness, tree.low, tree.high),
+                    "counterexample": found and self.counterexample(found, tree.low, tree.high),
+                }
+            )
+        return nodes
