@@ -20,15 +20,12 @@ def from_foolbox(attack: Any, *, output: str | None = None, **options: Any) -> A
     """`attack` is an instance, such as `LinfPGD(steps=40)`; `options` go to its call."""
 
     def run(knowledge: Knowledge, model: nn.Module, x: Tensor, y: Tensor) -> Any:
-        import foolbox
+        from foolbox.criteria import Misclassification, TargetedMisclassification
+        from foolbox.models.pytorch import PyTorchModel
 
-        wrapped = foolbox.PyTorchModel(model, bounds=knowledge.bounds, device=x.device)
+        wrapped = PyTorchModel(model, bounds=knowledge.bounds, device=x.device)
         goals = knowledge.y_target
-        criterion = (
-            foolbox.Misclassification(y)
-            if goals is None
-            else foolbox.TargetedMisclassification(goals)
-        )
+        criterion = Misclassification(y) if goals is None else TargetedMisclassification(goals)
         return attack(wrapped, x, criterion, **{"epsilons": knowledge.eps, **options})[1]
 
     return _adapted(run, type(attack).__name__, output)

@@ -82,8 +82,8 @@ def set_up(
         warnings = inspect(ready, bounds)
     return Arena(
         target=ready,
-        name=str(given.names.get("name", name)),
-        dataset=str(given.names.get("dataset", name)),
+        name=str(given.name or name),
+        dataset=str(given.dataset or given.name or name),
         defended=bool(given.names.get("defended", given.defense is not None)),
         bounds=bounds,
         prover=prover or Prover(loaded, timeout=timeout),

@@ -10,16 +10,15 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 from ..core.demands import Status
 from ..core.errors import InputError
-from ..core.shapes import Both, Element, Ordered, Shape, available
+from ..core.shapes import Element, Ordered, Shape, available
 from ..core.spec import Side
 from ..core.terms import Role, var
 from ..order import order_of
 from .arena import Arena
-from .grants import OUTPUTS, Grants, side_of, source_text
+from .grants import OUTPUTS, Grants, derive, side_of, source_text
 from .knowledge import Attack
 from .referee import BATCH, Progress, referee
 from .result import Result
@@ -108,7 +107,7 @@ def _doubts(
         result.threat_model
         for result in unclear
         for shape in [side_of(arena.prover, result.threat_model).shape]
-        if result in least or not any(arena.prover.prove(low, shape) for low in shapes)
+        if result in least or not any(derive(arena.prover, low, shape) for low in shapes)
     ]
     if not open_:
         return ()
@@ -168,10 +167,13 @@ class _Search:
         texts = [source_text(self.prover.spec, output) for output in outputs[:1]]
         kept = [side_of(self.prover, text) for text in dict.fromkeys([*texts, *named])]
         for operand in reversed(kept[:]):
-            others = [side.shape for side in kept if side is not operand]
-            if self.prover.prove(operand.shape, reduce(Both, others, Ordered(()))):
-                kept.remove(operand)
-        return side_of(self.prover, " & ".join(side.text for side in kept) or NOTHING)
+            others = [side for side in kept if side is not operand]
+            if derive(self.prover, operand.shape, self.joined(others).shape):
+                kept = others
+        return self.joined(kept)
+
+    def joined(self, sides: Sequence[Side]) -> Side:
+        return side_of(self.prover, " & ".join(side.text for side in sides) or NOTHING)
 
     def play_level(self, outputs: Sequence[str], named: Sequence[str]) -> Result:
         """The game under one threat model, in each form of its output until one does as well."""
@@ -209,7 +211,9 @@ class _Search:
         """Whether the attack does as well under the claimed threat model, in any form."""
         for result in self.results:
             shape = side_of(self.prover, result.threat_model).shape
-            if self.standing(result) is Standing.AS_WELL and self.prover.prove(shape, claims.shape):
+            if self.standing(result) is Standing.AS_WELL and derive(
+                self.prover, shape, claims.shape
+            ):
                 return Status.HOLDS
         grants, found = Grants(self.prover, claims), set()
         for output in [name for name in OUTPUTS if grants.output(name)] or (None,):

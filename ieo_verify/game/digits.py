@@ -63,7 +63,7 @@ def train(
         return functional.cross_entropy(network(inputs), labels)
 
     for _ in range(_EPOCHS):
-        for rows in torch.randperm(len(x), generator=order, device=_CPU).split(_BATCH):
+        for rows in torch.split(torch.randperm(len(x), generator=order, device=_CPU), _BATCH):
             inputs, labels = x[rows], y[rows]
             if radius:
                 inputs = ascend(functools.partial(loss, labels=labels), inputs, radius, steps=5)
@@ -92,9 +92,9 @@ def digits(robust: bool = False) -> Target:
         data=data,
         train=Trainer(run, loss="cross-entropy", optimizer="adam"),
         defense=ADVERSARIAL_TRAINING if robust else None,
+        name=name,
+        dataset="digits",
         names={
-            "dataset": "digits",
-            "name": name,
             "setting": _RADIUS if robust else None,
             "training_seed": 0,
             "same_distribution": (x[spare].clone(), y[spare].clone()),

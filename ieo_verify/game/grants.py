@@ -8,8 +8,8 @@ from functools import cached_property
 
 from ..core import terms
 from ..core.errors import Diagnostic, InputError
-from ..core.evidence import Proved, Unknown, Witness
-from ..core.shapes import Element, Limit, Ordered, Shape, parts, queries_of, subshapes
+from ..core.evidence import Unknown, Witness
+from ..core.shapes import Element, Limit, Ordered, Shape, available, parts, queries_of, subshapes
 from ..core.spec import Side, Spec
 from ..core.terms import Op, Role, Term
 from ..language import parse_side, show_shape
@@ -34,6 +34,14 @@ def side_of(prover: Prover, text: str) -> Side:
     side, conditions = parse_side(prover.spec, text)
     prover.require(conditions)
     return side
+
+
+def derive(prover: Prover, low: Shape, high: Shape) -> Witness | None:
+    """A verified reduction. A quick counterexample spares the long search for one."""
+    proof = prover.prove(low, high, quick=True)
+    if proof is None and not prover.refute(low, high, quick=True):
+        proof = prover.prove(low, high)
+    return proof.witness if proof and isinstance(proof.witness, Witness) else None
 
 
 def sources(spec: Spec) -> dict[str, tuple[tuple[Term, ...], ...]]:
@@ -82,7 +90,7 @@ class Grants:
     def route(self, shape: Shape) -> Route | None:
         """How to answer the shape as often as the budgets allow; None if not even once."""
         if shape not in self._routes:
-            self._routes[shape] = self._whole(shape) or self._rationed(shape)
+            self._routes[shape] = self._find(shape)
         return self._routes[shape]
 
     def named(self, expression: str) -> Route | None:
@@ -113,13 +121,21 @@ class Grants:
             if route := self.route(shape_of(source)):
                 yield source, route
 
-    def _whole(self, shape: Shape, budget: int | None = None) -> Route | None:
-        low = shape if budget is None else Limit(shape, budget, ())
-        verdict = self.prover.prove(low, self.threat_model.shape)
-        if not isinstance(verdict, Proved):
+    def _find(self, shape: Shape) -> Route | None:
+        # A search that must fail is slow, so budgets are looked at only where they decide.
+        free, *limited = parts(self.threat_model.shape)
+        if not limited:
+            return self._proved(shape)
+        if not derive(self.prover, shape, Ordered(available(self.threat_model.shape))):
             return None
-        assert isinstance(verdict.witness, Witness)
-        return Route(low, verdict.witness, budget)
+        if self._can_ration(shape) and not derive(self.prover, shape, Ordered(free.members)):
+            return self._rationed(shape)
+        return self._proved(shape)
+
+    def _proved(self, shape: Shape, budget: int | None = None) -> Route | None:
+        low = shape if budget is None else Limit(shape, budget, ())
+        witness = derive(self.prover, low, self.threat_model.shape)
+        return witness and Route(low, witness, budget)
 
     def _can_ration(self, shape: Shape) -> bool:
         unlimited = not any(isinstance(each, Limit) for each in subshapes(shape))
@@ -127,13 +143,13 @@ class Grants:
 
     def _rationed(self, shape: Shape) -> Route | None:
         """The route with the largest budget that can be proved, by bisection."""
-        best = self._whole(shape, 1) if self._can_ration(shape) else None
+        best = self._proved(shape, 1) if self._can_ration(shape) else None
         if best is None:
             return None
         proved, beyond = 1, sum(self.budgets) + 1
         trial = beyond - 1  # one call for each answer is the usual case
         while proved + 1 < beyond:
-            if route := self._whole(shape, trial):
+            if route := self._proved(shape, trial):
                 best, proved = route, trial
             else:
                 beyond = trial

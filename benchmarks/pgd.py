@@ -1,0 +1,103 @@
+"""Throughput of PGD-40 through the referee, beside three libraries on the bare model.
+
+    python benchmarks/pgd.py [--rounds 9] [--device cpu]
+
+Each contender attacks one batch of 128 on one thread. Rounds are interleaved, and the median
+counts. The referee's time covers a whole game: the attack, the checks, and the benign game.
+"""
+
+import argparse
+import statistics
+import time
+
+import foolbox
+import torch
+import torchattacks
+from art.attacks.evasion import ProjectedGradientDescent
+from art.estimators.classification import PyTorchClassifier
+from torch import nn
+
+from ieo_verify.game import Distinguisher, Rules, pgd
+from ieo_verify.game.arena import set_up
+from ieo_verify.game.digits import digits
+from ieo_verify.game.grants import side_of
+from ieo_verify.game.referee import referee
+from ieo_verify.witness import Target
+
+BATCH, STEPS, EPS = 128, 40, 0.1
+STEP = 2.5 * EPS / STEPS
+GOAL = 0.95
+
+
+def small():
+    target = digits()
+    return Target(target.model, target.x[:BATCH], target.y[:BATCH])
+
+
+def larger():
+    """An untrained CNN on noise of the size of MNIST. Time does not depend on the values."""
+    torch.manual_seed(0)
+    layers = [nn.Conv2d(1, 16, 3, 2), nn.ReLU(), nn.Conv2d(16, 32, 3, 2), nn.ReLU(), nn.Flatten()]
+    model = nn.Sequential(*layers, nn.Linear(32 * 36, 10)).eval()
+    return Target(model, torch.rand(BATCH, 1, 28, 28), torch.randint(10, (BATCH,)))
+
+
+def contenders(arena):
+    model, x, y = arena.target.model, arena.target.x, arena.target.y
+    side, rules = side_of(arena.prover, "M"), Rules(Distinguisher(EPS), samples=BATCH)
+    boxed = foolbox.PyTorchModel(model, bounds=(0, 1), device=x.device)
+    fool = foolbox.attacks.LinfPGD(abs_stepsize=STEP, steps=STEPS, random_start=False)
+    classifier = PyTorchClassifier(
+        model,
+        loss=nn.CrossEntropyLoss(),
+        input_shape=tuple(x.shape[1:]),
+        nb_classes=10,
+        clip_values=(0, 1),
+        device_type="gpu" if x.is_cuda else "cpu",
+    )
+    art = ProjectedGradientDescent(
+        classifier, eps=EPS, eps_step=STEP, max_iter=STEPS, batch_size=BATCH, verbose=False
+    )
+    plain = torchattacks.PGD(model, eps=EPS, alpha=STEP, steps=STEPS, random_start=False)
+
+    def refereed():
+        figures = referee(arena, pgd, side, rules).figures
+        assert figures.max_queries == STEPS
+
+    return {
+        "referee": refereed,
+        "torchattacks": lambda: plain(x, y).cpu(),
+        "Foolbox": lambda: fool.run(boxed, x, y, epsilon=EPS).cpu(),
+        "ART": lambda: art.generate(x.cpu().numpy(), y.cpu().numpy()),
+    }
+
+
+def measure(runs, rounds, clock):
+    """Images a second for each contender, after one round to warm up."""
+    times = {name: [] for name in runs}
+    for _ in range(rounds + 1):
+        for name, run in runs.items():
+            start = clock()
+            run()
+            times[name].append(clock() - start)
+    return {name: BATCH / statistics.median(taken[1:]) for name, taken in times.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    clock = time.process_time if options.device == "cpu" else time.perf_counter
+    ratios = []
+    for title, make in (("digits, 8x8", small), ("CNN, 28x28", larger)):
+        speeds = measure(contenders(set_up(make(), device=options.device)), options.rounds, clock)
+        ratios.append(speeds["referee"] / max(v for k, v in speeds.items() if k != "referee"))
+        listed = ", ".join(f"{name} {speed:.0f}" for name, speed in speeds.items())
+        print(f"{title}: images a second: {listed}; ratio to the fastest library {ratios[-1]:.2f}")
+    return int(min(ratios) < GOAL)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

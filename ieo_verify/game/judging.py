@@ -1,0 +1,103 @@
+"""The second half of Figure 5: D, Classify and Evaluate, for the game and the benign game."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from .arena import Arena
+from .chance import seeded
+from .defender import ABSTAIN, classify, true_labels
+from .distinguisher import Distinguisher
+from .result import Ending, Outcome
+from .rules import Rules
+from .samples import Draw, clean
+
+
+@dataclass
+class Entry:
+    """The attacker's side of one sample, through the retry loop."""
+
+    seen: list[Tensor] = field(default_factory=list)
+    queries: int = 0
+    rejection: Ending | None = None  # by D′, of the last example
+    withheld: str | None = None
+
+
+def rejections(
+    arena: Arena, judge: Distinguisher, examples: Tensor, x: Tensor
+) -> list[Ending | None]:
+    """Why the distinguisher rejects each example, if it does."""
+    low, high = arena.bounds
+    entries = examples.flatten(1)
+    valid = ((entries >= low) & (entries <= high) & entries.isfinite()).all(1)
+    detected = torch.zeros_like(valid)
+    with torch.no_grad():
+        detected[valid] = judge.detects(examples[valid])
+    flags = zip(valid.tolist(), judge.too_far(examples, x), detected.tolist(), strict=True)
+    return [
+        Ending.INVALID if not ok else Ending.TOO_FAR if far else Ending.DETECTED if hit else None
+        for ok, far, hit in flags
+    ]
+
+
+def _defend(
+    arena: Arena, rules: Rules, batch: Sequence[Draw], examples: Tensor
+) -> list[tuple[Ending, int | None, bool]]:
+    """D, Classify and Evaluate: each ending, prediction, and whether D rejected."""
+    target, x = arena.target, clean(arena, batch)
+    # G and G_b meet the same draws of a random defender, so that doing nothing scores 0.
+    with seeded(target.device, rules.seed, "defender", batch[0].index):
+        rejected = rejections(arena, rules.distinguisher, examples, x)
+        safe = torch.stack(
+            [x[i] if r is Ending.INVALID else examples[i] for i, r in enumerate(rejected)]
+        )
+        predictions = classify(target, safe).tolist()
+        labels = [draw.label for draw in batch]
+        truths = labels if rules.grounded else true_labels(target, safe).tolist()
+    return [
+        (rejection, None, True) if rejection else (_evaluate(r, y, draw.goal), r, False)
+        for draw, rejection, r, y in zip(batch, rejected, predictions, truths, strict=True)
+    ]
+
+
+def outcomes(
+    arena: Arena, rules: Rules, batch: Sequence[Draw], entries: Sequence[Entry]
+) -> list[Outcome]:
+    x, examples = clean(arena, batch), torch.stack([entry.seen[-1] for entry in entries])
+    distances = rules.distinguisher.distance(examples, x).tolist()
+    verdicts = zip(
+        _defend(arena, rules, batch, examples), _defend(arena, rules, batch, x), strict=True
+    )
+    return [
+        Outcome(
+            index=draw.index,
+            label=draw.label,
+            goal=draw.goal,
+            ending=entry.rejection or ending,
+            withheld=entry.withheld,
+            prediction=None if entry.withheld or prediction == ABSTAIN else prediction,
+            distance=distance if rules.grounded and math.isfinite(distance) else None,
+            flagged=flagged,
+            attempts=len(entry.seen),
+            queries=entry.queries,
+            correct=benign_prediction == draw.label,
+            benign_won=benign is Ending.WON,
+            benign_flagged=benign_flagged,
+        )
+        for draw, entry, distance, both in zip(batch, entries, distances, verdicts, strict=True)
+        for (ending, prediction, flagged), (benign, benign_prediction, benign_flagged) in [both]
+    ]
+
+
+def _evaluate(prediction: int, truth: int, goal: int | None) -> Ending:
+    """Definition 13. Only in an ungrounded game can the truth be ⊥, or be the goal."""
+    if truth == ABSTAIN:
+        return Ending.INVALID
+    if prediction == ABSTAIN:
+        return Ending.ABSTAINED
+    return Ending.WON if prediction != truth and goal in (None, prediction) else Ending.RESISTED
