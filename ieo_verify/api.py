@@ -94,11 +94,11 @@ def check(
     """
     chosen = _reading(reading)
     prover, _ = prepare(spec, [], timeout)
-    spec = prover.spec
-    if not spec.claims:
-        raise InputError(nothing_to_check(spec))
-    checks = (prover.check(claim, chosen) for claim in spec.claims)
-    return [CheckResult(c.claim, c.reading, c.decisions, c.notes, spec=spec) for c in checks]
+    loaded = prover.spec
+    if not loaded.claims:
+        raise InputError(nothing_to_check(loaded))
+    checks = (prover.check(claim, chosen) for claim in loaded.claims)
+    return [CheckResult(c.claim, c.reading, c.decisions, c.notes, spec=loaded) for c in checks]
 
 
 def hasse(*oracles: str, spec: SpecLike | None = None, timeout: float = 10.0) -> Order:

@@ -13,7 +13,7 @@ def command(spec: SpecFile = None, settings: Settings = None, as_json: Json = Fa
     if as_json:
         emit({"oracles": [_entry(oracle) for oracle in oracles]})
         return Exit.HOLDS
-    rows = []
+    rows: list[list[str]] = []
     file = None
     for oracle in oracles:
         if oracle.span.file != file:

@@ -88,14 +88,14 @@ def _counterexample(
         return {"kind": "rules", "rules": _rules(spec, evidence)}
     if isinstance(evidence, Counterexample):
         shown = contrast(spec, low.shape, available(high.shape), evidence)
-        return {"kind": "worlds", **_worlds(spec, evidence, shown)}
+        return {"kind": "worlds", **_worlds(evidence, shown)}
     example = first_variant(low.shape, evidence)
     return {
         "kind": "family",
         "variants": evidence.count,
         "variant": {symbol.name: show(term, spec) for symbol, term in evidence.variant.items()},
         "variant_query": {symbol.name: show(term, spec) for symbol, term in evidence.query.items()},
-        **_worlds(spec, example, contrast(spec, low.shape, available(high.shape), example)),
+        **_worlds(example, contrast(spec, low.shape, available(high.shape), example)),
     }
 
 
@@ -116,14 +116,14 @@ def _rules(spec: Spec, tree: RuleTree) -> list[Json]:
             data["note"] = note
         if (evidence := node.counterexample) and isinstance(node.high, Member):
             shown = contrast(spec, node.low, [node.high], evidence, one_query=True)
-            data["counterexample"] = _worlds(spec, evidence, shown)
+            data["counterexample"] = _worlds(evidence, shown)
             if evidence.outsider is not None:
                 data["outsider"] = value_json(evidence.outsider, node.high.sort)
         rules.append(data)
     return rules
 
 
-def _worlds(spec: Spec, evidence: Counterexample, shown: Contrast) -> Json:
+def _worlds(evidence: Counterexample, shown: Contrast) -> Json:
     return {
         "worlds": [
             {row.name: value_json(row.values[i], row.sort) for row in shown.secrets} for i in (0, 1)
@@ -131,7 +131,7 @@ def _worlds(spec: Spec, evidence: Counterexample, shown: Contrast) -> Json:
         "query": _named(shown.query),
         "high": [_answers(row) for row in shown.high],
         "low": [_answers(row) for row in shown.low],
-        "structure": _structure(spec, evidence.structure),
+        "structure": _structure(evidence.structure),
     }
 
 
@@ -144,7 +144,7 @@ def _named(values: Mapping[Symbol, Value]) -> Json:
     return {symbol.name: value_json(value, symbol.sort) for symbol, value in values.items()}
 
 
-def _structure(spec: Spec, structure: Structure) -> Json:
+def _structure(structure: Structure) -> Json:
     functions = {
         function.name: {
             "rows": [
@@ -154,7 +154,7 @@ def _structure(spec: Spec, structure: Structure) -> Json:
                 ]
                 for arguments, value in table.rows.items()
             ],
-            "otherwise": otherwise(spec, function, table)[1],
+            "otherwise": otherwise(function, table),
         }
         for function, table in structure.tables.items()
     }

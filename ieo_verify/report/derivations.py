@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from ..core.evidence import Answer, Plan, Query, Step, Witness
 from ..core.shapes import Element, Like, Member, has_candidates, parts
+from ..core.sorts import BOOL
 from ..core.spec import Side, Spec
-from ..core.terms import TRUE, Role, Term, symbols_of, var
+from ..core.terms import TRUE, Op, Role, Term, symbols_of, var
 from ..language import show, show_shape
 from .layout import columns, counted, indent
 
@@ -27,7 +28,7 @@ def derivation(
             if budgeted:
                 lines += indent([_cost(plan, high)])
             rows = [*_asking(spec, plan, whole)]
-            rows += [row for step in plan.steps for row in step_rows(spec, plan, step)]
+            rows += [row for step in plan.steps for row in _step_rows(spec, plan, step)]
             lines += indent(columns(rows), 1 + budgeted)
     steps = [step for plan in witness.plans for step in plan.steps]
     if not isinstance(low.shape, Member):
@@ -60,10 +61,12 @@ def _cost(plan: Plan, high: Side) -> str:
 def _asking(spec: Spec, plan: Plan, whole: bool) -> Iterator[tuple[str, str]]:
     answers = plan.answers
     hidden = range(0) if whole or len(answers) <= _ANSWERS else range(4, len(answers) - 2)
+    opening = {call.answers[0].symbol for call in plan.calls}
     for position, answer in enumerate(answers):
         if position not in hidden:
             got = f"{show(var(answer.symbol), spec)} = {_answered(spec, answer)}"
-            yield ("ask" if answer.query else "read", got + _at(spec, answer.query))
+            verb = "ask" if answer.symbol in opening else "and get" if answer.query else "read"
+            yield (verb, got + _at(spec, answer.query))
         elif position == hidden.start:
             yield ("", f"… and {len(hidden)} more")
 
@@ -80,7 +83,7 @@ def _at(spec: Spec, query: Query) -> str:
     return f"  at {', '.join(moved)}" if moved else ""
 
 
-def step_rows(spec: Spec, plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
+def _step_rows(spec: Spec, plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
     """Each line of a step, beside the rule that allows it."""
     for unknown in step.unknowns:
         name = show(var(unknown.symbol), spec)
@@ -92,7 +95,11 @@ def step_rows(spec: Spec, plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
         yield ("", f"such that {show(step.fits, spec)}")
     member, values = show_shape(step.member, spec), _listed(spec, step.values)
     if isinstance(step.member, Element):
-        yield ("rule 1c", f"{member} = {values}")
+        loose = step.member.term.op is Op.IF or step.member.sort == BOOL
+        yield (
+            "rule 1c",
+            f"({member}) = {values}" if loose and " " in member else f"{member} = {values}",
+        )
     elif not has_candidates(step.member):
         yield ("rule 1c", f"{member} = {{{values}}}")
     elif step.test is not None:
@@ -105,7 +112,7 @@ def step_rows(spec: Spec, plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
         rule = "rule 1a" if sets & test.free else "rule 1c"
         yield (rule, f"{member} contains {{{show(var(variable), spec)} | {show(test, spec)}}}")
     else:
-        over = ", over all that fit" if step.unknowns else ""
+        over = f" for each {'solution' if step.solves else 'choice'}" if step.unknowns else ""
         yield ("rule 1a" if step.unknowns else "rule 1b", f"{member} contains {{{values}}}{over}")
     if isinstance(step.member, Like):
         for exposed, term in zip(step.member.exposed, step.exposed, strict=False):

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 
 from ..core.evidence import Counterexample, Family
-from ..core.shapes import Member, available, has_candidates, parts, truths_of
-from ..core.sorts import Uninterpreted
+from ..core.shapes import Member, available, has_candidates, parts, queries_of, truths_of
+from ..core.sorts import BOOL, Uninterpreted, Vector
 from ..core.spec import Side, Spec
-from ..core.terms import Function, Symbol, substitute, var
+from ..core.terms import Function, Op, Symbol, Term, substitute, var
 from ..core.worlds import Structure, Table, Value, default, parameters_of, value_in
+from ..kernel.evaluate import size_of
 from ..language import show
 from .contrasts import Contrast, Row, contrast, first_variant
 from .layout import WIDTH, columns, counted, indent, wrap
@@ -35,7 +37,8 @@ def worlds_parts(
     elif shown.every_query:
         alike = f"{high.text} gives identical answers to every query:"
     else:
-        alike = f"{high.text} gives identical answers to every query, for example:"
+        example = {s: shown.query[s] for s in queries_of(*available(high.shape))}
+        alike = f"{high.text} gives identical answers to every query, for example{_at(example)}:"
     sections: list[Section] = [
         ("Two worlds:", _worlds(shown)),
         (alike, _cells(shown.high, shown.query)),
@@ -45,7 +48,7 @@ def worlds_parts(
     if has_candidates(evidence.member):
         truths = ", ".join(show(term, spec) for term in truths_of(evidence.member))
         lines += indent(wrap(f"The set in world 1 does not fit world 2's {truths}."))
-    return sections, lines + _shared(spec, shown, "In both worlds:")
+    return sections, lines + _shared(shown, "In both worlds:")
 
 
 def leaf_lines(spec: Spec, low: Member, high: Member, evidence: Counterexample) -> list[str]:
@@ -60,7 +63,7 @@ def leaf_lines(spec: Spec, low: Member, high: Member, evidence: Counterexample) 
         outsider = value_text(evidence.outsider, high.sort)
         heading = f"{outsider} is not in the lower set, in this world{_at(shown.query)}:"
         lines = [heading, *indent(columns([row[:2] for row in cells]))]
-    return lines + _shared(spec, shown, "Where:")
+    return lines + _shared(shown, "Where:")
 
 
 def family_lines(spec: Spec, low: Side, high: Side, family: Family) -> list[str]:
@@ -79,11 +82,7 @@ def family_lines(spec: Spec, low: Side, high: Side, family: Family) -> list[str]
         ("For i = 0:", _worlds(shown)),
         (f"{low.text} tells them apart{_at(shown.low[0].query)}:", _cells(shown.low, shown.query)),
     ]
-    return (
-        lines
-        + _side_by_side(("base", "variant 0"), sections)
-        + _shared(spec, shown, "In all worlds:")
-    )
+    return lines + _side_by_side(("base", "variant 0"), sections) + _shared(shown, "In all worlds:")
 
 
 def _worlds(shown: Contrast) -> list[list[str]]:
@@ -134,13 +133,13 @@ def _at(query: Mapping[Symbol, Value]) -> str:
     return f" at {values}" if values else ""
 
 
-def _shared(spec: Spec, shown: Contrast, heading: str) -> list[str]:
+def _shared(shown: Contrast, heading: str) -> list[str]:
     structure = shown.structure
     lines = [
         f"{s.name} = {value_text(value_in(structure.publics, s), s.sort)}" for s in shown.publics
     ]
     for function in shown.functions:
-        lines += _table(spec, function, structure)
+        lines += _table(function, structure)
     ranged = [s.sort for s in shown.query] + [p for f in shown.functions for p in f.parameters]
     sorts = [sort.name for sort in dict.fromkeys(ranged) if isinstance(sort, Uninterpreted)]
     sizes = [(name, structure.sizes.get(name, 1)) for name in sorts]
@@ -154,24 +153,51 @@ def _shared(spec: Spec, shown: Contrast, heading: str) -> list[str]:
     return [heading, *indent(lines)] if lines else []
 
 
-def _table(spec: Spec, function: Function, structure: Structure) -> list[str]:
+def _table(function: Function, structure: Structure) -> list[str]:
     table = structure.tables.get(function, Table())
+    usual = default(function.result) if table.otherwise is None else None
+    rows = [(arguments, value) for arguments, value in table.rows.items() if value != usual]
     lines = [
         f"{function.name}({', '.join(map(value_text, arguments, function.parameters))})"
         f" = {value_text(value, function.result)}"
-        for arguments, value in list(table.rows.items())[:_ROWS]
+        for arguments, value in rows[:_ROWS]
     ]
-    if len(table.rows) > _ROWS:
-        lines.append(f"… and {len(table.rows) - _ROWS} more rows")
-    names, rest = otherwise(spec, function, table)
-    return [*lines, f"{function.name}({', '.join(names)}) = {rest}" + " elsewhere" * bool(lines)]
+    if len(rows) > _ROWS:
+        lines.append(f"… and {len(rows) - _ROWS} more rows")
+    sizes = [size_of(sort, structure) for sort in function.parameters]
+    if None not in sizes and math.prod(size or 0 for size in sizes) == len(rows):
+        return lines
+    names, cases = _otherwise(function, table)
+    head = f"{function.name}({', '.join(names)}) ="
+    if len(cases) == 1:
+        return [*lines, f"{head} {cases[0][0]}" + " elsewhere" * bool(lines)]
+    return [*lines, head + " (elsewhere)" * bool(lines), *indent(columns(cases))]
 
 
-def otherwise(spec: Spec, function: Function, table: Table) -> tuple[list[str], str]:
-    """Names for a function's arguments, and in those names its value outside the table's rows."""
+def otherwise(function: Function, table: Table) -> str:
+    """A function's value outside its table's rows, in terms of its arguments `_1`, `_2`, ..."""
+    return "; ".join(" ".join(case) for case in _otherwise(function, table)[1])
+
+
+def _otherwise(function: Function, table: Table) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Names for the arguments, and the value by cases, of which the first that applies counts."""
     parameters = parameters_of(function)
     if table.otherwise is None:
-        return ["_"] * len(parameters), value_text(default(function.result), function.result)
+        return ["_"] * len(parameters), [(value_text(default(function.result), function.result),)]
     named = {p: Symbol(f"_{i + 1}", p.sort, p.role) for i, p in enumerate(parameters)}
     term = substitute(table.otherwise, {p: var(symbol) for p, symbol in named.items()})
-    return [symbol.name for symbol in named.values()], show(term)
+
+    def text(value: Term) -> str:
+        if value.op is Op.VECTOR and all(entry.op is Op.VALUE for entry in value.args):
+            return value_text(tuple(entry.ref for entry in value.args), value.sort)
+        spread = isinstance(function.result, Vector) and not isinstance(value.sort, Vector)
+        return show(value) + " in each entry" * spread
+
+    if term.op is Op.FILL:
+        term = term.args[0]
+    cases: list[tuple[str, ...]] = []
+    while term.op is Op.IF and term.args[0].sort == BOOL:
+        condition, value, term = term.args
+        cases.append((text(value), f"if {show(condition)}"))
+    cases.append((text(term), "otherwise") if cases else (text(term),))
+    return [symbol.name for symbol in named.values()], cases

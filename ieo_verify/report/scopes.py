@@ -7,13 +7,30 @@ from pathlib import PurePath
 from typing import Any
 
 from ..core.evidence import Scope
+from .layout import WIDTH
 from .numbers import number_json, number_text
 
 
 def scope_text(scope: Scope) -> str:
     """One line, which names each assumption by its place."""
+    return "; ".join(_clauses(scope))
+
+
+def scope_lines(scope: Scope) -> list[str]:
+    """The same under its label, broken between clauses where it is long."""
+    first, *clauses = _clauses(scope)
+    lines = [f"scope: {first}"]
+    for clause in clauses:
+        if len(f"{lines[-1]}; {clause}") <= WIDTH - 4:
+            lines[-1] += f"; {clause}"
+        else:
+            lines[-1:] = [f"{lines[-1]};", f"       {clause}"]
+    return lines
+
+
+def _clauses(scope: Scope) -> list[str]:
     clauses = [f"{scope.reading} reading"]
-    clauses += [f"{name} = {number_text(value)}" for name, value in _fixed(scope)]
+    clauses += [f"{name} = {number_text(value)}" for name, value in scope.constants]
     clauses += [f"holds for every size of {name}" for name in scope.every_size]
     clauses.append("exact reals")
     lines: dict[str, list[str]] = {}
@@ -29,7 +46,7 @@ def scope_text(scope: Scope) -> str:
         clauses.append("trusts the facts about softmax and log")
     if scope.solver_replayed:
         clauses.append("z3 replayed what could not be enumerated")
-    return "; ".join(clauses)
+    return clauses
 
 
 def scope_json(scope: Scope) -> dict[str, Any]:
@@ -50,7 +67,7 @@ def scope_json(scope: Scope) -> dict[str, Any]:
 
 def joint_scope(scopes: Sequence[Scope]) -> Scope:
     """What several verdicts under one reading rest on together."""
-    constants = dict(entry for scope in scopes for entry in _fixed(scope))
+    constants = dict(entry for scope in scopes for entry in scope.constants)
     sizes = (name for scope in scopes for name in scope.every_size if name not in constants)
     assumptions = {
         (a.span.file, a.span.line, a.span.column): a for s in scopes for a in s.assumptions
@@ -64,7 +81,3 @@ def joint_scope(scopes: Sequence[Scope]) -> Scope:
         any(scope.solver_replayed for scope in scopes),
         any(scope.softmax for scope in scopes),
     )
-
-
-def _fixed(scope: Scope) -> list[tuple[str, Any]]:
-    return [(name, value) for name, value in scope.constants if name not in scope.every_size]

@@ -12,7 +12,7 @@ from .derivations import derivation
 from .layout import counted, indent, shorten, wrap
 from .refutations import family_lines, worlds_lines
 from .rules import tree_lines
-from .scopes import joint_scope, scope_text
+from .scopes import joint_scope, scope_lines
 
 _EXPLAINED = 3  # pairs of one diagram whose evidence is shown unasked
 
@@ -52,7 +52,7 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
 def verdict_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
     """The verdict on low ⊑ high, with its evidence and its scope."""
     lines = evidence_text(spec, low, high, verdict).split("\n")
-    lines += wrap(f"scope: {scope_text(verdict.scope)}")
+    lines += scope_lines(verdict.scope)
     return "\n".join([_heading(low, high, verdict), *indent(lines)])
 
 
@@ -105,7 +105,7 @@ def check_lines(spec: Spec, check: Check, evidence: bool = False) -> list[str]:
         )
     unexplained = [d for d in (chosen or check.decisions) if not any(d is e for e in explained)]
     if unexplained:
-        lines += wrap(f"scope: {scope_text(joint_scope([d.verdict.scope for d in unexplained]))}")
+        lines += scope_lines(joint_scope([d.verdict.scope for d in unexplained]))
     return lines
 
 

@@ -51,12 +51,12 @@ def test_a_claim_can_be_chosen_by_its_node_id(write, run_pytest):
 
 
 def test_options_set_the_constants_and_the_reading(write, run_pytest):
-    write("import paper claim [] < L claim SPA <= M")
+    write('import paper claim "L": [] < L under knowledge claim SPA <= M')
     write("secret a: Bool claim [] < [a]", "plain.ieo")
     assert outcomes(run_pytest("--ieo-set", "classes=1..2", "--ieo-reading", "literal")) == {
         "plain.ieo::[] < [a]": "PASSED",
-        "spec.ieo::[] < L [classes = 1]": "FAILED",
-        "spec.ieo::[] < L [classes = 2]": "PASSED",
+        "spec.ieo::L [classes = 1]": "FAILED",
+        "spec.ieo::L [classes = 2]": "PASSED",
         "spec.ieo::SPA <= M [classes = 1]": "FAILED",
         "spec.ieo::SPA <= M [classes = 2]": "FAILED",
     }
