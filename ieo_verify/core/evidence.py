@@ -205,9 +205,9 @@ class RuleTree:
 
     `rule` is one of 1a, 1b, 1c, 2a, 2b and 2c. The children are the pairs that settle the rule:
     all that it needs, or all that it could have used. Under 2c each child, marked 2a, looks for
-    one item of low among the items of high. A leaf that fails has a counterexample, unless the sorts differ
-    under 1a or 1b; a 1c leaf that holds has a witness, which asks only at Low's own query.
-    Subtrees are shared.
+    one item of low among the items of high. A leaf that fails has a counterexample, unless the
+    sorts differ under 1a or 1b; a 1c leaf that holds has a witness, which asks only at Low's own
+    query. Subtrees are shared.
     """
 
     rule: str

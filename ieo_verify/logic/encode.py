@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..core.sorts import Vector
+from ..core.sorts import Uninterpreted, Vector
 from ..core.terms import (
     FALSE,
     TRUE,
@@ -73,13 +73,17 @@ def encodings(obligation: Obligation) -> Iterator[Encoding]:
     terms = list(subterms(*ground))
     vectors = any(isinstance(term.sort, Vector) for term in terms)
     quantifiers = any(term.op is Op.FORALL for term in terms)
-    quantifiers |= any(
-        t.op is Op.FORALL for t in subterms(*premises) if len(related) < len(premises)
-    )
+    # A premise about all elements of a sort may bear on the goal through the sort's size alone.
+    sorts = {term.sort for term in terms if isinstance(term.sort, Uninterpreted)}
+    sizing = [
+        p for p in premises if any(t.op is Op.FORALL and t.ref.sort in sorts for t in subterms(p))
+    ]
+    related = connected(premises, [denial, *sizing])
+    quantifiers |= bool(sizing)
     stages = [(False, False), *[(True, False)] * vectors, *[(True, True)] * quantifiers]
     for exact, quantified in stages:
         with suppress(TooLarge):
-            formulas = _prepared([*premises, denial], normal) if quantified else ground
+            formulas = _prepared([*related, denial], normal) if quantified else ground
             flattening = Flattening(exact=exact, quantified=quantified)
             flat = flatten(formulas, flattening)
             sized = normal.sized or (flattening.sized and vectors)

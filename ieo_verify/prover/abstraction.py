@@ -110,7 +110,7 @@ class Abstraction:
         return [formula for formula in found if formula not in mentions and formula.secret]
 
     def _abstract(self, root: Term, *, heard: bool = False, evaluated: bool = False) -> Term:
-        """The term over unknowns. `evaluated`: it is worked out after solving, so may call anything."""
+        """The term over unknowns. `evaluated`: only after solving, so it may call functions."""
         root = expand(root, finite_instances)
         done = dict(self._done) if evaluated else self._done
         for term in subterms(root, enter=lambda term: term not in done):

@@ -1,4 +1,4 @@
-"""A world that meets the assumptions, and its use for the parts of a spec that a claim leaves alone."""
+"""A world that meets the assumptions. It fills in the parts of a spec that a claim leaves alone."""
 
 from __future__ import annotations
 
@@ -56,7 +56,10 @@ def find_background(validity: Validity) -> Background | None:
 
     agreeable = {f: Table({}, TRUE) for f in functions_of(formulas) if f.result == BOOL}
     plain = (Model({}, {}, {}), Model({}, agreeable, {}))
-    small = models(validity.solver, formulas, ladder=[(1, 1), (2, 2)])
+    ladder = [(1, 1), (2, 2)]
+    small = (
+        m for pins in templates(formulas) for m in models(validity.solver, formulas, pins, ladder)
+    )
     if found := next(filter(None, map(admitted, itertools.chain(plain, small))), None):
         return found
     validity.solver.renew()
@@ -71,7 +74,7 @@ def find_background(validity: Validity) -> Background | None:
 
 
 def templates(formulas: Sequence[Term]) -> Iterator[Pins]:
-    """No pins; then the identity for functions of numbers that something is said of everywhere.
+    """The identity for functions of numbers that something is said of everywhere; then no pins.
 
     z3 cannot find an injective or an increasing function by itself.
     """

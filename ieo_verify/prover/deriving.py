@@ -137,7 +137,9 @@ class Derivation:
             return None
         polynomial = self.normal.polynomial(self.normal(term))
         hidden, known = self._reduced(polynomial)
-        if hidden and (not rewrites or (hidden.keys() <= polynomial.keys() and len(polynomial) == 1)):
+        if hidden and (
+            not rewrites or (hidden.keys() <= polynomial.keys() and len(polynomial) == 1)
+        ):
             return None
         for monomial, coefficient in hidden.items():
             factors = [self._express(factor, guess, 0) for factor in monomial]

@@ -88,7 +88,7 @@ class Extraction:
         answers, *model = parse(reply)
         read = zip(self.terms, (value_of(value) for _, value in answers[1:]), strict=True)
         flat = {term: self._exact.get(v, v) if term.sort == REAL else v for term, v in read}
-        values = {
+        values: dict[Term, Value] = {
             term: tuple(map(flat.get, entries))
             if isinstance(term.sort, Vector)
             else flat[entries[0]]

@@ -48,7 +48,7 @@ class Inquiry:
     def __init__(
         self,
         low: Member,
-        high: Sequence[Member],
+        high: tuple[Member, ...],
         asking: Asking,
         derivation: Derivation,
         assumptions: Sequence[Term],

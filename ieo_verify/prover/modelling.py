@@ -106,7 +106,7 @@ def table_term(
 
 
 class StandIns:
-    """Writes values as terms, with a rational close to each irrational one, which z3 cannot take."""
+    """Writes values as terms, with a close rational for each irrational, which z3 cannot take."""
 
     def __init__(self) -> None:
         self.exact: dict[Value, Value] = {}
@@ -154,7 +154,7 @@ class _Scope:
         self._sorts: dict[Uninterpreted, None] = {}
 
     def restrict(self, formulas: Sequence[Term]) -> tuple[Term, ...] | None:
-        """The formulas in normal form with no quantifier over those sorts, unless that is too long."""
+        """The formulas in normal form, with no quantifier over those sorts; None if too long."""
         normal = Normaliser()
         finite = [normal(expand(transform(f, self._listed), self._instances)) for f in formulas]
         ranges: list[Term] = []

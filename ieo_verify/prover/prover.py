@@ -13,8 +13,9 @@ from ..core.spec import Claim, Condition, Diagram, Reading, Side, Spec
 from ..core.terms import Term, negate
 from ..kernel.errors import Rejected
 from ..kernel.form import check_witness
+from ..logic.encode import scripts
 from ..logic.knowledge import compatible, indistinguishable
-from ..logic.obligations import obligations, of_condition
+from ..logic.obligations import Obligation, obligations, of_condition
 from .background import find_background
 from .entailment import entailment
 from .families import find_family
@@ -24,7 +25,7 @@ from .plans import plan_of, within_budgets
 from .refuting import Refuter
 from .rules import RuleSearch
 from .scopes import scope_of
-from .solver import Solver, warm_up
+from .solver import Outcome, Solver, warm_up
 from .steps import Reduction, StepSearch
 from .validity import Support, Validity
 
@@ -55,8 +56,8 @@ class Prover:
         self._validity = Validity(spec, self._solver)
         self.world = find_background(self._validity)
         self.require(spec.conditions)
-        self._steps = StepSearch(self._validity)
         self._refuter = Refuter(self._validity, self.world)
+        self._steps = StepSearch(self._validity, self._refuter)
         self._rules = RuleSearch(self._validity, self._steps, self._refuter)
         self._verdicts: dict[tuple[Shape, Shape, Reading], Verdict] = {}
 
@@ -81,6 +82,15 @@ class Prover:
         """True if the assumptions were shown to imply the formula, and None if not."""
         self._solver.renew()
         return self._validity.formula(formula) or None
+
+    def script(self, obligation: Obligation) -> str:
+        """The obligation's first SMT-LIB script that z3 finds unsatisfiable, or its last."""
+        text = ""
+        for text in scripts(obligation):
+            self._solver.renew()
+            if self._solver.check(text)[0] is Outcome.UNSAT:
+                break
+        return text
 
     def compare(self, low: Side, high: Side, reading: Reading = Reading.KNOWLEDGE) -> Comparison:
         forward = self.decide(low.shape, high.shape, reading)

@@ -183,7 +183,7 @@ class Sampler:
                         if s.role is not Role.DECOYS and (s.role in HIDDEN or not s.copy)
                     }
                     pinned = {f: tables.get(f, Table()) for f in functions_of(terms)}
-                    yield Pins(stage.sizes, pinned, kept | query)
+                    yield Pins(stage.sizes, pinned, {**kept, **query})
 
     def _of(self, member: Member) -> tuple[Term, Term]:
         if member not in self._formulas:

@@ -21,7 +21,7 @@ def scope_of(
     support: Support | None = None,
     solver_replayed: bool = False,
 ) -> Scope:
-    """With no `support`, for a verdict that is no proof: it is relative to every related assumption."""
+    """A verdict with no `support` is no proof, and is relative to every related assumption."""
     shapes = tuple(shapes)
     terms = terms_of(*shapes)
     used: Iterable[Assumption]

@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 
 from ..core.evidence import Answer, Plan, Query, Step, calls_for
 from ..core.shapes import Like, Listed, Member, Part, queries_of, truths_of
-from ..core.sorts import join
+from ..core.sorts import is_numeric, join
 from ..core.terms import Op, Role, Symbol, Term, build, conjoin, conjuncts, symbols_of, var
 from ..kernel.errors import Rejected
 from ..kernel.form import check_plan
 from ..logic.encode import connected
-from ..logic.knowledge import assumed
+from ..logic.knowledge import asked_at, assumed
 from ..logic.normal import Normaliser
 from ..logic.obligations import Obligation, of_entailment, of_step
 from .abstraction import Abstraction, narrowed
 from .deriving import Derivation, as_sort, equations_of
 from .inquiry import Asking, Inquiry
+from .refuting import Refuter
 from .validity import Validity
 
 _MOST_GUESSES = 3  # that are put to the solver
@@ -35,8 +36,9 @@ class Reduction:
 
 
 class StepSearch:
-    def __init__(self, validity: Validity) -> None:
+    def __init__(self, validity: Validity, refuter: Refuter) -> None:
         self._validity = validity
+        self._refuter = refuter
         self._assumptions = assumed(validity.spec.assumptions)
         self._equations = equations_of(self._assumptions)
         self._normal = Normaliser()
@@ -69,7 +71,7 @@ class StepSearch:
         found = (self._checked(inquiry, step, Asking.ANYWHERE) for step in steps)
         return next(filter(None, found), None) or "it was not shown to equal the lower side"
 
-    def _inquiry(self, low: Member, high: Sequence[Member], asking: Asking) -> Inquiry:
+    def _inquiry(self, low: Member, high: tuple[Member, ...], asking: Asking) -> Inquiry:
         derivation = Derivation(self._normal, self._equations)
         return Inquiry(low, high, asking, derivation, self._assumptions, self._names)
 
@@ -124,6 +126,8 @@ class StepSearch:
     def _solved(self, low: Member, high: tuple[Member, ...], asking: Asking) -> Reduction | None:
         inquiry = self._inquiry(low, high, asking)
         near = connected(self._assumptions, low.terms + sum((m.terms for m in high), ()))
+        if self._falls_short(low, high, asking):
+            return None
         tried: set[Step] = set()
         for _ in inquiry.rounds(wide=True):
             if not inquiry.answers and any(map(queries_of, high)) and not tried:
@@ -139,6 +143,16 @@ class StepSearch:
                         )
                     tried.add(step)
         return None
+
+    def _falls_short(self, low: Member, high: tuple[Member, ...], asking: Asking) -> bool:
+        """Whether two worlds agree at all the queries that would be tried, and differ in Low."""
+        if not any(is_numeric(symbol.sort) for symbol in queries_of(*high)):
+            return False
+        inquiry = self._inquiry(low, high, asking)
+        list(inquiry.rounds(wide=True))
+        queries = inquiry.truth.queries
+        heard = (asked_at(answer.member, queries[s]) for s, answer in inquiry.answers.items())
+        return self._refuter.refute(low, tuple(dict.fromkeys(heard)), quick=True) is not None
 
     def _readable(self, inquiry: Inquiry, asking: Asking) -> Reduction | None:
         guesses = itertools.islice(dict.fromkeys(self._guessed(inquiry)), _MOST_GUESSES)

@@ -10,6 +10,7 @@ import sys
 import z3
 
 _MOST_MEGABYTES = 4096
+_MOST_GUESSES = 12
 
 
 def _answer(script: str, questions: str, seconds: float) -> tuple[str, str]:
@@ -31,6 +32,8 @@ def _answer(script: str, questions: str, seconds: float) -> tuple[str, str]:
 
 def main() -> None:
     z3.set_param("memory_max_size", _MOST_MEGABYTES)
+    # Where every model is infinite, z3 would go on guessing finite ones until its time is up.
+    z3.set_param("smt.mbqi.max_iterations", _MOST_GUESSES)
     for line in sys.stdin:
         script, questions, seconds = json.loads(line)
         # z3 can run far past its own limit. This watchdog is in C and ends the process.
