@@ -61,7 +61,7 @@ def confirmed(
             )
         case Like(_, _, condition):
             claim = terms.conjoin(terms.equal(t, moved(t)) for t in (condition, *member.exposed))
-    return claim is terms.TRUE or valid(claim) is True
+    return valid(claim) is True
 
 
 def _moved(

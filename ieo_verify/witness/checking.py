@@ -16,11 +16,12 @@ from ..core.evidence import Plan, Proved, Witness
 from ..core.shapes import Member, Shape, has_candidates, parts, queries_of, terms_of, truths_of
 from ..core.spec import Assumption
 from ..core.terms import Role, Symbol, functions_of, symbols_of
-from . import exact, tables
+from . import tables
 from .assumptions import broken
 from .binding import Binding
 from .columns import Column
 from .compiler import compile_terms
+from .exact import Replay
 from .ledger import Payers, Refused
 from .networks import Scores
 from .oracles import live
@@ -180,6 +181,7 @@ class _Pair:
             results = self.compared(position, query, paying)
             if all(right.all() for _, _, right in results):
                 continue
+            replay = Replay(self.binding, query)
             precise = self.in_float64(position, query, paying, places[0][1])
             for member, (true, ours, right), again in zip(
                 part.members, results, precise, strict=True
@@ -187,9 +189,7 @@ class _Pair:
                 for row in (~right).nonzero()[:, 0].tolist():
                     one = {variable: select(column, [row]) for variable, column in query.items()}
                     plan = self.plans(position)[plans[row]]
-                    is_rounding = bool(again[row]) or exact.is_right(
-                        self.binding, plan, member, one
-                    )
+                    is_rounding = bool(again[row]) or replay.is_right(plan, member, row)
                     if row not in found or not is_rounding:
                         ours_here = None if ours is None else select(ours, [row])
                         shown = select(true, [row]), ours_here, self.scores(query, row)

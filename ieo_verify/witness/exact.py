@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -21,15 +21,85 @@ from .compiler import values_of
 from .solving import exactly, solve
 
 
+class Replay:
+    """Replays single rows of one batch.
+
+    A network's output for an input depends, in its last bits, on the batch around it. So functions
+    are called on the whole batch, and a tie that was there is there again.
+    """
+
+    def __init__(self, binding: Binding, query: Mapping[Symbol, Column]) -> None:
+        self.binding, self.query = binding, query
+        self._results: dict[Hashable, tuple[Column, Sequence[Column]]] = {}
+
+    def call(self, function: Function, columns: Sequence[Column], key: Hashable) -> Column:
+        if (function, key) not in self._results:
+            interpretation = self.binding.interpretation
+            code, lift = interpretation.function(function), interpretation.lift_of(function.result)
+            with torch.no_grad():
+                # The arguments are kept, because the key holds their addresses.
+                self._results[function, key] = apply(code, lift, *columns), columns
+        return self._results[function, key][0]
+
+    def is_right(self, plan: Plan, member: Member, row: int) -> bool:
+        """Whether the plan certainly gets the member right in this row, with no rounding."""
+        world = _Real(_Row(self, row), {})
+        world = world.extended({v: world.row.exact(c, v.sort) for v, c in self.query.items()})
+        step = next(step for step in plan.steps if step.member is member)
+        try:
+            known = world
+            for answer in plan.answers:
+                asked = world.extended({v: known.of(term) for v, term in answer.query})
+                if answer.exposed is None:
+                    given = asked.answer(answer.member)
+                else:
+                    assert isinstance(answer.member, Like)
+                    given = asked.of(answer.member.exposed[answer.exposed])
+                known = known.extended({answer.symbol: given})
+            solutions = _solutions(step, known)
+            return bool(solutions) and _agrees(step, solutions, world)
+        except Undecided:
+            return False
+
+
+class _Row:
+    """Numbers the objects of one row, and remembers the column that each came from."""
+
+    def __init__(self, replay: Replay, number: int) -> None:
+        self.replay, self.number = replay, number
+        self.elements: list[Any] = []
+        self.columns: dict[int, Column] = {}
+
+    def exact(self, column: Column, sort: Sort) -> Value:
+        value = exactly(column[self.number if len(column) > 1 else 0], sort, self.elements)
+        if isinstance(sort, Uninterpreted):
+            self.columns.setdefault(value, column)
+        return value
+
+    def call(self, function: Function, args: tuple[Value, ...]) -> Value:
+        columns, key = [], []
+        for value, sort in zip(args, function.parameters, strict=True):
+            if isinstance(sort, Uninterpreted):
+                column = self.columns[value]
+                key.append(
+                    id(column[0] if isinstance(column, list) and len(column) == 1 else column)
+                )
+            else:
+                column = self.replay.binding.interpretation.column(value, sort)
+                key.append(value)
+            columns.append(column)
+        return self.exact(self.replay.call(function, columns, tuple(key)), function.result)
+
+
 class _Real(Valuation):
     """Takes the outputs of the real functions as exact numbers, and computes exactly from them."""
 
-    def __init__(self, binding: Binding, elements: list[Any], values: Mapping[Symbol, Value]):
-        super().__init__(Structure(dict.fromkeys(binding.spec.sorts)), values)
-        self.binding, self.elements = binding, elements
+    def __init__(self, row: _Row, values: Mapping[Symbol, Value]) -> None:
+        super().__init__(Structure(dict.fromkeys(row.replay.binding.spec.sorts)), values)
+        self.row = row
 
     def under(self, values: Mapping[Symbol, Value], cases: int) -> _Real:
-        return _Real(self.binding, self.elements, values)
+        return _Real(self.row, values)
 
     def extended(self, values: Mapping[Symbol, Value]) -> _Real:
         return self.under({**self.values, **values}, 1)
@@ -37,23 +107,13 @@ class _Real(Valuation):
     def _value(self, term: Term) -> Value:
         if term.op is not Op.SYMBOL or term.ref in self.values:
             return super()._value(term)
-        column = self.binding.column(term.ref)
+        column = self.row.replay.binding.column(term.ref)
         if term.ref.role is Role.DECOYS:
-            return tuple(self.exact(slot, term.sort) for slot in column.slots)
-        return self.exact(column, term.sort)
-
-    def exact(self, column: Column, sort: Sort) -> Value:
-        return exactly(column[0], sort, self.elements)
+            return tuple(self.row.exact(slot, term.sort) for slot in column.slots)
+        return self.row.exact(column, term.sort)
 
     def call(self, function: Function, args: tuple[Value, ...]) -> Value:
-        interpretation = self.binding.interpretation
-        columns = [
-            interpretation.column(self.elements[v] if isinstance(sort, Uninterpreted) else v, sort)
-            for v, sort in zip(args, function.parameters, strict=True)
-        ]
-        code, lift = interpretation.function(function), interpretation.lift_of(function.result)
-        with torch.no_grad():
-            return self.exact(apply(code, lift, *columns), function.result)
+        return self.row.call(function, args)
 
     def operate(self, term: Term, args: list[Value]) -> Value:
         if term.op is Op.HAS and callable(args[0]):
@@ -71,27 +131,6 @@ class _Real(Valuation):
                 return (*single, *(value for term in many for value in self.of(term)))
             case Like(variable, _, condition):
                 return lambda value: self.extended({variable: value}).of(condition)
-
-
-def is_right(binding: Binding, plan: Plan, member: Member, query: Mapping[Symbol, Column]) -> bool:
-    """Whether the plan certainly gets the member right at this one query, with no rounding."""
-    world = _Real(binding, [], {})
-    world = world.extended({v: world.exact(column, v.sort) for v, column in query.items()})
-    step = next(step for step in plan.steps if step.member is member)
-    try:
-        known = world
-        for answer in plan.answers:
-            asked = world.extended({variable: known.of(term) for variable, term in answer.query})
-            if answer.exposed is None:
-                given = asked.answer(answer.member)
-            else:
-                assert isinstance(answer.member, Like)
-                given = asked.of(answer.member.exposed[answer.exposed])
-            known = known.extended({answer.symbol: given})
-        solutions = _solutions(step, known)
-        return bool(solutions) and _agrees(step, solutions, world)
-    except Undecided:
-        return False
 
 
 def _solutions(step: Step, known: _Real) -> list[_Real]:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor, nn
 
 from ..core.sorts import REAL, Vector
 from ..core.terms import Op, Role, Symbol, Term, build, literal, var
@@ -18,6 +19,9 @@ from .compiler import compile_terms, term_of
 from .networks import forward
 
 _OTHERS = 6  # values to try for each secret
+
+# A name, a story, the second network, the law of its scores, and what else it keeps.
+_Change = tuple[str, str, nn.Module, Callable[[Term], Term], tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -44,18 +48,20 @@ def symmetries(binding: Binding) -> Iterator[Move]:
     with torch.no_grad():
         scores = forward(network, binding.target.x[:4])
     own, longer = surgery.anatomy(network), surgery.extended(network, scores)
-    added = " For this, {} in two more linear layers, which at first change nothing."
-    choices = [(own, network, ""), (longer, network, added.format("the second network ends"))]
-    choices.append((longer, longer.network, added.format("both networks end")))
-    for body, first, note in choices:
-        for name, story, second, law, keeps in _changes(binding, body, scores):
-            kept = frozenset(keeps) if first is body.network else frozenset(keeps) - {"embed"}
-            yield Move(name, story + note, {theta.name: first}, {theta.name: second}, law, kept)
+    added = " For this, {} in two added linear layers that start as the identity."
+    choices = (
+        (own, network, "", (_rewirings, _last_layers)),
+        (longer, network, added.format("it ends"), (_last_layers,)),
+        (longer, longer.network, added.format("both networks end"), (_rewirings, _last_layers)),
+    )
+    for body, first, note, kinds in choices:
+        for kind in kinds:
+            for name, story, second, law, keeps in kind(binding, body, scores):
+                worlds = {theta.name: first}, {theta.name: second}
+                yield Move(name, story + note, *worlds, law, frozenset(keeps))
 
 
-def _changes(
-    binding: Binding, body: surgery.Anatomy, scores: torch.Tensor
-) -> Iterator[tuple[str, str, torch.nn.Module, Callable[[Term], Term], tuple[str, ...]]]:
+def _rewirings(binding: Binding, body: surgery.Anatomy, scores: Tensor) -> Iterator[_Change]:
     for idle in (False, True):
         for pair in (*body.hidden[:1], *body.hidden[1:][-1:]):
             name = "idle unit" if idle else "permuted hidden units"
@@ -68,6 +74,9 @@ def _changes(
             keeps = ("jacobian", "embed") if inner else ("jacobian",)
             story += " Both compute the same function."
             yield name, story, surgery.rewired(body, pair, idle), lambda z: z, keeps
+
+
+def _last_layers(binding: Binding, body: surgery.Anatomy, scores: Tensor) -> Iterator[_Change]:
     if body.last is None:
         return
     classes = scores.shape[1]

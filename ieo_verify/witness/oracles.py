@@ -140,7 +140,7 @@ class LiveOracle(abc.ABC):
         """Columns for some members of one part, at a query inside the domain: one charge."""
         bill = Counter(paying) if any(self._asked[member] for member in wanted) else Counter()
         self.ledger.admit(part, bill)
-        answers = self._work_out(part, wanted, query, paying if bill else ())
+        answers = self._work_out(part, wanted, query, paying)
         self.ledger.charge(part, bill)
         return answers
 

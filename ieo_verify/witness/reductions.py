@@ -59,7 +59,7 @@ class _Reduction(LiveOracle):
         if not wanted:
             return []
         if len(plans) == 1 or not paying:
-            return self._follow(part, 0, wanted, query, paying or [None])
+            return self._follow(part, 0, wanted, query, paying)
         groups: dict[int, list[int]] = {}
         seen: Counter[int | None] = Counter()
         for row, sample in enumerate(paying):
@@ -80,7 +80,7 @@ class _Reduction(LiveOracle):
         run, kept = self._runs[part, number, wanted], self._kept.setdefault((part, number), {})
         for answer in run.free:
             if answer.symbol not in kept:
-                kept |= self._asked_of_high([answer], {}, ())
+                kept |= self._asked_of_high([answer], {}, paying)
         values: dict[Symbol, Any] = {**query, **kept}
         for call, program in run.calls:
             if not call.once:

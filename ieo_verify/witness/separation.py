@@ -186,7 +186,7 @@ class _Search:
         elif not queries_of(*(m for m in self.high if any(t.free & changed for t in m.terms))):
             reason = "what the change could touch needs no query, and is the same in both worlds"
         else:
-            reason = "the prover confirms that this change keeps its answers, whatever the query"
+            reason = "the prover confirms that this change keeps its answers"
         return replace(found, method=move.name, story=story, reason=reason)
 
     def by_worlds(self, evidence: Counterexample) -> Separation | None:

@@ -1,4 +1,4 @@
-"""These tests need torch. Without it they are not collected, and `test_without_torch` says why."""
+"""These tests need torch. Without it, only `test_without_torch` is collected."""
 
 import importlib.util
 
