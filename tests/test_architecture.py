@@ -61,7 +61,7 @@ def test_imports_follow_the_table():
                 allowed = top in libraries or top in sys.stdlib_module_names
             if not allowed:
                 strays.add(f"{path.relative_to(ROOT)} imports {name}")
-    assert sorted(strays) == []
+    assert not strays, "\n".join(sorted(strays))
 
 
 def test_only_the_prover_knows_z3():
