@@ -12,22 +12,35 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.evidence import VARIANT, Counterexample, Family
-from ..core.shapes import Element, Member, Shape, available, parts, queries_of, terms_of
+from ..core.shapes import Element, Like, Member, Shape, available, parts, queries_of, terms_of
 from ..core.sorts import Sort
 from ..core.spec import Spec
-from ..core.terms import HIDDEN, Function, Op, Role, Symbol, functions_of, subterms, symbols_of
+from ..core.terms import (
+    HIDDEN,
+    Function,
+    Op,
+    Role,
+    Symbol,
+    functions_of,
+    substitute,
+    subterms,
+    symbols_of,
+)
 from ..core.worlds import Structure, Value, World, value_in
-from ..kernel.answers import answer
+from ..kernel.answers import Setting, answer
 from ..kernel.errors import Undecided
-from ..kernel.evaluate import domain, evaluate
-from ..language import show_shape
+from ..kernel.evaluate import constant, domain, evaluate
+from ..language import show, show_shape
 
 _QUERIES = 4  # with more, one query is shown as an example
 
 
 @dataclass(frozen=True)
 class Row:
-    """Something named, with its value in each world: None for one that cannot be listed."""
+    """Something named, with its value in each world.
+
+    A set that cannot be listed is its description, and what the kernel cannot compute is None.
+    """
 
     name: str
     sort: Sort
@@ -111,9 +124,14 @@ def first_variant(low: Shape, family: Family) -> Counterexample:
 def _answer(
     member: Member, structure: Structure, world: World, query: Mapping[Symbol, Value]
 ) -> Value | None:
+    value = None
     with contextlib.suppress(Undecided):
-        return answer(member, structure, world, query)
-    return None
+        value = answer(member, structure, world, query)
+    if value is None and isinstance(member, Like):
+        asked = {symbol: constant(given, symbol.sort) for symbol, given in query.items()}
+        condition = substitute(Setting(world).put(member.condition), asked)
+        return f"{{{member.variable.name} | {show(condition)}}}"
+    return value
 
 
 def _secret(world: World, symbol: Symbol) -> Value:

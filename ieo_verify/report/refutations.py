@@ -102,7 +102,7 @@ def _cells(
         [
             row.name + (_at(row.query) if labelled else ""),
             *(
-                "(cannot be listed)" if value is None else value_text(value, row.sort, beside=other)
+                "(not computed)" if value is None else value_text(value, row.sort, beside=other)
                 for value, other in zip(row.values, reversed(row.values), strict=True)
             ),
         ]

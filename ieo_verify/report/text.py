@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ..core.demands import Check, Comparison, Decision, Status
-from ..core.evidence import Counterexample, Family, Proved, Reason, RuleTree, Unknown, Verdict
+from ..core.evidence import Counterexample, Family, Proved, RuleTree, Unknown, Verdict
 from ..core.spec import Claim, Diagram, Side, Spec
 from .derivations import derivation
 from .layout import counted, indent, shorten, wrap
@@ -16,13 +16,6 @@ from .scopes import joint_scope, scope_lines
 
 _EXPLAINED = 3  # pairs of one diagram whose evidence is shown unasked
 
-_REASONS = {
-    Reason.TIMEOUT: "A solver call ran out of time.",
-    Reason.INCOMPLETE: "The search ended with neither a proof nor a counterexample.",
-    Reason.NO_EFFICIENT_WITNESS: "The information is there, but no efficient reduction was found.",
-    Reason.BUDGET: "No reduction was found that fits the budgets, and none was ruled out.",
-    Reason.SET_LEAKS: "The make-up of a candidate set may tell more than that it holds the truth.",
-}
 _RELATIONS = {
     "below": "{} is strictly below {}",
     "above": "{} is strictly above {}",
@@ -33,9 +26,9 @@ _RELATIONS = {
 
 
 def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
-    """The derivation, the worlds, or the reason for `unknown` and a hint."""
+    """The derivation, the worlds, or for `unknown` a hint."""
     if isinstance(verdict, Unknown):
-        return "\n".join([*wrap(_REASONS[verdict.reason]), *wrap(f"hint: {verdict.hint}")])
+        return "\n".join(wrap(f"hint: {verdict.hint}"))
     evidence = verdict.witness if isinstance(verdict, Proved) else verdict.counterexample
     match evidence:
         case RuleTree():

@@ -20,6 +20,8 @@ def value_text(value: Value, sort: Sort, *, beside: Value | None = None) -> str:
 
     What is elided or rounded never hides that the value differs from `beside`.
     """
+    if isinstance(value, str):  # a set's description
+        return value
     if isinstance(value, frozenset):
         return _set_text(value, sort, beside)
     if isinstance(sort, Vector):
@@ -39,6 +41,8 @@ def value_text(value: Value, sort: Sort, *, beside: Value | None = None) -> str:
 
 def value_json(value: Value, sort: Sort) -> Any:
     """Booleans, integers and lists as themselves, a set as `{"set": [...]}`, all else as text."""
+    if isinstance(value, str):
+        return {"set": value}
     if isinstance(value, frozenset):
         return {"set": [value_json(member, sort) for member in _in_order(value)]}
     if isinstance(sort, Vector):
