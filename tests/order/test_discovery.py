@@ -97,11 +97,11 @@ def test_sets_of_candidates():
 
 
 def test_budgets():
-    limited = ["S limit 60", "S limit 100", "S limit 60 & S limit 60", "L limit 100", "S limit 0"]
-    mixed = ["S limit 60 & D", "S limit 100 & D & E", "S limit 60 & L", "S limit 60 & L limit 40"]
+    limited = ["S limit 2", "S limit 3", "S limit 2 & S limit 2", "L limit 3", "S limit 0"]
+    mixed = ["S limit 2 & D", "S limit 3 & D & E", "S limit 2 & L", "S limit 2 & L limit 1"]
     order = assert_as_the_prover_says("import paper", [*limited, *mixed, "S", "L", "M"])
-    assert order.below("S limit 100", "S limit 60 & S limit 60")
-    assert order.below("S limit 60 & S limit 60", "S limit 60") is False
+    assert order.below("S limit 3", "S limit 2 & S limit 2")
+    assert order.below("S limit 2 & S limit 2", "S limit 2") is False
 
 
 def test_a_budget_is_not_tabulated_away():
