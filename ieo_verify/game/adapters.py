@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from .knowledge import Attack, Knowledge, needs
 
 
-def from_foolbox(attack: Any, *, output: str | None = None, **options: Any) -> Attack:
+def from_foolbox(attack: Any, /, *, output: str | None = None, **options: Any) -> Attack:
     """`attack` is an instance, such as `LinfPGD(steps=40)`; `options` go to its call."""
 
     def run(knowledge: Knowledge, model: nn.Module, x: Tensor, y: Tensor) -> Any:
@@ -31,7 +31,7 @@ def from_foolbox(attack: Any, *, output: str | None = None, **options: Any) -> A
     return _adapted(run, type(attack).__name__, output)
 
 
-def from_art(attack: Callable[..., Any], *, output: str | None = None, **options: Any) -> Attack:
+def from_art(attack: Callable[..., Any], /, *, output: str | None = None, **options: Any) -> Attack:
     """`attack` is a class, such as `HopSkipJump`. Its `eps` defaults to the game's."""
 
     def run(knowledge: Knowledge, model: nn.Module, x: Tensor, y: Tensor) -> Any:
@@ -55,7 +55,7 @@ def from_art(attack: Callable[..., Any], *, output: str | None = None, **options
 
 
 def from_torchattacks(
-    attack: Callable[..., Any], *, output: str | None = None, **options: Any
+    attack: Callable[..., Any], /, *, output: str | None = None, **options: Any
 ) -> Attack:
     """`attack` is a class, such as `torchattacks.PGD`. Its `eps` defaults to the game's."""
 

@@ -194,14 +194,11 @@ class _Search:
     ) -> None:
         """Go on down from a threat model that does as well, with one oracle less at a time."""
         result = self.play_level(outputs, named)
-        if result.violation:
-            # The attack may have fallen back on an oracle that it did not take before.
-            missing = result.violation.missing
-            steps = [(*named, missing)] if missing in result.usage.oracles else []
-        elif seems_as_well(result, self.reference):
+        if seems_as_well(result, self.reference):
             steps = [tuple(n for n in named if n != dropped) for dropped in named]
         else:
-            steps = []
+            # The attack may have turned to an oracle that it had no use for before.
+            steps = [(*named, other) for other in result.usage.oracles]
         for step in steps:
             if frozenset(step) not in seen:
                 seen.add(frozenset(step))

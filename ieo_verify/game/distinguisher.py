@@ -60,14 +60,15 @@ class Distinguisher:
         if self.detector is None or not len(x_adv):
             return torch.zeros(len(x_adv), dtype=torch.bool, device=x_adv.device)
         try:
-            flags = torch.as_tensor(self.detector(x_adv.detach().clone())).detach().flatten()
+            answer = self.detector(x_adv.detach().clone())
+            flags = torch.as_tensor(answer, device=x_adv.device).flatten()
         except (Exception, SystemExit) as error:
             raise InputError(f"the detector failed: {describe(error)}") from error
         if len(flags) != len(x_adv):
             raise InputError(f"the detector gave {len(flags)} answers for {len(x_adv)} inputs")
         if not ((flags == 0) | (flags == 1)).all():
             raise InputError("the detector must answer true or false: compare its score to a limit")
-        return flags.bool().to(x_adv.device)
+        return flags.bool()
 
     def distance(self, x_adv: Tensor, x: Tensor) -> Tensor:
         """How far each input lies from its original, in this norm."""

@@ -19,6 +19,13 @@ from ..witness.roles import roles_of
 OUTPUTS = ("gradients", "logits", "probabilities", "log-probabilities", "labels")
 """The forms of a model's output, best first. `gradients` is logits that can be differentiated."""
 
+_WEAKER = {
+    "gradients": "logits",
+    "logits": "probabilities",
+    "log-probabilities": "probabilities",
+    "probabilities": "labels",
+}
+
 
 @dataclass(frozen=True)
 class Route:
@@ -83,6 +90,7 @@ class Grants:
         self.prover = prover
         self.threat_model = threat_model
         self.budgets = [part.budget for part in parts(threat_model.shape) if part.budget]
+        self._unlimited = Ordered(available(threat_model.shape))
         self._shapes: dict[str, Shape] = {}
         self._routes: dict[Shape, Route | None] = {}
         self._outputs: dict[str, tuple[tuple[Term, ...], Route] | None] = {}
@@ -117,8 +125,12 @@ class Grants:
         return isinstance(self.prover.decide(once, self.threat_model.shape), Unknown)
 
     def _ways(self, name: str) -> Iterator[tuple[tuple[Term, ...], Route]]:
+        # Without a weaker output, the long search for a stronger one is all but sure to fail.
+        hopeful = name not in _WEAKER or self.output(_WEAKER[name]) is not None
         for source in sources(self.prover.spec)[name]:
-            if route := self.route(shape_of(source)):
+            shape = shape_of(source)
+            worth = hopeful or self.prover.prove(shape, self._unlimited, quick=True)
+            if worth and (route := self.route(shape)):
                 yield source, route
 
     def _find(self, shape: Shape) -> Route | None:
@@ -126,7 +138,7 @@ class Grants:
         free, *limited = parts(self.threat_model.shape)
         if not limited:
             return self._proved(shape)
-        if not derive(self.prover, shape, Ordered(available(self.threat_model.shape))):
+        if not derive(self.prover, shape, self._unlimited):
             return None
         if self._can_ration(shape) and not derive(self.prover, shape, Ordered(free.members)):
             return self._rationed(shape)

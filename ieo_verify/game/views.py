@@ -30,7 +30,7 @@ class View(nn.Module):
         self.eval()
 
     def forward(self, x: Tensor) -> Tensor:
-        x = torch.as_tensor(x)
+        x = x if isinstance(x, Tensor) else torch.as_tensor(x)
         return self._evaluate(x).to(x.device)
 
     def extra_repr(self) -> str:

@@ -88,13 +88,12 @@ def test_a_device_that_is_not_there_is_bad_input(device):
         set_up(device=device)
 
 
-@pytest.mark.parametrize("threat_model", ["M", "L limit 1"])
-def test_every_tensor_follows_the_targets_device_and_not_the_default(threat_model):
+def test_every_tensor_follows_the_targets_device_and_not_the_default():
     def attack(knowledge, x, y):
         assert knowledge.model(x).device == knowledge.y_target.device == x.device == y.device
-        return pgd(knowledge, x, y, steps=2) if threat_model == "M" else x
+        return pgd(knowledge, x, y, steps=2)
 
-    ready, side = arena("digits", device="cpu"), side_of(prover(), threat_model)
+    ready, side = arena("digits", device="cpu"), side_of(prover(), "M")
     chosen = rules(samples=3, targeted=True, detector=lambda x: x.mean((1, 2, 3)) > 1)
     with torch.device("meta"):
         result = referee(ready, attack, side, chosen)

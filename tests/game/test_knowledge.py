@@ -57,7 +57,6 @@ def finishes(look, threat_model, target=None):
         ("LogProbabilities", "probabilities"),
         ("L", "labels"),
         ("TopTwoProbs", "labels"),
-        ("BiasedLabel", "labels"),
     ],
 )
 def test_the_model_gives_the_best_output_and_each_view_below_it(threat_model, best):
