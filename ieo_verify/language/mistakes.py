@@ -48,6 +48,7 @@ _ADVICE = {
     "≡≈≃≅": "write `==`",
     "⋣≱": "swap the sides, and write `!<=`",
     "—―": "this could be a minus sign or punctuation: write `-`, or start a comment with `#`",
+    "\x1b": "this starts a terminal's colour code: save the text without colours",
     "\xad": "this invisible hyphen came with pasted text: type the word again",
     "\ufffd": "a character was lost when the file was converted: type it again",
 }

@@ -13,11 +13,15 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """A hint that names the closest known word, or "" if none is close."""
     from difflib import get_close_matches  # only bad input pays for the import
 
-    spellings: dict[str, str] = {}
+    spellings: dict[str, list[str]] = {}
     for name in known:
         if name != word and abs(len(name) - len(word)) <= 8 and len(name) <= 100:
-            spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+            spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), []).append(name)
     plain, ordered = unicodedata.normalize("NFKC", word).casefold(), sorted(spellings)
     middle = bisect(ordered, plain)
     close = get_close_matches(plain, ordered[max(0, middle - _NEARBY) : middle + _NEARBY], n=1)
-    return f"did you mean `{spellings[close[0]]}`?" if close else ""
+    if not close:
+        return ""
+    # Case counts only between names that differ in nothing else, like `train` and `Train`.
+    [name] = get_close_matches(word, spellings[close[0]], n=1, cutoff=0)
+    return f"did you mean `{name}`?"

@@ -62,8 +62,10 @@ def decode(data: bytes, file: str) -> str:
         message = f"this is not {encoding[:6].upper()} text: byte 0x{data[error.start]:02X}"
         raise InputError(Diagnostic(message, span, "save the file as UTF-8")) from None
     if "\0" in content:
-        hint = "a spec is plain text, saved as UTF-8"
-        raise InputError(Diagnostic("this is a binary file", Span(file, 1, 1), hint))
+        text = Text(content, file)
+        span = text.span(text.content.index("\0"), 0)
+        hint = "remove it; a spec is plain text, saved as UTF-8"
+        raise InputError(Diagnostic("a NUL byte: this is a binary or damaged file", span, hint))
     return content
 
 

@@ -173,6 +173,14 @@ def test_an_error_has_no_echo(broken):
     assert error.span.line == 2
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("Trian", "Train"), ("trian", "train"), ("spa", "SPA")]
+)
+def test_a_suggestion_follows_the_case_that_was_typed(typed, meant):
+    [error] = errors(f"claim L <= {typed}", "import paper ")
+    assert error.hint == f"did you mean `{meant}`?"
+
+
 def test_a_flood_of_errors_stops():
     found = errors("oracle O = ]\n" * 500)
     assert (len(found), found[-1].message) == (51, "stopped after 50 errors")

@@ -66,7 +66,7 @@ def test_pasted_text(tmp_path, plain, pasted):
     [
         ("sort A\r\n# café".encode("latin-1"), "a.ieo:2:6: this is not UTF-8 text: byte 0xE9"),
         ("sort A".encode("utf-16")[:-1], "a.ieo:1:6: this is not UTF-16 text"),
-        (bytes(64), "a.ieo:1:1: this is a binary file"),
+        (b"sort A\nsort B\0\nsort C", "a.ieo:2:7: a NUL byte"),
     ],
 )
 def test_what_is_not_text_is_named(tmp_path, data, cause):

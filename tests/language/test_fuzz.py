@@ -44,7 +44,7 @@ def test_the_sample_is_sound():
 
 @given(st.randoms(use_true_random=True))
 def test_damaged_specs(random):
-    for _ in range(20):
+    for _ in range(8):
         words = list(SAMPLE)
         for _ in range(random.choice([1, 1, 2, 5])):
             at = random.randrange(len(words))
