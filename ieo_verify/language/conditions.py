@@ -180,6 +180,8 @@ class Conditions:
         entry = "an entry of " if isinstance(last.sort, Vector) else ""
         if term.op is Op.DIV:
             hint = "divide by something else" if certain else f"{fix} not zero"
+            if entry and not certain:
+                hint += ": `v != 0` compares the whole vector, and `abs(v) > 0` each entry"
             return Diagnostic(f"{entry}the divisor {shown} {verb} zero", span, hint)
         if term.op is Op.LOG:
             hint = "`log` takes positive numbers" if certain else f"{fix} positive"

@@ -103,6 +103,12 @@ def test_evidently_false(text, message):
     assert [error.message for error in errors(text)] == [message]
 
 
+def test_the_hint_for_a_vector_divisor_names_a_guard_that_works():
+    [condition] = spec("oracle O = 1 / v").conditions
+    assert "`abs(v) > 0`" in condition.diagnostic.hint
+    assert spec("oracle O = if abs(v) > 0 then 1 / v else 0").conditions == ()
+
+
 def _defined(node, value, entry=None):
     """Whether lazy evaluation, of one entry or of all, meets no operation outside its domain."""
     if not isinstance(node.sort, Vector) or node.op not in ENTRYWISE:
