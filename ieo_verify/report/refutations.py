@@ -46,8 +46,12 @@ def worlds_parts(
     ]
     lines = []
     if has_candidates(evidence.member):
-        truths = ", ".join(show(term, spec) for term in truths_of(evidence.member))
-        lines += indent(wrap(f"The set in world 1 does not fit world 2's {truths}."))
+        truth, *more = truths_of(evidence.member)
+        if more:
+            lines = ["No choice of decoys gives world 1's set in world 2."]
+        else:
+            lines = wrap(f"World 2's value of {show(truth, spec)} is not in world 1's set.")
+        lines = indent(lines)
     return sections, lines + _shared(shown, "In both worlds:")
 
 

@@ -49,4 +49,4 @@ def test_a_set_that_cannot_be_listed_is_described():
     result = compare("Near", "[]", spec)
     evidence = result.as_json()["forward"]["counterexample"]
     assert all(each["set"].startswith("{t | abs(t - ") for each in evidence["low"][0]["answers"])
-    assert "The set in world 1 does not fit world 2's a." in str(result)
+    assert "World 2's value of a is not in world 1's set." in str(result)
