@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Iterator
+from functools import reduce
 
 
 def bitset(positions: Iterable[int]) -> int:
-    found = 0
-    for position in positions:
-        found |= 1 << position
-    return found
+    return union(1 << position for position in positions)
 
 
 def ones(bits: int) -> Iterator[int]:
@@ -25,3 +24,7 @@ def ones(bits: int) -> Iterator[int]:
 def lowest(bits: int) -> int:
     """The first position of a set that is not empty."""
     return (bits & -bits).bit_length() - 1
+
+
+def union(sets: Iterable[int]) -> int:
+    return reduce(operator.or_, sets, 0)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..core.evidence import Proved, Refuted, Unknown, Verdict
-from ..core.shapes import Member, Ordered, Part, Shape, parts
-from .bitsets import bitset, ones
+from ..core.shapes import Member, Ordered, Shape, parts
+from .bitsets import ones
+from .budgets import Budgeted
 from .clusters import Cluster, clusters
 from .facts import Facts, Lemma
 from .tabulation import tabulate
@@ -33,22 +34,13 @@ class Discovery:
         self.prover = prover
         self._shapes = shapes
         self._progress = progress
-        self._parts = [parts(shape) for shape in shapes]
-        self._members = [
-            tuple(dict.fromkeys(member for part in each for member in part.members))
-            for each in self._parts
-        ]
-        self._facts = Facts(self._parts)
-        self._limited = bitset(i for i, each in enumerate(self._parts) if len(each) > 1)
+        self._facts = Facts([parts(shape) for shape in shapes])
         self._given_up = dict.fromkeys(self._facts.holders, 0)
         self._clusters: dict[Member, Cluster] = {}
         for cluster in clusters(self._facts.holders, prover.spec.assumptions):
             self._clusters.update(dict.fromkeys(cluster.members, cluster))
             self._tabulate(cluster)
-        # Verdicts that count queries are kept by pair, since `&` is no least upper bound there.
-        self._counted: dict[Hashable, tuple[int, int, Verdict]] = {}
-        self._counted_proved = [1 << i for i in range(len(shapes))]
-        self._counted_refuted = [0] * len(shapes)
+        self._budgeted = Budgeted(prover, shapes, self._facts, self._clusters)
 
     def settle(self, lows: int, highs: int) -> None:
         """Decide low ⊑ high, as far as the prover can, for each pair from these bitsets."""
@@ -56,20 +48,17 @@ class Discovery:
         wanted = [member for member, holders in facts.holders.items() if holders & lows]
         for quick in (True, False):
             for member in wanted:
-                self._ask_about(member, lows, highs & ~self._limited, quick)
-        for low in ones(lows if highs & self._limited else 0):
-            for high in ones(highs & self._limited & ~(self._proved(low) | self._refuted(low))):
-                if not self._refuted(low) >> high & 1:
-                    self._count(low, high)
-            self._report(low + 1, len(self._shapes))
+                self._ask_about(member, lows, highs & ~self._budgeted.limited, quick)
+        for done, total in self._budgeted.settle(lows, highs):
+            self._report(done, total)
 
     def rows(self) -> tuple[list[int], list[int]]:
         """For each shape, those that it is proved to be below, and those it is shown not to be."""
         facts = self._facts
-        proved = [self._proved(low) for low in range(len(self._shapes))]
-        refuted = list(self._counted_refuted)
+        proved = [self._budgeted.proved(low) for low in range(len(self._shapes))]
+        refuted = [self._budgeted.refuted(low) for low in range(len(self._shapes))]
         for member, lacks in facts.lacks.items():
-            for low in ones(facts.holders[member] | facts.gives[member]):
+            for low in ones(facts.gives[member] & ~facts.holders[member]):
                 refuted[low] |= lacks
         if any(yes & no for yes, no in zip(proved, refuted, strict=True)):
             raise AssertionError("a pair of oracles is both proved and refuted")
@@ -77,27 +66,10 @@ class Discovery:
 
     def lemmas(self, low: int, high: int) -> list[Lemma]:
         """The verdicts, perhaps on other pairs, from which this pair's verdict was drawn."""
-        if all(self._facts.gives[member] >> high & 1 for member in self._members[low]):
-            return self._facts.derivation(self._members[low], self._parts[high][0].members)
-        if lemma := self._facts.separating(low, high):
-            return [lemma]
-        if counted := self._counted.get(self._essence(low, high)):
-            first, second, verdict = counted
-            if not isinstance(verdict, Unknown):
-                return [Lemma(self._shapes[first], self._shapes[second], verdict)]
-        return []
-
-    def _proved(self, low: int) -> int:
-        found = self._facts.everyone
-        for member in self._members[low]:
-            found &= self._facts.gives[member]
-        return found | self._counted_proved[low]
-
-    def _refuted(self, low: int) -> int:
-        found = self._counted_refuted[low]
-        for member in self._members[low]:
-            found |= self._facts.lacks[member]
-        return found
+        if self._facts.proved(low) >> high & 1:
+            return self._facts.derivation(low, high)
+        lemma = self._facts.separating(low, high) or self._budgeted.lemma(low, high)
+        return [lemma] if lemma else []
 
     def _tabulate(self, cluster: Cluster) -> None:
         table = tabulate(cluster)
@@ -107,8 +79,11 @@ class Discovery:
         owning: dict[frozenset[Member], int] = {}
         holding: dict[frozenset[Member], int] = {}
         inside = frozenset(cluster.members)
-        for position, each in enumerate(self._parts):
-            for groups, found in ((owning, each[0].members), (holding, self._members[position])):
+        for position, each in enumerate(self._facts.parts):
+            for groups, found in (
+                (owning, each[0].members),
+                (holding, self._facts.members[position]),
+            ):
                 key = inside.intersection(found)
                 groups[key] = groups.get(key, 0) | 1 << position
         gives, may_give = dict.fromkeys(cluster.members, 0), dict.fromkeys(cluster.members, 0)
@@ -125,7 +100,7 @@ class Discovery:
     def _ask_about(self, member: Member, lows: int, highs: int, quick: bool) -> None:
         failures = 0
         for position in self._questions(member, lows, highs):
-            high = Ordered(self._members[position])
+            high = Ordered(self._facts.members[position])
             verdict: Verdict | None
             if quick:
                 verdict = self.prover.refute(member, high, quick=True)
@@ -137,7 +112,7 @@ class Discovery:
                     self._facts.add_proof(member, high, verdict)
                 case Refuted():
                     self._facts.add_refutation(
-                        Lemma(member, high, verdict), self._members[position]
+                        Lemma(member, high, verdict), self._facts.members[position]
                     )
                 case Unknown():
                     self._given_up[member] |= self._alike(position, self._clusters[member].members)
@@ -157,7 +132,7 @@ class Discovery:
         # It does not matter who gives the member if all that have it are already refuted.
         moot = facts.everyone
         for low in ones(facts.holders[member] & lows):
-            moot &= self._refuted(low)
+            moot &= facts.refuted(low)
         # A counterexample for a large oracle serves all the oracles inside it.
         for same_size in self._largest_first:
             rest = waiting & same_size & ~moot
@@ -174,36 +149,10 @@ class Discovery:
             found &= holders if holders >> position & 1 else ~holders
         return found
 
-    def _count(self, low: int, high: int) -> None:
-        """Decide a pair in which High has a budget."""
-        essence = self._essence(low, high)
-        if essence not in self._counted:
-            shapes = self._shapes[low], self._shapes[high]
-            found = self.prover.decide(*shapes)
-            self._counted[essence] = (low, high, found)
-            if isinstance(found, Refuted):
-                self._facts.add_refutation(Lemma(*shapes, found), self._members[high])
-        match self._counted[essence][2]:
-            case Proved():
-                self._counted_proved[low] |= 1 << high
-            case Refuted():
-                self._counted_refuted[low] |= 1 << high
-
-    def _essence(self, low: int, high: int) -> Hashable:
-        """All that the pair's verdict depends on.
-
-        That leaves out the members of Low that High gives for free, and the members of High that
-        have nothing to do with the rest.
-        """
-        needed = {m for m in self._members[low] if not self._facts.gives[m] >> high & 1}
-        touched = {self._clusters[member] for member in needed}
-        relevant = {m for m in self._members[high] if self._clusters[m] in touched}
-        return _within(self._parts[low], needed), _within(self._parts[high], relevant)
-
     @cached_property
     def _largest_first(self) -> list[int]:
         by_size: dict[int, int] = {}
-        for position, members in enumerate(self._members):
+        for position, members in enumerate(self._facts.members):
             by_size[len(members)] = by_size.get(len(members), 0) | 1 << position
         return [by_size[size] for size in sorted(by_size, reverse=True)]
 
@@ -216,8 +165,3 @@ class Discovery:
     def _report(self, done: int, total: int) -> None:
         if self._progress:
             self._progress(done, total)
-
-
-def _within(found: Iterable[Part], members: set[Member]) -> Hashable:
-    kept = ((frozenset(members.intersection(part.members)), part.budget) for part in found)
-    return tuple(part for part in kept if part[0])

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from ..core.evidence import Counterexample, Proved, Refuted, Witness
 from ..core.shapes import Member, Part, Shape, has_candidates
 from ..kernel.replay import effect
+from .bitsets import union
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Facts:
     """
 
     def __init__(self, oracles: Sequence[Sequence[Part]]) -> None:
+        self.parts = oracles
+        self.members = [
+            tuple(dict.fromkeys(member for part in parts for member in part.members))
+            for parts in oracles
+        ]
         self.everyone = (1 << len(oracles)) - 1
         self.holders: dict[Member, int] = {}
         self._owners: dict[Member, int] = {}  # holders with no budget
@@ -68,6 +74,17 @@ class Facts:
     def open(self, member: Member) -> int:
         """The oracles of which it is not known whether they give the member."""
         return self.everyone & ~(self.gives[member] | self.lacks[member])
+
+    def proved(self, low: int) -> int:
+        """The oracles that give each member of the one at this position."""
+        found = self.everyone
+        for member in self.members[low]:
+            found &= self.gives[member]
+        return found
+
+    def refuted(self, low: int) -> int:
+        """The oracles that lack some member of the one at this position."""
+        return union(self.lacks[member] for member in self.members[low])
 
     def add_proof(self, member: Member, high: Shape, verdict: Proved) -> None:
         """Learn from a proof that `high`, which has no budget, gives the member."""
@@ -112,9 +129,9 @@ class Facts:
             self._separations.append(separation)
             self._spread(separation)
 
-    def derivation(self, low: Iterable[Member], high: Iterable[Member]) -> list[Lemma]:
+    def derivation(self, low: int, high: int) -> list[Lemma]:
         """The proofs that lead from High's members to Low's, in the order in which they apply."""
-        owned = set(high)
+        owned = set(self.parts[high][0].members)
         usable, made_by = set(owned), dict[Member, Rule]()
         while fired := [
             rule
@@ -124,7 +141,7 @@ class Facts:
             made_by[fired[0].conclusion] = fired[0]
             if not has_candidates(fired[0].conclusion):
                 usable.add(fired[0].conclusion)
-        needed, chain = set(low), []
+        needed, chain = set(self.members[low]), []
         for member, rule in reversed(made_by.items()):
             if member in needed:
                 needed |= rule.premises
@@ -153,10 +170,9 @@ class Facts:
         separation.silent |= separation.identical
         while any([_extend(separation, rule) for rule in self._rules]):  # noqa: C419
             pass
-        seeing = 0
-        for member, holders in self.holders.items():
-            if member not in separation.identical:
-                seeing |= holders
+        seeing = union(
+            h for member, h in self.holders.items() if member not in separation.identical
+        )
         separation.blind = self.everyone & ~seeing
         for member in separation.ruling:
             self.lacks[member] |= separation.blind

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..core.demands import Decision
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Side, Spec
-from .bitsets import bitset
+from .bitsets import bitset, union
 from .cautions import Caution, cautions
 from .discovery import Discovery, Progress
 from .hasse import Order, order_of
@@ -92,9 +92,7 @@ def place(
     discovery.settle(everyone, new)
     proved, _ = discovery.rows()
     under = bitset(i for i, row in enumerate(proved) if row & new)
-    over = 0
-    for position in positions:
-        over |= proved[position]
+    over = union(proved[position] for position in positions)
     discovery.settle(under, under)
     discovery.settle(over, over)
     order = Order(every, discovery)

@@ -10,7 +10,7 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cache, partial, reduce
+from functools import cache, partial
 
 from ..core.shapes import Member, has_candidates
 from ..core.sorts import is_finite
@@ -19,7 +19,7 @@ from ..core.worlds import Structure, Value
 from ..kernel.answers import answer
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import domain, evaluate
-from .bitsets import bitset, ones
+from .bitsets import bitset, ones, union
 from .clusters import Cluster
 
 _MOST_WORLDS = 4096
@@ -54,9 +54,7 @@ class Tabulation:
         mask = sum(seen << plane * self._width for plane in range(self._planes))
         views = [world & mask for world in self._worlds]
         typical = dict(zip(views, self._worlds, strict=True))
-        varying = reduce(
-            operator.or_, map(operator.xor, self._worlds, map(typical.__getitem__, views))
-        )
+        varying = union(map(operator.xor, self._worlds, map(typical.__getitem__, views)))
         fixed = (1 << self._width) - 1
         for plane in range(self._planes):
             fixed &= ~(varying >> plane * self._width)
