@@ -15,7 +15,7 @@ from ..core.worlds import Structure, Table, Value, default, parameters_of, value
 from . import reals
 from .errors import Undecided
 
-MOST_CASES = 4096
+MOST_CASES = 1024
 """The most combinations of bound variables that are enumerated."""
 
 _ON_ENTRIES: Mapping[Op, Callable[..., Value]] = {

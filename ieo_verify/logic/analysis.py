@@ -40,7 +40,8 @@ def is_ground(term: Term) -> bool:
     return all(symbol.role is not Role.BOUND for symbol in term.free)
 
 
-def growth_facts(formulas: Sequence[Term]) -> list[Term]:
+def growth_facts(formulas: Sequence[Term], *, increasing: bool = True) -> list[Term]:
+    """Without `increasing`, the many facts that compare exp at two arguments are left out."""
     found = [t for t in subterms(*formulas) if t.op in (Op.EXP, Op.LOG) and is_ground(t)]
     if not found:
         return []
@@ -48,8 +49,10 @@ def growth_facts(formulas: Sequence[Term]) -> list[Term]:
     found = [t for t in subterms(*found, *facts) if t.op in (Op.EXP, Op.LOG)]
     facts += (fact for term in found if term.args[0].op is Op.VALUE for fact in _bounds(term))
     points = [(term.args[0], term) for term in found if term.op is Op.EXP]
-    for power, value in points:
-        facts += (_less(_ZERO, value), build(Op.LE, build(Op.ADD, power, literal(1)), value))
+    facts += (_less(_ZERO, value) for _, value in points)
+    if not increasing:
+        return facts
+    facts += (build(Op.LE, build(Op.ADD, power, literal(1)), value) for power, value in points)
     points = [(_ZERO, literal(1)), *points[:_MOST_COMPARED]]
     for (s, a), (t, b) in itertools.combinations(points, 2):
         facts += (equal(_less(s, t), _less(a, b)), equal(_less(t, s), _less(b, a)))

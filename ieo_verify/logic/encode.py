@@ -15,6 +15,7 @@ from ..core.terms import (
     Role,
     Symbol,
     Term,
+    build,
     conjoin,
     conjuncts,
     forall,
@@ -25,9 +26,10 @@ from ..core.terms import (
     subterms,
     transform,
     var,
+    with_args,
 )
 from .analysis import growth_facts, refine_floors
-from .flatten import Flattening, TooLarge
+from .flatten import Flattening, TooLarge, is_normaliser
 from .instances import expand, finite_instances, skolemise, with_instances
 from .normal import Normaliser
 from .obligations import Obligation
@@ -36,12 +38,10 @@ from .smtlib import Script
 
 @dataclass(frozen=True)
 class Encoding:
-    """`sized`: it depends on a vector length or a `const`. `last`: no stronger one follows."""
-
     formulas: tuple[Term, ...]
-    sized: bool
-    last: bool
-    exact: bool = False
+    sized: bool  # it depends on a vector length or a `const`
+    last: bool = True  # no more precise one follows
+    rough: bool = False  # it is quick or of no use
 
     @property
     def is_absurd(self) -> bool:
@@ -53,6 +53,14 @@ class Encoding:
         return Script(self.formulas).text
 
 
+@dataclass(frozen=True)
+class _Stage:
+    exact: bool = False
+    sized: bool = False
+    by_shares: bool = False
+    quantified: bool = False
+
+
 def scripts(obligation: Obligation) -> Iterator[str]:
     return (encoding.script for encoding in encodings(obligation))
 
@@ -62,13 +70,13 @@ def encodings(obligation: Obligation) -> Iterator[Encoding]:
     normal = Normaliser()
     denial = _closed(negate(obligation.goal))
     if normal(denial) is FALSE:
-        yield Encoding((FALSE,), normal.sized, last=True)
+        yield Encoding((FALSE,), normal.sized)
         return
     premises = [_closed(premise) for premise in obligation.premises if premise is not TRUE]
     related = connected(premises, [denial])
     ground = _prepared([*related, denial], normal)
     if _is_absurd(ground):
-        yield Encoding((FALSE,), normal.sized, last=True)
+        yield Encoding((FALSE,), normal.sized)
         return
     terms = list(subterms(*ground))
     vectors = any(isinstance(term.sort, Vector) for term in terms)
@@ -80,24 +88,59 @@ def encodings(obligation: Obligation) -> Iterator[Encoding]:
     ]
     related = connected(premises, [denial, *sizing])
     quantifiers |= bool(sizing)
-    stages = [(False, False), *[(True, False)] * vectors, *[(True, True)] * quantifiers]
-    for exact, quantified in stages:
+    softmax = bool(softmaxed(ground))
+    stages = [
+        _Stage(),
+        *[_Stage(sized=True), _Stage(exact=True, by_shares=True)] * softmax,
+        *[_Stage(exact=True)] * vectors,
+        *[_Stage(exact=True, quantified=True)] * quantifiers,
+    ]
+    for stage in stages:
         with suppress(TooLarge):
-            formulas = _prepared([*related, denial], normal) if quantified else ground
-            flattening = Flattening(exact=exact, quantified=quantified)
-            flat = flatten(formulas, flattening)
+            formulas = _prepared([*related, denial], normal) if stage.quantified else ground
+            flattening = Flattening(
+                exact=stage.exact, quantified=stage.quantified, sized=stage.sized
+            )
+            flat = flatten(formulas, flattening, by_shares=stage.by_shares)
             sized = normal.sized or (flattening.sized and vectors)
-            yield Encoding(flat, sized, last=(exact, quantified) == stages[-1], exact=exact)
+            rough = vectors and (not stage.exact or stage.by_shares)
+            yield Encoding(flat, sized, last=stage == stages[-1], rough=rough)
 
 
-def flatten(formulas: Iterable[Term], flattening: Flattening) -> tuple[Term, ...]:
-    """Formulas in normal form, over scalars and with every fact that they need."""
+def softmaxed(formulas: Iterable[Term]) -> dict[Term, Term]:
+    """The vectors that formulas in normal form take the softmax of, each with that softmax."""
+    return {
+        term.args[0].args[0].args[0]: build(
+            Op.EXP, build(Op.SUB, term.args[0].args[0].args[0], term)
+        )
+        for term in subterms(*formulas)
+        if is_normaliser(term)
+    }
+
+
+def flatten(
+    formulas: Sequence[Term], flattening: Flattening, *, by_shares: bool = False
+) -> tuple[Term, ...]:
+    """Formulas in normal form, over scalars and with every fact that they need.
+
+    `by_shares` ranks the softmax of a vector in place of the vector, and then says little of exp.
+    That is far easier to solve, and enough where only probabilities and ranks matter.
+    """
+    if by_shares:
+        shares = softmaxed(formulas)
+
+        def rank_shares(term: Term) -> Term:
+            if term.op in (Op.RANK, Op.ARGSORT) and term.args[0] in shares:
+                return with_args(term, (shares[term.args[0]], *term.args[1:]))
+            return term
+
+        formulas = [transform(formula, rank_shares) for formula in formulas]
     flat = [flattening(formula) for formula in formulas]
     flat += flattening.facts()
     whole = conjoin(flat)
     if any(term.op in (Op.FLOOR, Op.EXP, Op.LOG) for term in subterms(whole)):
         whole = refine_floors(Normaliser()(whole))
-        whole = conjoin([whole, *growth_facts([whole])])
+        whole = conjoin([whole, *growth_facts([whole], increasing=not by_shares)])
     return conjuncts(whole)
 
 

@@ -7,7 +7,8 @@ contradiction holds for every length. The facts trusted:
 - rank(v, 1), rank(v, 2), ... are in order, ties going to the lower index, and no index is skipped;
 - two rankings that differ put some two entries in opposite orders;
 - equal vectors have equal sums;
-- softmax's entries add up to 1; so of two that differ, each is the larger at some index.
+- softmax's entries add up to 1, so some of them add up to less, and of two softmaxes that differ
+  each is the larger at some index.
 """
 
 from __future__ import annotations
@@ -55,13 +56,15 @@ class TooLarge(Exception):
 class Flattening:
     """Flatten each formula, then add `facts()`.
 
-    Unless `quantified`, which needs `exact`, a `forall` is an unknown truth value.
+    Unless `quantified`, which needs `exact`, a `forall` is an unknown truth value. With `sized`,
+    the solver is told the lengths even if the entries are not written out.
     """
 
-    def __init__(self, *, exact: bool, quantified: bool = False) -> None:
+    def __init__(self, *, exact: bool, quantified: bool = False, sized: bool = False) -> None:
+        self._lengths_known = exact or sized
         self.exact = exact
         self.quantified = quantified
-        self.sized = exact  # whether the result depends on a vector length
+        self.sized = exact or sized  # whether the result depends on a vector length
         self._facts: list[Term] = []
         self._flat: dict[Term, Term] = {}
         self._entries: dict[tuple[Term, Term], Term] = {}
@@ -78,7 +81,7 @@ class Flattening:
 
         def enter(term: Term) -> bool:
             opaque = term.op is Op.FORALL and not self.quantified
-            return term not in flat and not opaque and not _is_normaliser(term)
+            return term not in flat and not opaque and not is_normaliser(term)
 
         for term in subterms(root, enter=enter):
             if term not in flat and not isinstance(term.sort, Vector):
@@ -111,7 +114,7 @@ class Flattening:
                     if self.exact
                     else self._name(Op.SUM, vector, term.sort)
                 )
-            case Op.LOG, [total] if _is_normaliser(term):
+            case Op.LOG, [total] if is_normaliser(term):
                 return self._normaliser(total.args[0].args[0])
             case Op.APPLY, _:
                 return self._enumerated(self._application(term.ref.name, term.args, term.sort))
@@ -192,9 +195,9 @@ class Flattening:
         return var(Symbol(f"aux {next(self._names)}", sort, Role.ARBITRARY))
 
     def _size(self, length: int) -> Term:
-        return (
-            literal(length) if self.exact else var(Symbol(f"length {length}", INT, Role.ARBITRARY))
-        )
+        if self._lengths_known:
+            return literal(length)
+        return var(Symbol(f"length {length}", INT, Role.ARBITRARY))
 
     def _in_range(self, index: Term, length: int) -> Term:
         if index.op is Op.VALUE:
@@ -323,7 +326,28 @@ class Flattening:
             return disjoin([*(equal(index, rank) for rank in ranks), *later])
 
         self._at_every_index.append((length, not_skipped))
+        if vector in self._opaque[Op.LOG]:
+            self._leading_shares(vector, ranks)
         return deep
+
+    def _leading_shares(self, vector: Term, ranks: list[Term]) -> None:
+        """The shares of the first ranks, and of any one more entry, add up to at most 1."""
+
+        def bounded(indices: list[Term]) -> Term:
+            total = _total(build(Op.EXP, self._log_share(vector, i)) for i in indices)
+            more = build(Op.LT, literal(len(indices)), self._size(_length(vector)))
+            return build(Op.IF, more, build(Op.LT, total, literal(1)), equal(total, literal(1)))
+
+        self._facts.append(bounded(ranks))
+        self._at_every_index.append(
+            (
+                _length(vector),
+                lambda i: disjoin([*(equal(i, r) for r in ranks), bounded([*ranks, i])]),
+            )
+        )
+
+    def _log_share(self, vector: Term, index: Term) -> Term:
+        return build(Op.SUB, self.entry(vector, index), self._opaque[Op.LOG][vector])
 
     def _inversion(self, u: Term, first: Function, v: Term, second: Function) -> None:
         i, j = self._some_index(_length(u)), self._some_index(_length(u))
@@ -333,10 +357,7 @@ class Flattening:
         )
 
     def _softmax_facts(self) -> None:
-        normalisers = self._opaque[Op.LOG]
-
-        def log_share(vector: Term, index: Term) -> Term:
-            return build(Op.SUB, self.entry(vector, index), normalisers[vector])
+        normalisers, log_share = self._opaque[Op.LOG], self._log_share
 
         def at_most_one(vector: Term) -> Callable[[Term], Term]:
             return lambda index: build(Op.LE, log_share(vector, index), literal(0))
@@ -371,7 +392,8 @@ def within(number: Term, size: Term) -> Term:
     return conjoin([build(Op.LE, literal(0), number), build(Op.LT, number, size)])
 
 
-def _is_normaliser(term: Term) -> bool:
+def is_normaliser(term: Term) -> bool:
+    """Whether the term is log(sum(exp(v)))."""
     total = term.args[0] if term.op is Op.LOG else term
     return term.op is Op.LOG and total.op is Op.SUM and total.args[0].op is Op.EXP
 

@@ -52,7 +52,7 @@ class Approximation(Valuation):
     def points(self, sort: Sort) -> Sequence[Value]:
         if isinstance(sort, Vector) and sort.item == REAL:
             fitting = (v for v in self._vectors if len(v) == sort.length)
-            return [(0,) * sort.length, *(tuple(-round(e, 3) for e in v) for v in fitting)]
+            return [(0,) * sort.length, *(tuple(-entry for entry in v) for v in fitting)]
         if sort in (INT, REAL):
             return (0, 1, 2, 3, -1)
         return domain(sort, self.structure) or ()
@@ -80,6 +80,8 @@ class Approximation(Valuation):
             ):
                 close = entrywise(lambda left, right: abs(left - right) < _SLACK, args)
                 return (all(close) if isinstance(close, tuple) else close) == (term.op is Op.EQ)
+            if term.op is Op.RANK and term.args[0].op in (Op.ADD, Op.SUB):
+                args = [tuple(round(entry, 9) for entry in args[0]), args[1]]  # keeps ties
             if term.op is Op.SOFTMAX:
                 top = max(args[0])
                 weights = [math.exp(entry - top) for entry in args[0]]

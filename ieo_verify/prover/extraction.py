@@ -23,6 +23,7 @@ from ..core.terms import (
 from ..core.worlds import Table, Value, parameters_of
 from ..kernel import reals
 from ..logic.analysis import is_ground
+from ..logic.encode import softmaxed
 from ..logic.flatten import Flattening
 from ..logic.normal import Normaliser
 from ..logic.smtlib import Script
@@ -55,9 +56,9 @@ class Extraction:
         # z3's logits need not have the probabilities that it gave them, so ask for those too.
         self._logits: dict[Term, tuple[Value, Term]] = {}
         self.probes: list[Term] = []
-        for term in subterms(*formulas):
-            if term.op is Op.SUM and term.args[0].op is Op.EXP and is_ground(term):
-                self._probe(term.args[0].args[0])
+        for vector, shares in softmaxed(formulas).items():
+            if is_ground(vector):
+                self._probe(vector, shares)
 
         wanted = [
             *map(var, self._symbols),
@@ -67,7 +68,7 @@ class Extraction:
         self._entries = {term: flattening.entries(term) for term in wanted}
         self.terms = list(dict.fromkeys(t for each in self._entries.values() for t in each))
 
-    def _probe(self, vector: Term) -> None:
+    def _probe(self, vector: Term, shares: Term) -> None:
         match list(self._normal.polynomial(self._normal(vector)).items()):
             case [((leaf,), slope)] if (
                 leaf.op in (Op.SYMBOL, Op.APPLY) and leaf not in self._logits
@@ -76,7 +77,6 @@ class Extraction:
                 sort = Vector(REAL, leaf.sort.length)
                 probe = var(Symbol(f"probe {len(self.probes)}", sort, Role.ARBITRARY))
                 self._logits[leaf] = slope, probe
-                shares = build(Op.EXP, build(Op.SUB, vector, _log_sum_exp(vector)))
                 self.probes.append(equal(probe, shares))
 
     def questions(self, script: Script) -> str:
@@ -133,10 +133,6 @@ class Extraction:
         if isinstance(sort, Vector):
             return self._normal(build(Op.VECTOR, *(at(literal(i)) for i in range(sort.length))))
         return self._normal(at() if isinstance(sort, Basic) else make(Op.CAST, (at(),), sort))
-
-
-def _log_sum_exp(vector: Term) -> Term:
-    return build(Op.LOG, build(Op.SUM, build(Op.EXP, vector)))
 
 
 def _numbers(term: Term) -> list[Term]:

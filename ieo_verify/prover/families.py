@@ -8,13 +8,14 @@ like that, found for two or three variants, usually serve for any number; the ke
 from __future__ import annotations
 
 import itertools
+import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from ..core.evidence import VARIANT, Family
 from ..core.shapes import Part, Shape, parts, queries_of, terms_of
-from ..core.sorts import BOOL, INT, REAL, Sort, Uninterpreted
+from ..core.sorts import BOOL, INT, REAL, Sort, Uninterpreted, Vector, is_numeric
 from ..core.terms import (
     Function,
     Op,
@@ -42,6 +43,7 @@ from ..logic.encode import connected
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, in_world, twin
 from ..logic.normal import Normaliser
 from .background import Background, accepted, split
+from .deriving import any_value
 from .extraction import Model
 from .modelling import LADDER, Pins, models, table_term
 from .validity import Validity
@@ -109,14 +111,14 @@ def _designs(
     for key in (s for s in keys if isinstance(s.sort, Uninterpreted) or s.sort in (INT, REAL)):
         near = {key.sort, *(symbol.sort for symbol in symbols_of(own, Role.SECRET))}
         far = near | {s.sort for s in hidden} | {f.result for f in functions_of(roots)}
-        for sorts in dict.fromkeys(map(frozenset, (near, far))):
+        shapes = ((frozenset(near), True), (frozenset(near), False), (frozenset(far), False))
+        for sorts, plain in dict.fromkeys(shapes):
             clans = frozenset(sort for sort in sorts if isinstance(sort, Uninterpreted))
             variant = {s: _patterned(s, clans) for s in hidden}
             query = {s: _numbered(s.sort) if s == key else _unknown(s, 0) for s in asked}
-            functions = {f: _by_kinship(f, clans, key.sort) for f in functions_of(roots)}
-            yield _Design(
-                variant, query, (key,), min(count, 3 if len(clans) < 4 else 2), clans, functions
-            )
+            functions = {f: _by_kinship(f, clans, key.sort, plain) for f in functions_of(roots)}
+            sample = min(count, 3 if len(clans) < 4 else 2)
+            yield _Design(variant, query, (key,), sample, clans, functions)
     if count <= _MOST_LISTED:
         for chosen in dict.fromkeys([tuple(asked), keys, *((s,) for s in keys)]):
             variant = {s: _listed(s, count) for s in hidden}
@@ -147,14 +149,28 @@ def _patterned(symbol: Symbol, clans: frozenset[Sort]) -> Term:
     return _unknown(symbol, 0)
 
 
-def _by_kinship(function: Function, clans: frozenset[Sort], key: Sort) -> Term:
-    """The function through a new one, which sees of clan elements only their kinship."""
+def _by_kinship(function: Function, clans: frozenset[Sort], key: Sort, plain: bool) -> Term:
+    """The function through a new one, which sees of clan elements only their kinship.
+
+    A `plain` one is the easiest to read: a vector is zero, but for a 1 at a variant's own query.
+    """
     args = [var(symbol) for symbol in parameters_of(function)]
     kin = [
         make(Op.CAST, (a,), INT) if a.sort in clans else a for a in args if a.sort in (*clans, key)
     ]
     seen = [arg for arg in args if arg.sort not in (*clans, key)]
     seen += (equal(a, b) for a, b in itertools.combinations([literal(0), *kin], 2))
+    if (
+        plain
+        and len(kin) > 1
+        and isinstance(function.result, Vector)
+        and is_numeric(function.result)
+    ):
+        own = conjoin(
+            [negate(equal(kin[0], literal(0))), *(equal(kin[0], other) for other in kin[1:])]
+        )
+        spike = (*[0] * (function.result.length - 1), 1)
+        return build(Op.IF, own, constant(spike, function.result), any_value(function.result))
     result = INT if function.result in clans else function.result
     value = apply(
         Function(f"{function.name} by kinship", tuple(a.sort for a in seen), result), *seen
@@ -207,10 +223,20 @@ def _formulas(
 def _with_clans(model: Model, design: _Design, count: int) -> Model:
     if not design.functions:
         return replace(model, sizes={**model.sizes, **{s.name: count + 1 for s in design.clans}})
+    model = replace(model, tables={f: _by_exceptions(f, t) for f, t in model.tables.items()})
     tables = {f: Table({}, _filled(term, model)) for f, term in design.functions.items()}
     return Model(
         {**model.sizes, **{sort.name: count + 1 for sort in design.clans}}, tables, model.values
     )
+
+
+def _by_exceptions(function: Function, table: Table) -> Table:
+    """The table as its commonest value and the rows that differ."""
+    if table.otherwise is not None or not table.rows:
+        return table
+    usual = statistics.mode(table.rows.values())
+    rows = {row: value for row, value in table.rows.items() if value != usual}
+    return Table(rows, constant(usual, function.result))
 
 
 def _filled(term: Term, model: Model) -> Term:

@@ -33,7 +33,7 @@ from ..core.terms import (
 from ..core.worlds import Structure, Table, Value, default, parameters_of
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import constant, evaluate
-from ..logic.encode import flatten
+from ..logic.encode import flatten, softmaxed
 from ..logic.flatten import Flattening, TooLarge, within
 from ..logic.instances import expand, finite_instances, finite_values, skolemise
 from ..logic.normal import Normaliser
@@ -77,18 +77,22 @@ def models(
         seen.add(finite)
         if FALSE in finite:
             continue
-        with suppress(TooLarge, Undecided):
-            quantified = any(term.op is Op.FORALL for term in subterms(*finite))
-            flattening = Flattening(exact=True, quantified=quantified)
-            extraction = Extraction(finite, flattening, stand_ins.exact)
-            flat = flatten([*finite, *extraction.probes], flattening)
-            script = Script(flat, extraction.terms, numbered=True)
-            outcome, reply = solver.check(script.text, extraction.questions(script))
+        for by_shares in (True, False) if softmaxed(finite) else (False,):
+            outcome = Outcome.UNKNOWN
+            with suppress(TooLarge, Undecided):
+                quantified = any(term.op is Op.FORALL for term in subterms(*finite))
+                flattening = Flattening(exact=True, quantified=quantified)
+                extraction = Extraction(finite, flattening, stand_ins.exact)
+                flat = flatten([*finite, *extraction.probes], flattening, by_shares=by_shares)
+                script = Script(flat, extraction.terms, numbered=True)
+                outcome, reply = solver.check(script.text, extraction.questions(script))
+                if outcome is Outcome.SAT:
+                    for model in extraction.models(script, reply):
+                        yield scope.completed(model, pins)
             if outcome is Outcome.TIMEOUT:
                 return
-            if outcome is Outcome.SAT:
-                for model in extraction.models(script, reply):
-                    yield scope.completed(model, pins)
+            if outcome is Outcome.UNSAT:
+                break
 
 
 def table_term(

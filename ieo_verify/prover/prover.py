@@ -22,7 +22,7 @@ from .families import find_family
 from .inquiry import Asking
 from .modelling import LADDER, Pins
 from .plans import plan_of, within_budgets
-from .refuting import Refuter
+from .refuting import Effort, Refuter
 from .rules import RuleSearch
 from .scopes import scope_of
 from .solver import Outcome, Solver, warm_up
@@ -134,22 +134,24 @@ class Prover:
 
     def refute(self, low: Shape, high: Shape, quick: bool = False) -> Refuted | None:
         """Under the knowledge reading. `quick` tries only the smallest worlds, and no family."""
+        if quick:
+            return self._by_worlds(low, high, Effort.QUICK)
+        found = (self._by_worlds(low, high, effort) for effort in Effort)
+        return next(filter(None, found), None) or self._by_budget(low, high)
+
+    def _by_worlds(self, low: Shape, high: Shape, effort: Effort) -> Refuted | None:
         highs = available(high)
-        open_members = [
-            member
-            for member in available(low)
-            if not self._steps.find(member, highs, Asking.ANYWHERE, quick=True)
-        ]
-        for fast in (True,) if quick else (True, False):
-            for member in open_members:
-                self._solver.renew()
-                if not fast and self._entails(member, highs):
-                    continue
-                self._solver.renew()
-                if found := self._refuter.refute(member, highs, quick=fast):
-                    scope = self._scope(low, high, solver_replayed=found.by_solver)
-                    return Refuted(found.counterexample, scope)
-        return None if quick else self._by_budget(low, high)
+        for member in available(low):
+            self._solver.renew()
+            if self._steps.find(member, highs, Asking.ANYWHERE, quick=True):
+                continue
+            if effort is Effort.SOLVE and self._entails(member, highs, share=0.3):
+                continue
+            self._solver.renew()
+            if found := self._refuter.refute(member, highs, effort):
+                scope = self._scope(low, high, solver_replayed=found.by_solver)
+                return Refuted(found.counterexample, scope)
+        return None
 
     def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
         timeouts = self._solver.timeouts
@@ -180,8 +182,9 @@ class Prover:
                     return Reason.SET_LEAKS
         return Reason.INCOMPLETE
 
-    def _entails(self, low: Member, high: tuple[Member, ...]) -> bool:
-        return self._validity.holds([entailment(self.spec, low, high)], share=0.3)
+    def _entails(self, low: Member, high: tuple[Member, ...], share: float = 1) -> bool:
+        claim = entailment(self.spec, low, high)
+        return self._validity.holds([claim], share)
 
     def _by_budget(self, low: Shape, high: Shape) -> Refuted | None:
         self._solver.renew()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -46,6 +47,12 @@ class Goal:
     outsider: Symbol | None = None
 
 
+class Effort(enum.Enum):
+    QUICK = enum.auto()  # the first concrete proposals, and the smallest worlds
+    SAMPLE = enum.auto()  # all concrete proposals
+    SOLVE = enum.auto()  # z3, on ever larger worlds
+
+
 class Refuter:
     def __init__(self, validity: Validity, background: Background | None) -> None:
         self._validity = validity
@@ -55,7 +62,7 @@ class Refuter:
         self._queries = {s.name for s in spec.symbols.values() if s.role is Role.QUERY}
         self._sampler = Sampler(spec, background)
         self._found: dict[Member, list[Counterexample]] = {}
-        self._failed: set[tuple[Member, tuple[Member, ...], bool]] = set()
+        self._failed: set[tuple[Member, tuple[Member, ...], Effort]] = set()
 
     def remembered(self, low: Member, high: tuple[Member, ...]) -> Refutation | None:
         """A counterexample for the same member against another High often serves again."""
@@ -66,15 +73,15 @@ class Refuter:
                     return Refutation(earlier, by_solver)
         return None
 
-    def refute(self, low: Member, high: tuple[Member, ...], *, quick: bool) -> Refutation | None:
-        if (low, high, quick) in self._failed:
+    def refute(self, low: Member, high: tuple[Member, ...], effort: Effort) -> Refutation | None:
+        if (low, high, effort) in self._failed:
             return None
         timeouts = self._validity.solver.timeouts
         same = {member: for_every_query(identical(member)) for member in high}
         goal = Goal(low, negate(compatible(low)), same, lambda found: self._replay(found, high))
-        found = self.remembered(low, high) or self.search(goal, quick=quick)
+        found = self.remembered(low, high) or self.search(goal, effort)
         if found is None and self._validity.solver.timeouts == timeouts:
-            self._failed.add((low, high, quick))
+            self._failed.add((low, high, effort))
         elif found is not None and found.counterexample not in self._found.setdefault(low, []):
             self._found[low].append(found.counterexample)
         return found
@@ -82,8 +89,8 @@ class Refuter:
     def _replay(self, found: Counterexample, high: tuple[Member, ...]) -> tuple[Term, ...]:
         return replay(self._spec, found.member, Ordered(high), found)
 
-    def search(self, goal: Goal, *, quick: bool) -> Refutation | None:
-        for model in self._proposals(goal, quick):
+    def search(self, goal: Goal, effort: Effort) -> Refutation | None:
+        for model in self._proposals(goal, effort):
             structure, actual = split(model, self._background)
             asked = queries_of(goal.low, *goal.high)
             found = Counterexample(
@@ -110,34 +117,25 @@ class Refuter:
 
         return minimised(found, stands)
 
-    def _proposals(self, goal: Goal, quick: bool) -> Iterator[Model]:
-        terms = terms_of(goal.low, *goal.high)
-        formulas = [goal.differs, *goal.high.values()]
-        leaves = vector_leaves(terms)
-        if leaves and not vector_leaves(goal.low.terms):
-            # Low has no use for the vectors, so most likely they can stay constant.
-            flat = {leaf.ref: Table() for leaf in leaves if leaf.op is Op.APPLY}
-            still = {
-                twin(leaf.ref, w): default(leaf.sort)
-                for leaf in leaves
-                if leaf.op is Op.SYMBOL
-                for w in (0, 1)
-            }
-            yield from self.models(formulas, Pins(tables=flat, values=still), LADDER[:1])
+    def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
+        formulas = {**goal.high, None: goal.differs}
+        everything = list(formulas.values())
+        if effort is Effort.SOLVE:
+            for pins in templates(connected(self._assumptions, everything)):
+                yield from self.models(everything, pins, LADDER)
+            return
+        leaves = vector_leaves(terms_of(goal.low, *goal.high))
+        needs_them = bool(vector_leaves(goal.low.terms))
+        quick = effort is Effort.QUICK
+        # Low may differ with every vector constant, which is the easiest problem for z3.
+        still = self.models(everything, _constant(leaves), LADDER[:1]) if quick else iter(())
+        if not needs_them:
+            yield from still
         if leaves:
-            open_formulas = [
-                f
-                for m, f in ((goal.low, goal.differs), *goal.high.items())
-                if not vector_leaves(m.terms)
-            ]
+            rest = [f for m, f in formulas.items() if not vector_leaves((m or goal.low).terms)]
             for pins in self._sampler.pins(goal.low, list(goal.high), quick=quick):
-                yield from self.models(open_formulas, pins, LADDER[:1])
-        if not quick:
-            near = connected(self._assumptions, formulas)
-            for pins in templates(near):
-                yield from self.models(formulas, pins, LADDER)
-        elif not leaves:
-            yield from self.models(formulas, Pins(), LADDER[:1])
+                yield from self.models(rest, pins, LADDER[:1])
+        yield from still
 
     def models(
         self, formulas: Sequence[Term], pins: Pins, ladder: Sequence[tuple[int, int]]
@@ -156,6 +154,12 @@ class Refuter:
                 yield model
             if not found:
                 return
+
+
+def _constant(leaves: Sequence[Term]) -> Pins:
+    symbols = (twin(t.ref, world) for t in leaves if t.op is Op.SYMBOL for world in (0, 1))
+    tables = {leaf.ref: Table() for leaf in leaves if leaf.op is Op.APPLY}
+    return Pins(tables=tables, values={symbol: default(symbol.sort) for symbol in symbols})
 
 
 def _mention(function: Function) -> Term:

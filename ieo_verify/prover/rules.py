@@ -15,7 +15,7 @@ from ..logic.literal import base_rule, inclusion, outsider_of, unfold
 from ..logic.obligations import Obligation, of_leaf
 from .inquiry import Asking
 from .plans import plan_of
-from .refuting import Goal, Refuter
+from .refuting import Effort, Goal, Refuter
 from .steps import StepSearch
 from .validity import Validity
 
@@ -82,11 +82,11 @@ class RuleSearch:
             return replace(leaf, holds=True, witness=Witness(()))
         goal = Goal(y, negate(identical(y)), {x: identical(x)}, self._replayer(leaf))
         for quick in (True,) if self._quick else (True, False):
+            self._validity.solver.renew()
             if found := self._steps.find(y, available(x), Asking.IN_PLACE, quick=quick):
                 return replace(leaf, holds=True, witness=Witness((plan_of(0, [found], parts(x)),)))
-            self._validity.solver.renew()
-            if not self._quick and (refuted := self._refuter.search(goal, quick=quick)):
-                return replace(leaf, holds=False, counterexample=refuted.counterexample)
+            if quick and (refuted := self._refuted(leaf, goal)):
+                return refuted
         given = assumed(self._validity.spec.assumptions, worlds=2)
         determined = Obligation("x determines y", given, implies(identical(x), identical(y)))
         if not self._quick and self._validity.holds([determined]):
@@ -104,9 +104,15 @@ class RuleSearch:
         value = outsider_of(x)
         outside = conjoin([contains(x, var(value)), negate(inclusion(y, x))])
         goal = Goal(y, outside, {x: TRUE}, self._replayer(leaf), value)
-        if not self._quick and (refuted := self._refuter.search(goal, quick=False)):
-            return replace(leaf, holds=False, counterexample=refuted.counterexample)
-        return leaf
+        return self._refuted(leaf, goal) or leaf
+
+    def _refuted(self, leaf: RuleTree, goal: Goal) -> RuleTree | None:
+        efforts = [Effort.SOLVE] if goal.outsider else list(Effort)
+        for effort in () if self._quick else efforts:
+            self._validity.solver.renew()
+            if found := self._refuter.search(goal, effort):
+                return replace(leaf, holds=False, counterexample=found.counterexample)
+        return None
 
     def _replayer(self, leaf: RuleTree) -> Callable[[Counterexample], Iterable[Term]]:
         spec = self._validity.spec

@@ -122,18 +122,18 @@ class Trial:
         for point in itertools.islice(
             itertools.product(*(valuation.points(s.sort) for s in endless)), 32
         ):
-            query = dict(zip(endless, point, strict=True))
+            query = dict(zip(endless, map(_exact, point), strict=True))
             with suppress(Undecided):
                 there = valuation.under({**valuation.values, **query}, 1) if query else valuation
                 if not there.of(agrees):
-                    return self.stage.query | {s: _exact(value) for s, value in query.items()}
+                    return self.stage.query | query
         return None
 
 
 def _exact(value: Value) -> Value:
     if isinstance(value, tuple):
         return tuple(map(_exact, value))
-    return reals.bounded(Fraction(str(value))) if isinstance(value, float) else value
+    return reals.bounded(Fraction(f"{value:.3f}")) if isinstance(value, float) else value
 
 
 class Sampler:
@@ -244,16 +244,16 @@ def _mark(stage: _Stage, leaf: Term) -> bool:
 def _passing(
     stage: _Stage, needs: Sequence[Term], agrees: Term | None, quick: bool
 ) -> Iterator[tuple[Trial, Mapping[Symbol, Value]]]:
-    near_misses: list[Trial] = []
     for trial in itertools.islice(stage.trials(), _QUICK if quick else None):
-        query = {} if agrees is None else trial.separates(agrees)
-        if query is not None:
-            if all(map(trial.holds, needs)):
+        if all(map(trial.holds, needs)):
+            query = {} if agrees is None else trial.separates(agrees)
+            if query is not None:
                 yield trial, query
-            elif not any(isinstance(entry, reals.Irrational) for entry in trial.base):
-                near_misses.append(trial)
-    for trial in near_misses[:_MOST_BISECTED] if agrees is not None and not quick else ():
-        assert agrees is not None
+    if agrees is None or quick or not any(term.op is Op.FLOOR for term in subterms(*needs)):
+        return
+    rational = (t for t in stage.pool if not any(isinstance(e, reals.Irrational) for e in t.base))
+    near_misses = (trial for trial in rational if trial.separates(agrees) is not None)
+    for trial in itertools.islice(near_misses, _MOST_BISECTED):
         yield from itertools.islice(_bisected(trial, needs, agrees), 1)
 
 

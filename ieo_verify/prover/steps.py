@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.evidence import Answer, Plan, Query, Step, calls_for
-from ..core.shapes import Like, Listed, Member, Part, queries_of, truths_of
+from ..core.shapes import Like, Listed, Member, Part, queries_of, terms_of, truths_of
 from ..core.sorts import is_numeric, join
 from ..core.terms import Op, Role, Symbol, Term, build, conjoin, conjuncts, symbols_of, var
 from ..kernel.errors import Rejected
@@ -19,7 +19,7 @@ from ..logic.obligations import Obligation, of_entailment, of_step
 from .abstraction import Abstraction, narrowed
 from .deriving import Derivation, as_sort, equations_of
 from .inquiry import Asking, Inquiry
-from .refuting import Refuter
+from .refuting import Effort, Refuter
 from .validity import Validity
 
 _MOST_GUESSES = 3  # that are put to the solver
@@ -151,8 +151,10 @@ class StepSearch:
         inquiry = self._inquiry(low, high, asking)
         list(inquiry.rounds(wide=True))
         queries = inquiry.truth.queries
-        heard = (asked_at(answer.member, queries[s]) for s, answer in inquiry.answers.items())
-        return self._refuter.refute(low, tuple(dict.fromkeys(heard)), quick=True) is not None
+        heard = [asked_at(answer.member, queries[s]) for s, answer in inquiry.answers.items()]
+        picked = symbols_of(terms_of(*heard), Role.ARBITRARY)
+        heard = [asked_at(m, {s: var(replace(s, role=Role.QUERY)) for s in picked}) for m in heard]
+        return self._refuter.refute(low, tuple(dict.fromkeys(heard)), Effort.QUICK) is not None
 
     def _readable(self, inquiry: Inquiry, asking: Asking) -> Reduction | None:
         guesses = itertools.islice(dict.fromkeys(self._guessed(inquiry)), _MOST_GUESSES)

@@ -12,7 +12,8 @@ from ..logic.knowledge import assumed
 from ..logic.obligations import Obligation
 from .solver import Outcome, Solver
 
-_MOST_TRIED_WITHOUT = 6
+_MOST_TRIED_ALONE = 6
+_ALL = 99
 
 
 @dataclass(frozen=True)
@@ -31,65 +32,76 @@ class Support:
         )
 
 
+@dataclass(frozen=True)
+class _Proof:
+    sized: bool
+    tries: int  # how many encodings went to the solver
+
+
 class Validity:
     def __init__(self, spec: Spec, solver: Solver) -> None:
         self.spec = spec
         self.solver = solver
         self._origins = {f: a for a in spec.assumptions for f in assumed([a], worlds=2)}
-        self._sized: dict[Obligation, bool | None] = {}
+        self._proofs: dict[Obligation, _Proof | None] = {}
+        self._outcomes: dict[str, Outcome] = {}
 
     def holds(self, obligations: Iterable[Obligation], share: float = 1) -> bool:
-        """Whether all were shown. A `share` of 0 leaves the solver out."""
-        return all(self._shown(obligation, share) is not None for obligation in obligations)
+        """Whether all were shown, each in a `share` of the time; with 0, no solver is asked."""
+        return all(self._proof(obligation, share) for obligation in obligations)
+
+    def formula(self, goal: Term) -> bool:
+        return self.holds([Obligation("a formula", assumed(self.spec.assumptions), goal)])
 
     def support(self, obligations: Iterable[Obligation]) -> Support:
         """Of obligations that hold, with as few assumptions as a quick look can find."""
         total = Support()
         for obligation in obligations:
-            obligation = self._without_spare_assumptions(obligation)
+            obligation, proof = self._without_spare_assumptions(obligation)
             used = frozenset(self._origins[p] for p in obligation.premises if p in self._origins)
             terms = subterms(obligation.goal, *obligation.premises)
             softmax = any(term.op in (Op.SOFTMAX, Op.LOG, Op.EXP) for term in terms)
-            total |= Support(used, self._shown(obligation, 1) is not False, softmax)
+            total |= Support(used, proof.sized, softmax)
         return total
 
-    def _without_spare_assumptions(self, obligation: Obligation) -> Obligation:
-        def keeping(assumptions: Iterable[Assumption]) -> Obligation:
+    def _without_spare_assumptions(self, obligation: Obligation) -> tuple[Obligation, _Proof]:
+        proof = self._proof(obligation, 1) or _Proof(sized=True, tries=_ALL)
+        near = connected(obligation.premises, [obligation.goal])
+        related = list(dict.fromkeys(self._origins[p] for p in near if p in self._origins))
+        singles = [[assumption] for assumption in related[:_MOST_TRIED_ALONE]]
+        for assumptions in ([], *singles, related):
             kept = {None, *assumptions}
             premises = tuple(p for p in obligation.premises if self._origins.get(p) in kept)
-            return replace(obligation, premises=premises)
+            lighter = replace(obligation, premises=premises)
+            if found := self._proof(lighter, 0.2, proof.tries):
+                return lighter, found
+        return obligation, proof
 
-        if self.holds([keeping([])], 0.2):
-            return keeping([])
-        near = connected(obligation.premises, [obligation.goal])
-        used = list(dict.fromkeys(self._origins[p] for p in near if p in self._origins))
-        if not self.holds([keeping(used)], 0.2):
-            return obligation
-        for assumption in used[:] if 1 < len(used) <= _MOST_TRIED_WITHOUT else ():
-            if self.holds([keeping(set(used) - {assumption})], 0.05):
-                used.remove(assumption)
-        return keeping(used)
-
-    def _shown(self, obligation: Obligation, share: float) -> bool | None:
-        """Whether its proof is sized, or None if there is none."""
-        if obligation in self._sized:
-            return self._sized[obligation]
-        settled = share > 0
-        for encoding in encodings(obligation):
-            outcome = Outcome.UNSAT
+    def _proof(self, obligation: Obligation, share: float, most_tries: int = _ALL) -> _Proof | None:
+        if obligation in self._proofs:
+            return self._proofs[obligation]
+        settled = True
+        for tries, encoding in enumerate(encodings(obligation), 1):
             if not encoding.is_absurd:
-                if not share:
-                    break
-                # The encoding for every length is quick or no use; an exact one follows it.
-                part = share if encoding.last or encoding.exact else min(share, 0.2)
-                outcome, _ = self.solver.check(encoding.script, share=part)
-            if outcome is Outcome.UNSAT:
-                self._sized[obligation] = encoding.sized
-                return encoding.sized
-            settled &= outcome is not Outcome.TIMEOUT
+                if not share or not most_tries:
+                    return None
+                outcome = self._outcome(
+                    encoding.script, min(share, 0.3) if encoding.rough else share
+                )
+                settled &= outcome is not Outcome.TIMEOUT
+                if outcome is not Outcome.UNSAT:
+                    if tries == most_tries:
+                        return None
+                    continue
+            proof = self._proofs[obligation] = _Proof(
+                encoding.sized, 0 if encoding.is_absurd else tries
+            )
+            return proof
         if settled:
-            self._sized[obligation] = None
+            self._proofs[obligation] = None
         return None
 
-    def formula(self, goal: Term, share: float = 1) -> bool:
-        return self.holds([Obligation("a formula", assumed(self.spec.assumptions), goal)], share)
+    def _outcome(self, script: str, share: float) -> Outcome:
+        if self._outcomes.get(script, Outcome.TIMEOUT) is Outcome.TIMEOUT:
+            self._outcomes[script] = self.solver.check(script, share=share)[0]
+        return self._outcomes[script]
