@@ -27,7 +27,7 @@ class Field:
     path: str
 
     def refuse(self, cause: str) -> NoReturn:
-        raise Malformed(f"{self.path}: {cause}")
+        raise Malformed(f"{self.path}: {cause}".encode(errors="backslashreplace").decode())
 
     def entries(self) -> dict[str, Field]:
         if not isinstance(self.value, dict):

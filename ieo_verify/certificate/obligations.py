@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..core.demands import Decision, Demand
 from ..core.evidence import Proved, Refuted
 from ..core.spec import Condition, Spec
-from ..core.terms import FALSE
+from ..core.terms import conjoin, negate
 from ..core.worlds import Structure, World
 from ..kernel.replay import admits
 from ..logic.knowledge import assumed
@@ -23,7 +23,8 @@ def of_verdict(spec: Spec, demand: Demand, verdict: Proved | Refuted) -> tuple[O
 
 
 def contradiction(spec: Spec) -> Obligation:
-    return Obligation("the assumptions contradict each other", assumed(spec.assumptions), FALSE)
+    denial = negate(conjoin(assumed(spec.assumptions)))
+    return Obligation("the assumptions contradict each other", (), denial)
 
 
 def verdict_subject(decision: Decision) -> str:

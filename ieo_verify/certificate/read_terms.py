@@ -90,7 +90,7 @@ class Vocabulary:
             role.refuse("only the spec may declare a symbol with this role")
         # The translations name their own symbols with spaces in them: keep these apart from those.
         word = name.text() if _PLAIN.fullmatch(name.text()) else f"«{name.text()}»"
-        return Symbol(word, self._sort(sort), role.member_of(Role), copy.natural())
+        return Symbol(word, self._sort(sort), role.member_of(Role), copy.integer())
 
     def _built(self, field: Field) -> Term:
         operation, stated, arguments, detail = field.items(4)
@@ -105,7 +105,7 @@ class Vocabulary:
             case Op.SYMBOL:
                 ref = self.symbol(detail)
             case Op.FORALL:
-                ref = self.symbol(detail, Role.BOUND, Role.QUERY)
+                ref = self.symbol(detail, Role.BOUND)
             case Op.APPLY:
                 ref = detail.named_in(self.spec.functions, "function")
             case Op.NAMED:

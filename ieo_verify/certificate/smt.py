@@ -58,7 +58,7 @@ def _script(obligation: Obligation, timeout: float) -> str:
         script = encoding.script
         if encoding.is_absurd:
             return "; Simplifying the terms settled it, and left nothing for a solver.\n" + script
-        if encoding.last or Solver(timeout).check(script)[0] is Outcome.UNSAT:
+        if Solver(timeout).check(script)[0] is Outcome.UNSAT:
             break
     return script
 

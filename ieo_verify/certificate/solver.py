@@ -43,7 +43,7 @@ class Cvc5:
         waiting: list[str] = []
         complete = False
         for encoding in encodings(obligation):
-            script, complete = encoding.script, encoding.last
+            script, complete = encoding.script, not encoding.rough
             answer = self._ask(script, _STRATEGIES[0], min(_FIRST_TRY, self._timeout))
             if answer == "unsat":
                 return True

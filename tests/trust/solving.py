@@ -8,7 +8,7 @@ from ieo_verify.logic.obligations import Obligation
 
 def is_shown(obligation, effort=3_000_000):
     for script in scripts(obligation):
-        solver = z3.Solver()
+        solver = z3.Solver(ctx=z3.Context())  # in a shared context, answers depend on earlier ones
         solver.set("rlimit", effort)  # unlike a time limit, the same on every machine
         solver.from_string(script)
         if solver.check() == z3.unsat:

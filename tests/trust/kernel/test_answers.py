@@ -5,11 +5,12 @@ from fractions import Fraction
 import pytest
 
 from ieo_verify.core.evidence import Counterexample
+from ieo_verify.core.terms import var
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.answers import Setting, answer, identical, rules_out
 from ieo_verify.kernel.evaluate import evaluate
 from ieo_verify.kernel.replay import effect
-from tests.trust.notation import counterexample, member, term, world
+from tests.trust.notation import counterexample, member, symbol, term, world
 from tests.trust.situations import situations
 
 
@@ -33,6 +34,7 @@ def test_members_answer_and_rule_out_as_brute_force_says(seed):
         ("{s, t}", {"s": 0, "t": 1}, {"s": 0, "t": 0}, True),
         ("{s, t}", {"s": 0, "t": 1}, {"s": 1, "t": 0}, False),
         ("{s, ds}", {"s": 0, "ds": (1,)}, {"s": 2}, True),
+        ("{d, e}", {"d": 0, "e": 1}, {"d": 2}, False),
         ("{d}", {"d": 0}, {"d": 1}, False),
     ],
 )
@@ -45,6 +47,13 @@ def test_equal_sets_differ_if_the_values_handed_over_do():
     like = member("{v like s | (v == v and bit) == bit}")
     formula = identical(like, Setting(world(bit=True)), Setting(world(bit=False)))
     assert evaluate(formula, Structure(), {}) is False
+
+
+def test_a_world_may_mention_the_variable_of_a_like_set():
+    like = member("{v like s | v == s or v == t}")
+    moving = Setting({}, ((symbol("t"), var(like.variable)),))
+    for one, two in ((moving, Setting({})), (Setting({}), moving)):
+        assert evaluate(identical(like, one, two), Structure(), {like.variable: 0}) is True
 
 
 def test_a_set_of_integers_holds_no_fraction():

@@ -125,6 +125,17 @@ def test_a_vector_of_one_entry_is_a_constant():
     assert evaluate(constant((4,), Vector(INT, 1)), Structure(), {}) == (4,)
 
 
+def test_a_formula_of_a_table_gets_the_whole_allowance_of_cases():
+    f, i = Function("f", (), BOOL), Symbol("i", THING, Role.BOUND)
+    table = Table({}, make(Op.FORALL, (build(Op.EQ, var(i), literal(0, THING)),), BOOL, i))
+    assert evaluate(apply(f), Structure({"Thing": MOST_CASES}, {f: table}), {}) is False
+
+
+def test_an_operation_with_no_meaning_has_no_value():
+    with pytest.raises(Undecided):
+        evaluate(make(Op.FILL, (literal(1),), INT), Structure(), {})
+
+
 def test_domains():
     assert list(domain(HUE, Structure())) == [0, 1, 2]
     assert list(domain(THING, Structure())) == [0]

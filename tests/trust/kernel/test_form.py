@@ -62,6 +62,7 @@ REDUCTIONS = [
     (f"{F} limit 3", f"{F} limit 4", plan(*MIXED, part=1, share=3)),
     (f"{F} limit 3", f"{F} limit 3 & f(a + x) limit 1", relayed(3)),
     ("a", f"{F} limit 2", *ONCE),
+    (f"{F} limit 1 & a", f"{F} limit 1", relayed(1), plan(step("a", "1"))),
     membership(),
     membership(exposed=[None]),
     ("f(a)", LIKE, answer("got", LIKE, exposed=0), step("f(a)", "got")),

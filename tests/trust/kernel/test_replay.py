@@ -64,6 +64,10 @@ def test_a_flawed_counterexample_is_rejected(complaint, low, high, evidence, ass
         replay(assuming(*assumed), shape(low), shape(high), evidence)
 
 
+def test_a_sort_may_have_one_element():
+    assert stands("a", "thing", replace(APART, structure=Structure({"Thing": 1})))
+
+
 def test_a_set_rules_out_from_the_actual_world():
     evidence = counterexample("{s, d}", {"s": 1, "d": 1}, {"d": 1})
     assert stands("{s, d}", "[]", evidence)
@@ -96,6 +100,8 @@ def test_tables_are_written_into_what_is_left():
     assert not holds("f(x) == p * x", structure)
     assert holds("g(x, u) == (if x == 1 and u == 2 then 3 else 0)", structure)
     assert holds("g(2, u) == 0 and (g(1, u) == 3) == (u == 2)", structure)
+    assert holds("(z + x >= x and z + x <= x) == true", structure)
+    assert holds("(z + x >= x and x * x >= 0) == true", structure)
     assert holds("x < 1 or x >= 1 or false", structure)
     assert not holds("x < 1 or x > 1", structure)
 
@@ -170,6 +176,12 @@ def test_more_variants_than_queries_refute():
         ("share a query", guesses(3, 2), family(variant={"n": "0"}, query={"j": "0"}), []),
         ("share a query", guesses(3, 2), family(key=()), []),
         ("changes High", (guesses(3, 2)[0], guesses(3, 2)[1] + " & [m, n]"), family(), []),
+        (
+            "changes High",
+            (guesses(3, 2)[0], guesses(3, 2)[1] + " & (hue == blue and n > 0)"),
+            family(),
+            [],
+        ),
         ("does not rule", ("j + 1 == n limit 3", guesses(3, 2)[1]), family(base=-5), []),
     ],
 )
@@ -181,6 +193,7 @@ def test_a_flawed_family_is_rejected(complaint, sides, evidence, assumed):
 def test_a_flaw_in_a_family_may_be_left_for_a_solver():
     high = guesses(3, 2)[1]
     assert not stands(*guesses(3, 2), family(touched=()))
+    assert not stands(f"{GUESS} limit 3", "[j <= n, j + m] limit 2", family())
     assert not stands(f"{GUESS} limit 3", "j <= n limit 2", family())
     assert not stands(f"{GUESS} limit 3", high, family(), assuming("x * x > n - 2"))
     assert not stands(f"{GUESS} limit 3", high, family(), assuming("x * x + n >= 0"))

@@ -56,6 +56,7 @@ SOUND = [
     fails("1b", "{a}", "b", {"b": 1}, outsider=1),
     fails("1a", "{s}", "{s, d}", {"d": 2}, outsider=2),
     fails("1a", "{n}", "{a}", {"a": Fraction(1, 2)}, outsider=Fraction(1, 2)),
+    fails("1a", "{v like n | v >= n}", "{a}", {"a": Fraction(1, 2)}, outsider=Fraction(1, 2)),
     fails("1c", "a * x", "a * (x - 1)", {"a": 1}, {}, query={"x": 1}),
 ]
 

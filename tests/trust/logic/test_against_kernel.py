@@ -1,13 +1,28 @@
 """The way from terms to SMT-LIB keeps their meaning, which is what the kernel says it is."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from ieo_verify.core.sorts import BOOL, REAL, Vector
-from ieo_verify.core.terms import Op, build, conjoin, equal, literal, negate, subterms, var
+from ieo_verify.core.terms import (
+    Op,
+    Role,
+    build,
+    conjoin,
+    equal,
+    forall,
+    implies,
+    literal,
+    negate,
+    substitute,
+    subterms,
+    symbols_of,
+    var,
+)
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Undecided
 from ieo_verify.kernel.evaluate import Valuation, constant
@@ -46,6 +61,17 @@ def test_z3_works_out_the_value_that_the_kernel_does(random):
     value = constant(Valuation(Structure(), values).of(term), term.sort)
     assert is_valid(equal(term, value), *pins(values, term)), (term, values)
     assert not is_wrongly_shown(negate(equal(term, value)), *pins(values, term)), (term, values)
+
+
+@given(randoms)
+def test_nothing_that_is_true_under_a_quantifier_is_refuted(random):
+    term, values = random_term(random), random_values(random)
+    true = equal(term, constant(Valuation(Structure(), values).of(term), term.sort))
+    free = symbols_of([term])
+    bound = {s: replace(s, role=Role.BOUND) for s in random.sample(free, min(len(free), 2))}
+    pinned = implies(conjoin(pins({s: values[s] for s in bound}, term)), true)
+    general = forall(bound.values(), substitute(pinned, {s: var(b) for s, b in bound.items()}))
+    assert not is_wrongly_shown(negate(general), *pins(values, term)), (term, values)
 
 
 def true_statements(term, value):

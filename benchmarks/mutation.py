@@ -1,0 +1,183 @@
+"""Mutation testing of the kernel and of the translations. Needs `fork` (Linux or macOS).
+
+    python -m benchmarks.mutation [--only kernel/form.py] [--tests tests/trust ...]
+
+Each mutant is one small change to a module's syntax tree. It is put into a forked copy of one
+pytest session, which runs just the tests that reach the changed lines: no file is ever changed.
+Exits 1 if a mutant survives that `harmless_mutants.toml` does not account for.
+"""
+
+import argparse
+import ast
+import contextlib
+import gc
+import importlib
+import os
+import pickle
+import signal
+import sys
+import time
+import tomllib
+from collections import Counter
+from pathlib import Path
+from types import CodeType, FunctionType
+
+import pytest
+from _pytest.runner import runtestprotocol
+from hypothesis import Phase, settings
+
+from benchmarks.mutants import mutants
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = ROOT / "ieo_verify"
+TARGETS = ["kernel", "logic"]
+TESTS = ["tests/trust/kernel", "tests/trust/logic"]
+
+
+def forked(work, seconds):
+    """What `work` returns in a child process; None if it crashes or uses up its CPU time."""
+    reader, writer = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            with os.fdopen(writer, "wb") as pipe:
+                pickle.dump(work(), pipe)
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with os.fdopen(reader, "rb") as pipe:
+        data = pipe.read()
+    os.waitpid(child, 0)
+    return pickle.loads(data) if data else None
+
+
+def passes(item):
+    return not any(report.failed for report in runtestprotocol(item, log=False))
+
+
+def reach(items, files):
+    """For each test, its CPU time and the lines that it runs; or the name of a failing test."""
+    lines = set()
+
+    def trace(frame, event, argument):
+        if frame.f_code.co_filename not in files:
+            return None
+        lines.add((frame.f_code.co_filename, frame.f_lineno))
+        return trace
+
+    found = []
+    for item in items:
+        lines, start = set(), time.process_time()
+        for cached in CACHES:
+            cached.cache_clear()
+        sys.settrace(trace)
+        passed = passes(item)
+        sys.settrace(None)
+        if not passed:
+            return item.nodeid
+        found.append((time.process_time() - start, lines))
+    return found
+
+
+def codes(code):
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from codes(constant)
+
+
+def install(module, mutant, functions):
+    """Give the live functions the mutant's code, so that every importer sees the change."""
+    compiled = compile(mutant.tree(), module.__file__, "exec")
+    changed = {(code.co_qualname, code.co_firstlineno): code for code in codes(compiled)}
+    for function in functions:
+        old = function.__code__
+        if old.co_filename == module.__file__ and "<" not in old.co_qualname:
+            function.__code__ = changed[old.co_qualname, old.co_firstlineno]
+    if mutant.is_global:
+        statement = ast.Module([mutant.statement()], [])
+        exec(compile(statement, module.__file__, "exec"), vars(module))
+
+
+class Session:
+    """A pytest plugin that runs the mutants in place of the tests."""
+
+    def __init__(self, paths, skip):
+        self.paths, self.skip = paths, skip
+        self.survivors, self.count = [], 0
+
+    def pytest_sessionstart(self):
+        # A failure is all that is wanted: shrinking and explaining it would take most of the time.
+        settings.register_profile("mutation", settings.default, phases=[Phase.generate])
+        settings.load_profile("mutation")
+
+    def pytest_runtestloop(self, session):
+        names = (".".join(p.relative_to(ROOT).with_suffix("").parts) for p in self.paths)
+        modules = [importlib.import_module(name) for name in names]
+        functions = [each for each in gc.get_objects() if type(each) is FunctionType]
+        functions = [f for f in functions if f.__code__.co_filename.startswith(str(PACKAGE))]
+        CACHES.extend(v for m in modules for v in vars(m).values() if hasattr(v, "cache_clear"))
+        gc.freeze()
+        items = session.items
+        reached = forked(lambda: reach(items, {m.__file__ for m in modules}), 3600)
+        if not isinstance(reached, list):
+            pytest.exit(f"with no mutant, this test fails: {reached}", 2)
+        for module, path in zip(modules, self.paths, strict=True):
+            kills = Counter()
+            for mutant in mutants(path, path.relative_to(PACKAGE).as_posix()):
+                if self.skip(mutant):
+                    continue
+                lines = {(module.__file__, line) for line in mutant.lines}
+                chosen = [i for i, (_, run) in enumerate(reached) if lines & run]
+                # The tests that killed a neighbour go first, and then the quick ones.
+                chosen.sort(key=lambda i, place=mutant.place: (-kills[place, i], reached[i][0]))
+
+                def killer(module=module, mutant=mutant, chosen=chosen):
+                    install(module, mutant, functions)
+                    return next((i for i in chosen if not passes(items[i])), "none")
+
+                found = forked(killer, 2 + 2 * sum(reached[i][0] for i in chosen))
+                kills[mutant.place, found] += 1
+                self.count += 1
+                if found == "none":
+                    self.survivors.append(mutant)
+                    self.report(mutant)
+        return True
+
+    def report(self, mutant):
+        if mutant.name not in HARMLESS:
+            print(f"survived, line {mutant.line}: {mutant.name}", flush=True)
+
+
+CACHES = []
+HARMLESS = {
+    name
+    for group in tomllib.loads((ROOT / "benchmarks/harmless_mutants.toml").read_text())["group"]
+    for name in group["mutants"]
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "--only", nargs="+", default=TARGETS, help="folders or files of the package"
+    )
+    parser.add_argument("--tests", nargs="+", default=TESTS)
+    parser.add_argument("--again", type=Path, help="the output of a run: try only its survivors")
+    options = parser.parse_args()
+    chosen = (PACKAGE / name for name in options.only)
+    paths = [p for each in chosen for p in (sorted(each.glob("*.py")) if each.is_dir() else [each])]
+    earlier = options.again and options.again.read_text()
+    session = Session(paths, lambda mutant: earlier and f": {mutant.name}\n" not in earlier)
+    with contextlib.chdir(ROOT):
+        flags = ["-qs", "--no-header", "--tb=no", "--assert=plain", "-p", "no:cacheprovider"]
+        if code := pytest.main([*flags, *options.tests], plugins=[session]):
+            return code
+    harmless = sum(mutant.name in HARMLESS for mutant in session.survivors)
+    killed, left = session.count - len(session.survivors), len(session.survivors) - harmless
+    print(f"{session.count} mutants: {killed} killed, {harmless} harmless, {left} unexplained")
+    return int(left > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
