@@ -1,6 +1,7 @@
 """How long `ieo compare L S` and `ieo check` on the paper take as whole processes.
 
-The baseline, in the same run, is a Python process that imports z3 and does nothing.
+The baseline, in the same run, is a Python process that imports z3 and does nothing. Python may
+keep its bytecode, as it has after `pip install`.
 """
 
 import argparse
@@ -38,6 +39,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=15)
     runs = parser.parse_args().runs
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # The commands take turns, so that a busy moment hits all alike. The first round warms caches.
     rounds = [{name: measure(WORK[name][0]) for name in WORK} for _ in range(runs + 1)][1:]
     walls = {name: statistics.median(each[name][0] for each in rounds) for name in WORK}

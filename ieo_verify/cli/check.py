@@ -10,8 +10,10 @@ from ..api import nothing_to_check
 from ..core.demands import Check, Status, overall
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Reading, Spec
+from ..core.worlds import Structure, World
 from ..language import Sources, load
 from ..prover import Prover
+from ..prover.solver import warm_up
 from ..report.data import check_json
 from ..report.layout import counted, indent
 from ..report.text import check_lines, check_text, status_line, tally_text
@@ -28,6 +30,13 @@ class Loaded:
     point: Overrides
     sources: Sources
     spec: Spec
+
+
+@dataclass(frozen=True)
+class Checked:
+    loaded: Loaded
+    checks: tuple[Check, ...]
+    world: tuple[Structure, World] | None
 
 
 def command(
@@ -55,51 +64,24 @@ def command(
     if certificate is not None and certificate.endswith(".ieo"):
         hint = "name the certificate first: --write-certificate claims.json claims.ieo"
         raise InputError(Diagnostic(f"{certificate} is the name of a spec", hint=hint))
+    warm_up()  # z3 starts while the specs load
     statuses: list[Status] = []
     entries = []
-    finished = []
-    for loads in _load_all(files, sweep(settings)):
-        points = [each.point for each in loads]
-        results = []
-        for each in loads:
-            with sweeps.naming(each.point, points):
-                prover = Prover(each.spec, timeout=timeout)
-                checks = []
-                for claim in each.spec.claims:
-                    checks.append(prover.check(claim, reading))
-                    if len(loads) == 1 and not as_json:
-                        # At once, so that Ctrl-C on a later claim does not lose this one.
-                        say(check_text(each.spec, checks[-1], evidence))
-            results.append(checks)
-            finished.append((each, tuple(checks), prover.world if certificate or smt else None))
-        for across in zip(*results, strict=True):
+    finished: list[Checked] = []
+    for loads in _load_all(files, sweep(settings), timeout):
+        swept = len(loads) > 1
+        runs = []
+        for loaded in loads:
+            with sweeps.naming(loaded.point, [each.point for each in loads]):
+                runs.append(_check(loaded, reading, timeout, not (swept or as_json), evidence))
+        finished += runs
+        for across in zip(*(run.checks for run in runs), strict=True):
             statuses.append(overall(check.status for check in across))
             if as_json:
                 entries.append(_entry(loads, across, evidence))
-            elif len(loads) > 1:
+            elif swept:
                 say("\n".join(_sweep_lines(loads, across, evidence)))
-
-    written = []
-    if certificate is not None or smt is not None:
-        from ..certificate import Run, emit_smt, write_certificate
-
-        runs = [
-            Run(
-                file=each.file,
-                overrides=each.point,
-                reading=reading,
-                sources=each.sources,
-                spec=each.spec,
-                checks=done,
-                world=world,
-            )
-            for each, done, world in finished
-        ]
-        if certificate is not None:
-            write_certificate(certificate, runs)
-            written.append(f"Wrote the certificate {certificate}.")
-        if smt is not None:
-            written.append(f"Wrote {counted(len(emit_smt(smt, runs)), 'obligation')} to {smt}.")
+    written = list(_export(finished, reading, certificate, smt, timeout))
     status = overall(statuses)
     if as_json:
         emit({"status": str(status), "checks": entries})
@@ -108,7 +90,46 @@ def command(
     return Exit[status.name]
 
 
-def _load_all(files: Sequence[str], points: Sequence[Overrides]) -> list[list[Loaded]]:
+def _check(
+    loaded: Loaded, reading: Reading, timeout: float, aloud: bool, evidence: bool
+) -> Checked:
+    """`aloud` prints each result at once, so that Ctrl-C on a later claim does not lose it."""
+    prover = Prover(loaded.spec, timeout=timeout)
+    checks = []
+    for claim in loaded.spec.claims:
+        checks.append(prover.check(claim, reading))
+        if aloud:
+            say(check_text(loaded.spec, checks[-1], evidence))
+    return Checked(loaded, tuple(checks), prover.world)
+
+
+def _export(
+    finished: Sequence[Checked],
+    reading: Reading,
+    certificate: str | None,
+    smt: str | None,
+    timeout: float,
+) -> Iterator[str]:
+    """Write the files that were asked for, with a line about each."""
+    if certificate is None and smt is None:
+        return
+    from ..certificate import Run, emit_smt, write_certificate
+
+    runs = [
+        Run(at.file, at.point, reading, at.sources, at.spec, done.checks, done.world)
+        for done in finished
+        for at in [done.loaded]
+    ]
+    if certificate is not None:
+        write_certificate(certificate, runs)
+        yield f"Wrote the certificate {certificate}."
+    if smt is not None:
+        yield f"Wrote {counted(len(emit_smt(smt, runs, timeout)), 'obligation')} to {smt}."
+
+
+def _load_all(
+    files: Sequence[str], points: Sequence[Overrides], timeout: float
+) -> list[list[Loaded]]:
     """Each file at each setting that bears on it. The faults of all files are raised together."""
     faults: list[Diagnostic] = []
     found = []
@@ -119,7 +140,7 @@ def _load_all(files: Sequence[str], points: Sequence[Overrides]) -> list[list[Lo
             faults += error.diagnostics
     if not faults and not any(loads[0].spec.claims for loads in found):
         for loads in found:
-            Prover(loads[0].spec)  # a fault in what the file declares is the better message
+            Prover(loads[0].spec, timeout)  # a fault in its declarations is the better message
         faults = [nothing_to_check(loads[0].spec) for loads in found]
     if faults:
         raise InputError(*dict.fromkeys(faults))

@@ -9,6 +9,7 @@ from .. import api
 from ..core.demands import Status
 from ..core.spec import Reading
 from ..language import load
+from ..prover.solver import warm_up
 from ..report.text import relation_text
 from . import sweeps
 from .options import TIMEOUT, Json, Overrides, ReadingOption, SpecFile, Sweep, Timeout
@@ -29,6 +30,7 @@ def command(
 
     The exit code is 0 whatever the order is, and 3 if it is unknown.
     """
+    warm_up()  # z3 starts while the spec loads
 
     def decide(overrides: Overrides) -> sweeps.Outcome:
         result = api.compare(low, high, load(spec, overrides), reading=reading, timeout=timeout)

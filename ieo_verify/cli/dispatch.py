@@ -6,7 +6,9 @@ Only the one that is asked for is imported, so that `ieo compare` never pays for
 
 from __future__ import annotations
 
+import atexit
 import difflib
+import gc
 import importlib
 import os
 import sys
@@ -50,6 +52,10 @@ Exit codes: 0 all holds, 1 something fails, 2 bad input, 3 something is unknown.
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `ieo` on the arguments (by default those of the process) and return its exit code."""
+    if arguments is None:
+        # The process is ours. Starting up makes little garbage, and looking for it cost a tenth.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     prepare_streams()
     try:
