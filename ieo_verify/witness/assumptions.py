@@ -12,10 +12,10 @@ from ..core.sorts import Sort, Uninterpreted
 from ..core.spec import Assumption
 from ..core.terms import Op, Role, Symbol, Term
 from ..core.worlds import Structure
+from ..prover.solving import solve
 from .binding import Binding
 from .compiler import compile_terms, term_of, unrolled, values_of
 from .probes import elements, queries
-from .solving import solve
 
 _QUERIES = 32
 

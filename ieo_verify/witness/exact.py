@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import decimal
 import itertools
-from collections.abc import Hashable, Mapping, Sequence
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 import torch
 
 from ..core.evidence import Plan, Step
 from ..core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
-from ..core.sorts import Sort, Uninterpreted
-from ..core.terms import Function, Op, Role, Symbol, Term, subterms, symbols_of, var
+from ..core.sorts import REAL, Sort, Uninterpreted, item_of
+from ..core.terms import Function, Op, Role, Symbol, Term, subterms
 from ..core.worlds import Structure, Value
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import Valuation
+from ..kernel.reals import Irrational
 from .binding import Binding
 from .columns import Column, apply
 from .compiler import values_of
-from .solving import exactly, solve
+from .equations import problem, slot
+from .solving import exactly
+
+_DIGITS = (80, 500)  # to which a solve step gets irrational answers
 
 
 class Replay:
@@ -56,8 +63,10 @@ class Replay:
                     assert isinstance(answer.member, Like)
                     given = asked.of(answer.member.exposed[answer.exposed])
                 known = known.extended({answer.symbol: given})
-            solutions = _solutions(step, known)
-            return bool(solutions) and _agrees(step, solutions, world)
+            return any(
+                _agrees(step, list(_solutions(step, known, digits)), world)
+                for digits in (_DIGITS if step.solves else _DIGITS[:1])
+            )
         except Undecided:
             return False
 
@@ -133,38 +142,63 @@ class _Real(Valuation):
                 return lambda value: self.extended({variable: value}).of(condition)
 
 
-def _solutions(step: Step, known: _Real) -> list[_Real]:
+def _solutions(step: Step, known: _Real, digits: int) -> Iterator[_Real]:
     ranges = {
         u.symbol: values_of(u.symbol.sort) if u.among is None else known.values[u.among]
         for u in step.unknowns
     }
     listed = {symbol: values for symbol, values in ranges.items() if values is not None}
     left = [symbol for symbol in ranges if symbol not in listed]
-    found = []
+    sets = {t.args[0].ref for t in subterms(*step.terms) if t.op in (Op.HAS, Op.COVERS)}
+    members = {s: known.values[s] for s in sets if not callable(known.values[s])}
+    slots = {slot(s, i): value for s, values in members.items() for i, value in enumerate(values)}
     for choice in itertools.product(*listed.values()):
-        tried = known.extended(dict(zip(listed, choice, strict=True)))
-        if left:
-            if any(term.op in (Op.APPLY, Op.HAS, Op.COVERS) for term in subterms(step.fits)):
-                raise Undecided("the solver takes arithmetic alone")
-            others = [symbol for symbol in symbols_of([step.fits]) if symbol not in left]
-            given = {symbol: tried.of(var(symbol)) for symbol in others}
-            tried = tried.extended(solve(step.fits, left, given, known.structure) or {})
-        if all(symbol in tried.values for symbol in left) and tried.of(step.fits):
-            found.append(tried)
-    return found
+        tried = known.extended(slots | dict(zip(listed, choice, strict=True)))
+        if not left:
+            yield from [tried] * tried.of(step.fits)
+            continue
+        every = has_candidates(step.member) and not step.test
+        posed = problem(step, left, {s: len(values) for s, values in members.items()}, every)
+        given = {s: _rational(tried.of(term), digits) for term, s in posed.known.items()}
+        for found in posed.solutions(given, (Fraction(0), Fraction(1, 10 ** (digits - 9)))):
+            logs = {s: tuple(_log(p, digits) for p in found[s]) for s in posed.logarithms}
+            yield tried.extended(found | logs)
+
+
+def _rational(value: Value, digits: int) -> Value:
+    if isinstance(value, tuple):
+        return tuple(_rational(entry, digits) for entry in value)
+    return Fraction(value.bounds(digits).low) if isinstance(value, Irrational) else value
+
+
+def _log(value: Fraction, digits: int) -> Fraction:
+    context = decimal.Context(digits)
+    return Fraction(context.ln(context.divide(value.numerator, value.denominator)))
 
 
 def _agrees(step: Step, solutions: list[_Real], world: _Real) -> bool:
-    true = world.answer(step.member)
+    def among(value: Value, values: Iterable[Value]) -> bool:
+        # The solver takes irrational answers to many digits, and so is a little off.
+        inexact = step.solves and item_of(step.member.sort) == REAL
+        return any(_near(value, each) if inexact else value == each for each in values)
+
     truths = [world.of(term) for term in truths_of(step.member)]
+    if not solutions:
+        return False
     if step.test:
         variable, test = step.test
         return all(solutions[0].extended({variable: value}).of(test) for value in truths)
+    answers = [[solution.of(term) for term in step.values] for solution in solutions]
     if not has_candidates(step.member):
-        answers = [[solution.of(term) for term in step.values] for solution in solutions]
         return all(
-            all(v in found for v in truths) and all(v in truths for v in found) for found in answers
+            all(among(v, found) for v in truths) and all(among(v, truths) for v in found)
+            for found in answers
         )
-    found = [solution.of(term) for solution in solutions for term in step.values]
-    inside = true if callable(true) else true.__contains__
-    return all(value in found for value in truths) and all(map(inside, found))
+    true, found = world.answer(step.member), [value for each in answers for value in each]
+    inside = (true(value) if callable(true) else among(value, true) for value in found)
+    return all(among(value, found) for value in truths) and all(inside)
+
+
+def _near(a: Value, b: Value) -> bool:
+    pairs = zip(a, b, strict=True) if isinstance(a, tuple) else [(a, b)]
+    return all(math.isclose(p, q, rel_tol=1e-12, abs_tol=1e-12) for p, q in pairs)

@@ -49,6 +49,11 @@ class Realisation:
         self.symbols = symbols_of(used, Role.SECRET, Role.DECOY, Role.DECOYS, Role.PUBLIC)
         self.functions = functions_of(used)
         self.objects: dict[Sort, list[Any]] = {}
+        for function in self.functions:
+            kinds = map(self.roles.kinds.get, function.parameters)
+            is_open = function not in self.roles.functions
+            if function.name in binding.given or (is_open and NETWORK_KINDS.intersection(kinds)):
+                raise Unrealisable(f"a table cannot stand for the real `{function.name}`")
         if isinstance(self.roles.inputs, Vector) and self.roles.forward in self.functions:
             raise Unrealisable("the spec's inputs are numbers, which no table covers")
         count = self.size(self.roles.inputs) if isinstance(self.roles.inputs, Uninterpreted) else 1

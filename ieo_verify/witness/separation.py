@@ -5,12 +5,14 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import torch
 
 from ..core.evidence import Counterexample, Refuted
 from ..core.shapes import (
+    Element,
     Listed,
     Member,
     Shape,
@@ -21,7 +23,17 @@ from ..core.shapes import (
     truths_of,
 )
 from ..core.spec import Assumption
-from ..core.terms import HIDDEN, Function, Role, Symbol, Term, functions_of, symbols_of
+from ..core.terms import (
+    HIDDEN,
+    Function,
+    Role,
+    Symbol,
+    Term,
+    functions_of,
+    subterms,
+    symbols_of,
+    var,
+)
 from .agreement import Valid, confirmed
 from .assumptions import broken
 from .binding import Binding, definition
@@ -152,21 +164,35 @@ class _Search:
         ]
 
     def moves(self) -> Iterator[Move]:
-        theta, secrets = self.binding.roles.theta, symbols_of(terms_of(*self.low), Role.SECRET)
-        if theta in secrets:
-            yield from symmetries(self.binding)
         linked = symbols_of([a.formula for a in self.assumptions], Role.SECRET)
-        for symbol in dict.fromkeys((*secrets, *linked)):
+        for symbol in dict.fromkeys((*symbols_of(terms_of(*self.low), Role.SECRET), *linked)):
+            if symbol in self.defined or Element(var(symbol)) in self.high:
+                continue
+            if symbol == self.binding.roles.theta:
+                yield from symmetries(self.binding)
             yield from replacements(self.binding, symbol)
 
+    @cached_property
+    def defined(self) -> dict[Symbol, Term]:
+        """The secrets that an assumption works out from others, such as a trained network."""
+        linked = symbols_of([a.formula for a in self.assumptions], Role.SECRET)
+        formulas = list(subterms(*(a.formula for a in self.assumptions)))
+        found = {symbol: definition(self.binding.spec, symbol) for symbol in linked}
+        return {s: t for s, t in found.items() if t is not None and t.secret and t in formulas}
+
+    @cached_property
+    def actual(self) -> Binding:
+        world = self.binding
+        for symbol, term in self.defined.items():
+            world = _with_value(world, symbol, term)
+        return world
+
     def by_move(self, move: Move) -> Separation | None:
-        first, second = (self.binding.with_names(names) for names in (move.first, move.second))
-        symbols, story = self.binding.spec.symbols, move.story
-        changed = {symbols[name] for name in move.second}
-        for symbol in symbols_of([a.formula for a in self.assumptions], Role.SECRET):
-            term = definition(self.binding.spec, symbol)
-            if term and symbol not in changed and not term.free.isdisjoint(changed):
-                first, second = (_with_value(world, symbol, term) for world in (first, second))
+        first, second = (self.actual.with_names(names) for names in (move.first, move.second))
+        changed, story = {self.binding.spec.symbols[name] for name in move.second}, move.story
+        for symbol, term in self.defined.items():
+            if not term.free.isdisjoint(changed):
+                second = _with_value(second, symbol, term)
                 story += f" In each world, `{symbol.name}` is worked out from the other secrets."
                 changed.add(symbol)
         for member in self.high:
@@ -187,6 +213,11 @@ class _Search:
             reason = "what the change could touch needs no query, and is the same in both worlds"
         else:
             reason = "the prover confirms that this change keeps its answers"
+        used = symbols_of(self.terms, Role.SECRET)
+        for each in self.binding.spec.assumptions:
+            waived = each not in self.assumptions and _is_training(self.binding, each)
+            if waived and each.formula.free & changed and len(each.formula.free & set(used)) > 1:
+                story += " Neither oracle names the training function, so it may differ too."
         return replace(found, method=move.name, story=story, reason=reason)
 
     def by_worlds(self, evidence: Counterexample) -> Separation | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import dataclasses
+import functools
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -125,7 +126,11 @@ def listing(*items: Column | Members) -> Members:
         order = repeated.argsort(dim=1, stable=True)
         table = torch.where(repeated, table[:, :1], table).gather(1, order)
         return Members(table[:, : int((~repeated).sum(1).max())].unbind(1))
-    found = [sorted(distinct(row), key=fingerprint) for row in zip(*slots, strict=True)]
+    # Objects whose content cannot be read go by address, which at least ignores their position.
+    found = [
+        sorted(distinct(row), key=lambda value: (fingerprint(value), id(value)))
+        for row in zip(*slots, strict=True)
+    ]
     like = next((slot for slot in slots if isinstance(slot, list)), slots[0])
     width = max(map(len, found))
     return Members(
@@ -186,6 +191,10 @@ def fingerprint(value: Any) -> bytes:
         parts = [repr(value).encode(), *map(fingerprint, value.state_dict().values())]
     elif isinstance(value, tuple | list):
         parts = [*map(fingerprint, value)]
+    elif isinstance(value, dict):
+        parts = [*map(fingerprint, value.items())]
+    elif isinstance(value, functools.partial):
+        parts = [*map(fingerprint, (value.func, value.args, value.keywords))]
     elif dataclasses.is_dataclass(value):
         fields = dataclasses.fields(value)
         parts = [fingerprint(getattr(value, field.name)) for field in fields if field.compare]

@@ -1,118 +1,55 @@
-"""Solve steps: find numbers that fit High's answers, one query at a time."""
+"""Solve steps on a batch: z3 solves one row, and Newton's method carries that to the others."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..core import terms
-from ..core.errors import InputError
 from ..core.evidence import Step
 from ..core.sorts import REAL, Sort, Uninterpreted, Vector, item_of
-from ..core.terms import Op, Role, Symbol, Term, build, literal, var
-from ..core.worlds import Structure, Value, default
-from ..kernel.evaluate import constant, evaluate
-from .columns import Column, height, same, spread
-from .compiler import Interpretation, closure, compile_terms
+from ..core.terms import Op, Symbol, build, conjuncts
+from ..core.worlds import Value, default
+from .columns import Column, height, same, spread, take
+from .compiler import Interpretation, compile_terms
+from .equations import Problem, is_real_equation, problem, slot
+from .operations import positive
 from .sets import Members
 
-MOST_SOLUTIONS = 64
+_NEWTON_STEPS = 6
+_MOST_MISSES = 8  # solutions in a row that serve no other row, before Newton's method is given up
+
+_Solution = Mapping[Symbol, Value]
 
 
-class Solver:
-    def __init__(
-        self, step: Step, unknowns: Sequence[Symbol], interpretation: Interpretation
-    ) -> None:
-        self.unknowns, self.interpretation = tuple(unknowns), interpretation
-        self.step = step
-
-    def solve(
-        self, values: Mapping[Symbol, Any], every: bool
-    ) -> list[tuple[dict[Symbol, Any], Tensor]]:
-        """Tries that extend `values` with the unknowns, each with the rows that it fits."""
-        sets = {s: len(v.slots) for s, v in values.items() if isinstance(v, Members)}
-        wanted = self.step.values if every else ()
-        roots = [_without_sets(term, sets) for term in (self.step.fits, *wanted)]
-        (fits, *collected), known = closure(self.unknowns, roots)
-        inside = terms.subterms(fits, *collected)
-        if any(term.op in (Op.APPLY, Op.HAS, Op.COVERS) for term in inside):
-            raise InputError("this witness solves for a value inside a function or a `like` set")
-        slots = {_slot(s, i): slot for s in sets for i, slot in enumerate(values[s].slots)}
-        columns = compile_terms(known, self.interpretation).run({**values, **slots})
-        rows = height(*columns)
-        solutions, elements = [], []
-        seen: dict[Any, list[dict[Symbol, Value]]] = {}
-        for row in range(rows):
-            elements.append(list[Any]())
-            given = {
-                symbol: exactly(spread(column, rows)[row], symbol.sort, elements[row])
-                for symbol, column in zip(known.values(), columns, strict=True)
-            }
-            key = (fits, *given.values())
-            if key not in seen:
-                seen[key] = self._all(fits, collected, given, len(elements[row]))
-            solutions.append(seen[key])
-        device = self.interpretation.device
-        fitting = torch.tensor(list(map(bool, solutions)), dtype=torch.bool, device=device)
-        blank = {symbol: default(symbol.sort) for symbol in self.unknowns}
-        tries = []
-        for i in range(max(map(len, solutions), default=1)):
-            chosen = [found[min(i, len(found) - 1)] if found else blank for found in solutions]
-            solved = {s: self._column(s, chosen, elements) for s in self.unknowns}
-            tries.append((solved, fitting))
-        return tries
-
-    def _column(
-        self, symbol: Symbol, solutions: Sequence[Mapping[Symbol, Value]], elements: list[list[Any]]
-    ) -> Column:
-        if isinstance(symbol.sort, Uninterpreted):
-            # An element that equals no answer matters only through that, so any new object will do.
-            objects: list[Any] = [
-                known[solution[symbol]] if 0 <= solution[symbol] < len(known) else object()
-                for solution, known in zip(solutions, elements, strict=True)
-            ]
-            tensors = all(isinstance(each, Tensor) for each in objects)
-            return torch.stack(objects) if tensors and objects else objects
-        found: list[Any] = [self.interpretation.column(s[symbol], symbol.sort) for s in solutions]
-        empty: Any = self.interpretation.column(default(symbol.sort), symbol.sort)
-        return torch.cat([empty[:0], *found])
-
-    def _all(
-        self, fits: Term, collected: Sequence[Term], given: Mapping[Symbol, Value], elements: int
-    ) -> list[dict[Symbol, Value]]:
-        """One solution, or enough of them for every value of `collected`."""
-        sorts = {s.sort for s in (*given, *self.unknowns) if isinstance(s.sort, Uninterpreted)}
-        structure = Structure({sort.name: elements + len(self.unknowns) for sort in sorts})
-        for slack in (0, self.interpretation.slack / 128, self.interpretation.slack):
-            found: list[dict[Symbol, Value]] = []
-            formula = loosened(fits, Fraction(slack))
-            while (solution := solve(formula, self.unknowns, given, structure)) is not None:
-                found.append(solution)
-                if not collected:
-                    break
-                if len(found) > MOST_SOLUTIONS:
-                    raise InputError(f"more than {MOST_SOLUTIONS} values fit High's answers")
-                seen = (
-                    terms.equal(t, constant(evaluate(t, structure, {**given, **solution}), t.sort))
-                    for t in collected
-                )
-                again = loosened(terms.conjoin(seen), Fraction(64 * slack))
-                formula = terms.conjoin([formula, terms.negate(again)])
-            if found:
-                return found
-        return []
-
-
-def solve(
-    fits: Term, unknowns: Sequence[Symbol], known: Mapping[Symbol, Value], structure: Structure
-) -> dict[Symbol, Value] | None:
-    from ..prover.solving import solve as solve_exactly
-
-    return solve_exactly(fits, unknowns, known, structure)
+def solved(
+    step: Step,
+    unknowns: Sequence[Symbol],
+    interpretation: Interpretation,
+    values: Mapping[Symbol, Any],
+    every: bool,
+) -> list[tuple[dict[Symbol, Column], Tensor]]:
+    """Columns for the unknowns, with the rows that they fit: one solution, or `every` one."""
+    widths = {s: len(value.slots) for s, value in values.items() if isinstance(value, Members)}
+    posed = problem(step, unknowns, widths, every)
+    slots = {slot(s, i): column for s in widths for i, column in enumerate(values[s].slots)}
+    columns = compile_terms(posed.known, interpretation).run({**values, **slots})
+    known = dict(zip(posed.known.values(), columns, strict=True))
+    elements: list[list[Any]] = [[] for _ in range(height(*columns))]
+    solutions = _solutions(posed, known, elements, interpretation)
+    fitting = torch.tensor(list(map(bool, solutions)), device=interpretation.device).bool()
+    blank = {symbol: default(symbol.sort) for symbol in unknowns}
+    tries = []
+    for i in range(max([1, *map(len, solutions)])):
+        chosen = [found[min(i, len(found) - 1)] if found else blank for found in solutions]
+        tries.append(
+            ({s: _column(s, posed, chosen, elements, interpretation) for s in blank}, fitting)
+        )
+    return tries
 
 
 def exactly(value: Any, sort: Sort, elements: list[Any]) -> Value:
@@ -125,39 +62,105 @@ def exactly(value: Any, sort: Sort, elements: list[Any]) -> Value:
     return tuple(map(exact, value.tolist())) if isinstance(sort, Vector) else exact(value.item())
 
 
-def loosened(formula: Term, slack: Fraction) -> Term:
-    """The formula with each equation between reals allowed to be off by a relative `slack`."""
-    if not slack:
-        return formula
-    done: dict[Term, Term] = {}
-    for term in terms.subterms(formula):
-        args = tuple(done[arg] for arg in term.args)
-        if term.op is Op.EQ and REAL in (item_of(arg.sort) for arg in args):
-            gap = build(Op.ABS, build(Op.SUB, *args))
-            known = min(args, key=lambda arg: any(s.role is Role.UNKNOWN for s in arg.free))
-            size = build(Op.ADD, literal(1), build(Op.ABS, known))
-            within = build(Op.LE, gap, build(Op.MUL, literal(slack), size))
-            is_vector = isinstance(within.sort, Vector)
-            done[term] = build(Op.EQ, within, terms.TRUE) if is_vector else within
-        else:
-            done[term] = terms.with_args(term, args)
-    return done[formula]
+def _solutions(
+    posed: Problem,
+    known: Mapping[Symbol, Column],
+    elements: list[list[Any]],
+    interpretation: Interpretation,
+) -> list[list[_Solution]]:
+    rows, slack = len(elements), Fraction(interpretation.slack)
+    numeric = not any(isinstance(s.sort, Uninterpreted) for s in (*known, *posed.unknowns))
+    newton = _Newton(posed, interpretation) if numeric and not posed.collected else None
+    found: dict[int, Sequence[_Solution]] = {}
+    seen: dict[tuple[Value, ...], Sequence[_Solution]] = {}
+    misses = 0
+    for row in range(rows):
+        if row in found:
+            continue
+        given = {s: exactly(spread(c, rows)[row], s.sort, elements[row]) for s, c in known.items()}
+        key = tuple(given.values())
+        if key not in seen:
+            seen[key] = posed.solutions(given, (Fraction(0), slack / 128, slack))
+            others = [other for other in range(row + 1, rows) if other not in found]
+            if newton and seen[key] and others and misses < _MOST_MISSES:
+                reached = newton.from_solution(seen[key][0], known, others)
+                found |= {other: [solution] for other, solution in reached.items()}
+                misses = 0 if reached else misses + 1
+        found[row] = seen[key]
+    return [list(found[row]) for row in range(rows)]
 
 
-def _slot(answer: Symbol, position: int) -> Symbol:
-    return Symbol(f"{answer.name} {answer.copy}", answer.sort, Role.ANSWER, position)
+class _Newton:
+    """Moves the real unknowns to meet the equations, and keeps the rows in which all then fits."""
 
+    def __init__(self, posed: Problem, interpretation: Interpretation) -> None:
+        self.posed, self.slack = posed, interpretation.slack / 128
+        self.precise = replace(interpretation, dtype=torch.float64)
+        gaps = [build(Op.SUB, *f.args) for f in conjuncts(posed.fits) if is_real_equation(f)]
+        self.gaps = compile_terms(gaps, self.precise)
+        self.fits = compile_terms([posed.fits], self.precise)
+        self.reals = [symbol for symbol in posed.unknowns if item_of(symbol.sort) == REAL]
 
-def _without_sets(root: Term, widths: Mapping[Symbol, int]) -> Term:
-    """The term with HAS and COVERS of listed sets spelt out over their slots."""
-    done: dict[Term, Term] = {}
-    for term in terms.subterms(root):
-        args = tuple(done[arg] for arg in term.args)
-        done[term] = terms.with_args(term, args)
-        if term.op in (Op.HAS, Op.COVERS) and args[0].ref in widths:
-            slots = [var(_slot(args[0].ref, i)) for i in range(widths[args[0].ref])]
-            inner, outer = (slots, args[1:]) if term.op is Op.HAS else (args[1:], slots)
-            done[term] = terms.conjoin(
-                terms.disjoin(terms.equal(a, b) for b in inner) for a in outer
+    def from_solution(
+        self, start: _Solution, known: Mapping[Symbol, Column], rows: Sequence[int]
+    ) -> dict[int, _Solution]:
+        values: dict[Symbol, Any] = {s: take(column, rows) for s, column in known.items()}
+        values |= {s: column.double() for s, column in values.items() if item_of(s.sort) == REAL}
+        for symbol, value in start.items():
+            values[symbol] = spread(self.precise.column(value, symbol.sort), len(rows))
+        for _ in range(_NEWTON_STEPS if self.reals and self.gaps.results else 0):
+            if not self._step(values, len(rows)):
+                break
+        values |= {symbol: positive(values[symbol]) for symbol in self.posed.logarithms}
+        fitting = self.fits.run(values)[0] | self.fits.run(values, self.slack)[0]
+        found = {symbol: values[symbol].tolist() for symbol in start}
+        places = fitting.expand(len(rows)).nonzero()[:, 0].tolist()
+        return {rows[i]: {symbol: found[symbol][i] for symbol in start} for i in places}
+
+    def _step(self, values: dict[Symbol, Any], rows: int) -> bool:
+        """One least-squares step in every row. Whether another could help."""
+        with torch.enable_grad():
+            moving = [values[symbol].clone().requires_grad_() for symbol in self.reals]
+            tried = values | dict(zip(self.reals, moving, strict=True))
+            gaps = self.gaps(*(tried[symbol] for symbol in self.gaps.symbols))
+            flat = torch.cat(
+                [gap.expand(rows, *gap.shape[1:]).reshape(rows, -1) for gap in gaps], 1
             )
-    return done[root]
+            if not flat.requires_grad or not flat.abs().max() > 1e-14:
+                return False
+            slopes = [
+                torch.autograd.grad(gap, moving, retain_graph=True, materialize_grads=True)
+                for gap in flat.sum(0)
+            ]
+        matrix = torch.stack([torch.cat([g.reshape(rows, -1) for g in s], 1) for s in slopes], 1)
+        inverse = torch.linalg.pinv(matrix.nan_to_num(0, 0, 0))
+        change = (inverse @ flat.detach().nan_to_num(0, 0, 0).unsqueeze(2)).squeeze(2)
+        sizes = [each[0].numel() for each in moving]
+        for symbol, part in zip(self.reals, change.split(sizes, 1), strict=True):
+            values[symbol] = values[symbol] - part.reshape(values[symbol].shape)
+        return bool(change.abs().max() > 1e-14)
+
+
+def _column(
+    symbol: Symbol,
+    posed: Problem,
+    solutions: Sequence[_Solution],
+    elements: list[list[Any]],
+    interpretation: Interpretation,
+) -> Column:
+    sort = symbol.sort
+    if isinstance(sort, Uninterpreted):
+        # An element that equals no answer matters only through that, so any new object will do.
+        objects: list[Any] = [
+            known[solution[symbol]] if 0 <= solution[symbol] < len(known) else object()
+            for solution, known in zip(solutions, elements, strict=True)
+        ]
+        tensors = all(isinstance(each, Tensor) for each in objects)
+        return torch.stack(objects) if tensors and objects else objects
+    precise = replace(interpretation, dtype=torch.float64)
+    rows: list[Any] = [
+        precise.column(v, sort) for v in (default(sort), *(s[symbol] for s in solutions))
+    ]
+    column = torch.cat(rows)[1:]
+    column = positive(column).log() if symbol in posed.logarithms else column
+    return column.to(interpretation.dtype_of(sort))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -18,7 +19,7 @@ from ..core.terms import Symbol
 from .columns import choose, either
 from .compiler import LARGEST_DOMAIN, Interpretation, compile_terms, values_of
 from .sets import Described, Members, listing
-from .solving import Solver
+from .solving import solved
 
 
 class Unsolvable(InputError):
@@ -36,8 +37,7 @@ class CompiledStep:
         listed = [values_of(symbol.sort) for symbol in open_ended]
         few = math.prod(len(each) for each in listed if each) <= LARGEST_DOMAIN
         self.finite = {s: each for s, each in zip(open_ended, listed, strict=True) if each and few}
-        left = [symbol for symbol in open_ended if symbol not in self.finite]
-        self.solver = Solver(step, left, interpretation) if left else None
+        self.arithmetic = [symbol for symbol in open_ended if symbol not in self.finite]
         self.folded = False
 
     def run(self, values: Mapping[Symbol, Any], fixed: Mapping[Symbol, Any]) -> Any:
@@ -88,13 +88,14 @@ class CompiledStep:
             ranges[symbol] = [self.interpretation.column(value, symbol.sort) for value in each]
         tried = [dict(zip(ranges, c, strict=True)) for c in itertools.product(*ranges.values())]
         every = has_candidates(self.step.member) and not self.test
-        if self.solver is not None:
-            solved = [
+        if self.arithmetic:
+            solve = partial(solved, self.step, self.arithmetic, self.interpretation)
+            pairs = [
                 ({**each, **found}, fits)
                 for each in tried
-                for found, fits in self.solver.solve({**values, **each}, every)
+                for found, fits in solve({**values, **each}, every)
             ]
-            tried, fitting = [found for found, _ in solved], [fits for _, fits in solved]
+            tried, fitting = [found for found, _ in pairs], [fits for _, fits in pairs]
         else:
             fitting = self._fitting([{**values, **each} for each in tried])
         kept = _passing(tried, fitting, every)

@@ -1,0 +1,132 @@
+"""What a solve step asks at one query, as a problem in exact arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ..core import terms
+from ..core.errors import InputError
+from ..core.evidence import Step
+from ..core.sorts import REAL, Uninterpreted, Vector, item_of
+from ..core.terms import Op, Role, Symbol, Term, build, literal, var
+from ..core.worlds import Structure, Value
+from ..kernel.evaluate import constant, evaluate
+from ..prover.solving import solve
+from .compiler import closure
+
+MOST_SOLUTIONS = 64
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`fits` is over the unknowns and the symbols of `known`, which stand for terms of the step.
+
+    Each unknown in `logarithms` stands for its own softmax, which makes most problems linear: the
+    step's unknown is the logarithm of what is found. Solutions are wanted for every value of
+    `collected`; if that is empty, one will do.
+    """
+
+    fits: Term
+    unknowns: tuple[Symbol, ...]
+    known: Mapping[Term, Symbol]
+    logarithms: tuple[Symbol, ...]
+    collected: tuple[Term, ...]
+
+    def solutions(
+        self, given: Mapping[Symbol, Value], slacks: Iterable[Fraction]
+    ) -> list[dict[Symbol, Value]]:
+        """Those at the first slack that has any."""
+        symbols = [s for s in (*given, *self.unknowns) if isinstance(s.sort, Uninterpreted)]
+        size = max((given.get(symbol, 0) for symbol in symbols), default=0) + len(symbols) + 1
+        structure = Structure({symbol.sort.name: size for symbol in symbols})
+        for slack in slacks:
+            found: list[dict[Symbol, Value]] = []
+            formula = _loosened(self.fits, slack)
+            while (solution := solve(formula, self.unknowns, given, structure)) is not None:
+                found.append(solution)
+                if not self.collected:
+                    break
+                if len(found) > MOST_SOLUTIONS:
+                    raise InputError(f"more than {MOST_SOLUTIONS} values fit High's answers")
+                values = (evaluate(t, structure, {**given, **solution}) for t in self.collected)
+                again = terms.conjoin(
+                    terms.equal(term, constant(value, term.sort))
+                    for term, value in zip(self.collected, values, strict=True)
+                )
+                formula = terms.conjoin([formula, terms.negate(_loosened(again, 64 * slack))])
+            if found:
+                return found
+        return []
+
+
+def problem(
+    step: Step, unknowns: Sequence[Symbol], widths: Mapping[Symbol, int], every: bool
+) -> Problem:
+    """`widths` gives the number of slots of each answer that is a listed set."""
+    roots = [_without_sets(term, widths) for term in (step.fits, *(step.values if every else ()))]
+    (fits, *collected), known = closure(unknowns, roots)
+    inside = list(terms.subterms(fits, *collected))
+    if any(term.op in (Op.APPLY, Op.HAS, Op.COVERS) for term in inside):
+        raise InputError("this witness solves for a value inside a function or a `like` set")
+    logarithms = []
+    for symbol in () if every else unknowns:
+        readers = {term.op for term in inside if var(symbol) in term.args}
+        if Op.SOFTMAX in readers and readers <= {Op.SOFTMAX, Op.RANK, Op.ARGSORT}:
+            logarithms.append(symbol)
+            fits = _over_probabilities(fits, var(symbol))
+    return Problem(fits, tuple(unknowns), known, tuple(logarithms), tuple(collected))
+
+
+def slot(answer: Symbol, position: int) -> Symbol:
+    """One member of an answer that is a listed set."""
+    return Symbol(f"{answer.name} {answer.copy}", answer.sort, Role.ANSWER, position)
+
+
+def _over_probabilities(fits: Term, unknown: Term) -> Term:
+    done: dict[Term, Term] = {}
+    for term in terms.subterms(fits):
+        is_softmax = term.op is Op.SOFTMAX and term.args == (unknown,)
+        args = tuple(done[arg] for arg in term.args)
+        done[term] = unknown if is_softmax else terms.with_args(term, args)
+    positive = build(Op.EQ, build(Op.GT, unknown, literal(0)), terms.TRUE)
+    return terms.conjoin([done[fits], positive, build(Op.EQ, build(Op.SUM, unknown), literal(1))])
+
+
+def is_real_equation(term: Term) -> bool:
+    return term.op is Op.EQ and any(item_of(arg.sort) == REAL for arg in term.args)
+
+
+def _loosened(formula: Term, slack: Fraction) -> Term:
+    """The formula with each equation between reals allowed to be off by a relative `slack`."""
+    if not slack:
+        return formula
+    done: dict[Term, Term] = {}
+    for term in terms.subterms(formula):
+        args = tuple(done[arg] for arg in term.args)
+        if is_real_equation(term):
+            gap = build(Op.ABS, build(Op.SUB, *args))
+            known = min(args, key=lambda arg: any(s.role is Role.UNKNOWN for s in arg.free))
+            size = build(Op.ADD, literal(1), build(Op.ABS, known))
+            within = build(Op.LE, gap, build(Op.MUL, literal(slack), size))
+            is_vector = isinstance(within.sort, Vector)
+            done[term] = build(Op.EQ, within, terms.TRUE) if is_vector else within
+        else:
+            done[term] = terms.with_args(term, args)
+    return done[formula]
+
+
+def _without_sets(root: Term, widths: Mapping[Symbol, int]) -> Term:
+    """The term with HAS and COVERS of listed sets spelt out over their slots."""
+    done: dict[Term, Term] = {}
+    for term in terms.subterms(root):
+        args = tuple(done[arg] for arg in term.args)
+        done[term] = terms.with_args(term, args)
+        if term.op in (Op.HAS, Op.COVERS) and args[0].ref in widths:
+            slots = [var(slot(args[0].ref, i)) for i in range(widths[args[0].ref])]
+            inner, outer = (slots, args[1:]) if term.op is Op.HAS else (args[1:], slots)
+            done[term] = terms.conjoin(
+                terms.disjoin(terms.equal(a, b) for b in inner) for a in outer
+            )
+    return done[root]
