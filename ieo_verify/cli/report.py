@@ -13,6 +13,7 @@ from ..core.spec import Spec
 from ..language import load
 from .options import TIMEOUT, Json, Overrides, Settings, Timeout, overrides
 from .output import Exit, emit, say
+from .progress import progress_bar
 from .survey import load_survey, refuse_to_overwrite
 
 _ATTACK_FILES = (".csv", ".tsv", ".json")
@@ -57,7 +58,8 @@ def command(
     surveyor = provers[spec or None]
     surveyor.require(survey.conditions)
     own = [provers[path] for path in paths]
-    written = page(provers[None], own, survey, surveyor, bundled_values, timeout)
+    with progress_bar("Deciding") as progress:
+        written = page(provers[None], own, survey, surveyor, bundled_values, timeout, progress)
     write_whole(output, written.html.encode(errors="replace"))
     if as_json:
         emit({"file": output, "status": str(written.status)})

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import networkx
@@ -22,6 +22,7 @@ _POINTS = 72  # in an inch, Graphviz's unit for sizes
 _LETTER, _SMALL_LETTER = 7.85, 7.25  # at the two font sizes of page.css
 _NAME_HEIGHT, _NOTE_HEIGHT, _PADDING, _MARGIN = 30, 18, 11, 6
 _LONGEST = 44  # letters in a line
+_FAN = 5  # lines from the lowest box, past which it is drawn apart
 _CROWDED = 400  # edges; from here on the layout gives up polish for speed
 
 
@@ -76,6 +77,7 @@ class Drawing:
     boxes: tuple[Box, ...]
     edges: tuple[str, ...]
     doubts: tuple[str, ...]
+    is_bottom: bool = False  # it lies below all the other pieces, and those lines are left out
 
 
 def hasse(order: Order, buttons: Mapping[str, Button]) -> list[Drawing]:
@@ -91,9 +93,16 @@ def hasse(order: Order, buttons: Mapping[str, Button]) -> list[Drawing]:
     ]
     stacks = [tuple(buttons[names[i]] for i in positions) for positions in poset.classes]
     graph = networkx.empty_graph(len(stacks))
-    graph.add_edges_from([*poset.edges, *doubts])
+    # A box under all others would tie unrelated pieces into one tangle.
+    lowest = [i for i, level in enumerate(poset.levels) if level == 0]
+    apart = len(lowest) == 1 and sum(low in lowest for low, _ in poset.edges) > _FAN
+    bottom = lowest if apart and not any(lowest[0] in pair for pair in doubts) else []
+    edges = [edge for edge in poset.edges if edge[0] not in bottom]
+    graph.add_edges_from([*edges, *doubts])
+    graph.remove_nodes_from(bottom)
     pieces = sorted(map(sorted, networkx.connected_components(graph)), key=lambda p: (-len(p), p))
-    return [drawing({i: stacks[i] for i in piece}, poset.edges, doubts) for piece in pieces]
+    drawings = [drawing({i: stacks[i] for i in piece}, edges, doubts) for piece in pieces]
+    return drawings + [replace(drawing({i: stacks[i]}, ()), is_bottom=True) for i in bottom]
 
 
 def drawing(
@@ -102,7 +111,7 @@ def drawing(
     doubts: Sequence[tuple[int, int]] = (),
 ) -> Drawing:
     """Edges go from a lower stack to a higher one. Those of other stacks are left out."""
-    graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="BT", nodesep=0.17, ranksep=0.5)
+    graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="BT", nodesep=0.2, ranksep=0.55)
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     graph.edge_attr.update(dir="none")
     if len(edges) + len(doubts) > _CROWDED:
@@ -115,7 +124,7 @@ def drawing(
         graph.add_node(i, width=width / _POINTS, height=height / _POINTS)
     for low, high in edges:
         if low in stacks:
-            graph.add_edge(low, high, key="edge", tailport="n", headport="s")
+            graph.add_edge(low, high, key="edge")
     for low, high in doubts:
         if low in stacks:
             graph.add_edge(low, high, key="doubt", constraint="false")

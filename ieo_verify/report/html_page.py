@@ -12,13 +12,15 @@ from pathlib import PurePath
 import jinja2
 
 from ..core.demands import Status, overall
-from ..core.spec import Diagram
+from ..core.spec import Diagram, Side
 from ..language import load
+from ..order.discovery import Progress
 from ..prover import Prover
 from ..survey.records import CREDIT, Survey
 from . import html_sections as sections
 from .html_evidence import page_data
 from .html_layout import Button, hasse
+from .html_pairs import Pair
 from .survey import CAUTION, standing_lists, tally
 from .survey_tables import figures_table, knowledge_table
 
@@ -38,6 +40,7 @@ def page(
     surveyor: Prover,
     overrides: Mapping[str, int | Fraction],
     timeout: float,
+    progress: Progress | None = None,
 ) -> Page:
     """There is a prover for the bundled libraries and for each of the user's files.
 
@@ -49,22 +52,23 @@ def page(
     catalog = sections.oracles_of(bundled.spec)
     sides = [*catalog, *(node for diagram in diagrams for node in diagram.nodes)]
     sides += threat_models if surveyor is bundled else []
-    featured = [(a.text, b.text) for d in diagrams for a, b in permutations(d.nodes, 2)]
-    home = surveyed = sections.universe("the bundled libraries", bundled, sides, featured)
+    drawn = [*(diagram.nodes for diagram in diagrams), catalog]
+    featured = _pairs([*drawn, threat_models] if surveyor is bundled else drawn)
+    home = surveyed = sections.universe("the bundled libraries", bundled, sides, featured, progress)
     if surveyor is not bundled:
         title = PurePath(surveyor.spec.file).name
         known = [*sections.oracles_of(surveyor.spec), *threat_models]
-        surveyed = sections.universe(title, surveyor, known, [])
-    own_files = [sections.own_file(prover, sides) for prover in own]
+        surveyed = sections.universe(title, surveyor, known, _pairs([threat_models]), progress)
+    own_files = [sections.own_file(prover, sides, progress) for prover in own]
     universes = [home, *(file.universe for file in own_files)]
     universes += [surveyed] if surveyed is not home else []
     html = _template().render(
-        data=page_data(universes),
+        data=page_data(universes, progress),
         own_files=own_files,
         figures=list(zip(figures, map(sections.figure, diagrams), strict=True)),
         catalog=hasse(home.order, {side.text: Button(side.text) for side in catalog}),
         oracles=bundled.spec.oracles.values(),
-        order=home.order,
+        constants=[f"{name} = {value}" for name, value in bundled.spec.constants.items()],
         survey=survey,
         survey_universe=0 if surveyed is home else len(universes) - 1,
         attack_diagram=sections.attack_diagram(survey, surveyed.order),
@@ -78,6 +82,12 @@ def page(
     )
     claims = [*figures, *findings, *(claim for file in own_files for claim in file.claims)]
     return Page(html, overall(claim.check.status for claim in claims))
+
+
+def _pairs(groups: Sequence[Sequence[Side]]) -> list[Pair]:
+    """The ordered pairs within each group."""
+    names = (dict.fromkeys(side.text for side in group) for group in groups)
+    return [pair for group in names for pair in permutations(group, 2)]
 
 
 def _library(

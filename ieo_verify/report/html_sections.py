@@ -13,12 +13,13 @@ from ..core.errors import InputError
 from ..core.spec import Claim, Diagram, Reading, Side, Spec
 from ..language import parse_side
 from ..order import Order, order_of
+from ..order.discovery import Progress
 from ..prover import Prover
 from ..survey.records import Setting, Survey
 from ..survey.standings import Standing, standings
 from ..survey.summaries import summaries
-from .html_evidence import Pair, Universe
 from .html_layout import Button, Drawing, drawing, hasse
+from .html_pairs import Pair, Universe
 from .survey_tables import Table, results_table, rounded, score_cell
 from .text import check_lines
 
@@ -89,12 +90,20 @@ def oracles_of(spec: Spec) -> list[Side]:
     return [Side(name, oracle.shape) for name, oracle in spec.oracles.items()]
 
 
-def universe(title: str, prover: Prover, sides: Iterable[Side], pairs: Iterable[Pair]) -> Universe:
+def universe(
+    title: str,
+    prover: Prover,
+    sides: Iterable[Side],
+    pairs: Iterable[Pair],
+    progress: Progress | None,
+) -> Universe:
     named = {side.text: side for side in sides}
-    return Universe(title, prover.spec, named, order_of(prover, named.values()), list(pairs))
+    return Universe(
+        title, prover.spec, named, order_of(prover, named.values(), progress), list(pairs)
+    )
 
 
-def own_file(prover: Prover, bundled: Iterable[Side]) -> OwnFile:
+def own_file(prover: Prover, bundled: Iterable[Side], progress: Progress | None) -> OwnFile:
     """The file's own oracles among their neighbours. They can be set against all that it knows."""
     spec = prover.spec
     own = tuple(name for name, oracle in spec.oracles.items() if oracle.span.file == spec.file)
@@ -104,7 +113,7 @@ def own_file(prover: Prover, bundled: Iterable[Side]) -> OwnFile:
         *(p for b in sides for a in own if a != b for p in ((a, b), (b, a))),
     ]
     title = PurePath(spec.file).name
-    found = universe(title, prover, sides.values(), pairs)
+    found = universe(title, prover, sides.values(), pairs, progress)
     shown = _neighbourhood(found.order, own, list(spec.oracles))
     drawings = hasse(found.order, {name: Button(name, own=name in own) for name in shown})
     return OwnFile(title, found, own, drawings, checked(prover))

@@ -103,8 +103,8 @@ def _answer(fairness: Fairness) -> str:
     first, second = fairness.first.name, fairness.second.name
     match fairness.comparison.relation:
         case "equivalent":
-            caveat = ", but see the flags below" if fairness.flags else ""
-            return f"{first} and {second} have the same knowledge. In that it is fair{caveat}."
+            caveat = ", but see the flags" if fairness.flags else ""
+            return f"{first} and {second} have the same knowledge: a fair baseline{caveat}."
         case "below":
             return f"{first} knows strictly less than {second}, so they are not on equal terms."
         case "above":
@@ -166,7 +166,7 @@ def standing_lists(standing: Standing) -> list[tuple[str, list[str]]]:
 def _unbeaten(unbeaten: Unbeaten) -> str:
     attack = unbeaten.summary.attack
     rivals = ", ".join(rival.name for rival in unbeaten.rivals)
-    record = f"did at least as well as {rivals}" if rivals else "no such attack shares a target"
+    record = f"did at least as well as {rivals}" if rivals else "has met none on a shared target"
     return f"{attack.name}, with {attack.threat_model.text}: {record}"
 
 

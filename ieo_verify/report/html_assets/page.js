@@ -191,6 +191,7 @@ function choose(first, second) {
   byId("first").value = oracles.indexOf(first);
   byId("second").value = oracles.indexOf(second);
   byId("clear").hidden = byId("legend").hidden = !first && !second;
+  byId("reference").textContent = (first ?? second)?.name ?? "";
   byId("panel").scrollTop = 0;
   buttons.forEach((oracle, button) => paint(button, oracle));
 }
