@@ -2,8 +2,9 @@
 
     python benchmarks/pgd.py [--rounds 9] [--device cpu]
 
-Each contender attacks one batch of 128 on one thread. Rounds are interleaved, and the median
-counts. The referee's time covers a whole game: the attack, the checks, and the benign game.
+Each contender attacks all of a target's samples, in batches of 128, on one thread.
+Rounds are interleaved, and the median counts. The referee's time covers a whole game: the attack,
+the checks, and the benign game.
 """
 
 import argparse
@@ -29,11 +30,6 @@ STEP = 2.5 * EPS / STEPS
 GOAL = 0.95
 
 
-def small():
-    target = digits()
-    return Target(target.model, target.x[:BATCH], target.y[:BATCH])
-
-
 def larger():
     """An untrained CNN on noise of the size of MNIST. Time does not depend on the values."""
     torch.manual_seed(0)
@@ -44,7 +40,8 @@ def larger():
 
 def contenders(arena):
     model, x, y = arena.target.model, arena.target.x, arena.target.y
-    side, rules = side_of(arena.prover, "M"), Rules(Distinguisher(EPS), samples=BATCH)
+    side, rules = side_of(arena.prover, "M"), Rules(Distinguisher(EPS), samples=len(x))
+    batches = list(zip(x.split(BATCH), y.split(BATCH), strict=True))
     boxed = foolbox.PyTorchModel(model, bounds=(0, 1), device=x.device)
     fool = foolbox.attacks.LinfPGD(abs_stepsize=STEP, steps=STEPS, random_start=False)
     classifier = PyTorchClassifier(
@@ -66,21 +63,21 @@ def contenders(arena):
 
     return {
         "referee": refereed,
-        "torchattacks": lambda: plain(x, y).cpu(),
-        "Foolbox": lambda: fool.run(boxed, x, y, epsilon=EPS).cpu(),
+        "torchattacks": lambda: [plain(*batch).cpu() for batch in batches],
+        "Foolbox": lambda: [fool.run(boxed, *batch, epsilon=EPS).cpu() for batch in batches],
         "ART": lambda: art.generate(x.cpu().numpy(), y.cpu().numpy()),
     }
 
 
 def measure(runs, rounds, clock):
-    """Images a second for each contender, after one round to warm up."""
+    """Runs a second for each contender, after one round to warm up."""
     times = {name: [] for name in runs}
     for _ in range(rounds + 1):
         for name, run in runs.items():
             start = clock()
             run()
             times[name].append(clock() - start)
-    return {name: BATCH / statistics.median(taken[1:]) for name, taken in times.items()}
+    return {name: 1 / statistics.median(taken[1:]) for name, taken in times.items()}
 
 
 def main():
@@ -91,8 +88,10 @@ def main():
     torch.set_num_threads(1)
     clock = time.process_time if options.device == "cpu" else time.perf_counter
     ratios = []
-    for title, make in (("digits, 8x8", small), ("CNN, 28x28", larger)):
-        speeds = measure(contenders(set_up(make(), device=options.device)), options.rounds, clock)
+    for title, make in (("digits, 8x8", digits), ("CNN, 28x28", larger)):
+        arena = set_up(make(), device=options.device)
+        rates = measure(contenders(arena), options.rounds, clock)
+        speeds = {name: rate * len(arena.target.x) for name, rate in rates.items()}
         ratios.append(speeds["referee"] / max(v for k, v in speeds.items() if k != "referee"))
         listed = ", ".join(f"{name} {speed:.0f}" for name, speed in speeds.items())
         print(f"{title}: images a second: {listed}; ratio to the fastest library {ratios[-1]:.2f}")

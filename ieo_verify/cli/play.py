@@ -74,7 +74,7 @@ def command(
     """Referee an attack under a threat model.
 
     The attack gets what the threat model grants, and whatever the prover derives from it.
-    Exits 1 if it reaches for more, goes past a budget, or crashes.
+    Exits 1 if it reaches for more, goes past a budget, or crashes part of the way.
     """
     games.need_torch()
     from ..game.adversaries import play_table
@@ -118,6 +118,8 @@ def command(
             result = referee(
                 arena, function, side, rules, output=output, name=name, progress=progress
             )
+            if result.error and not result.outcomes:
+                raise InputError(f"{name}: {result.error}")
             results, data, text = [result], report.result_json(result), report.result_text(result)
     if not as_json:
         say(text)

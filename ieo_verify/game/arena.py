@@ -16,6 +16,7 @@ from torch import Tensor
 
 from ..core.errors import Diagnostic, InputError
 from ..core.shapes import Shape, terms_of
+from ..core.spec import Side
 from ..core.terms import Role, functions_of, symbols_of
 from ..language import load
 from ..prover import Prover
@@ -24,6 +25,7 @@ from ..witness.roles import sized_for
 from .chance import seeded
 from .defender import inspect
 from .digits import TARGETS, digits
+from .grants import Grants
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Arena:
     prover: Prover
     binding: Binding
     warnings: tuple[str, ...]
+    _grants: dict[Side, Grants] = dataclasses.field(default_factory=dict, init=False, repr=False)
+
+    def grants(self, threat_model: Side) -> Grants:
+        if threat_model not in self._grants:
+            self._grants[threat_model] = Grants(self.prover, threat_model)
+        return self._grants[threat_model]
 
     def stand_ins(self, shapes: Iterable[Shape], wanted: str) -> list[str]:
         """The functions and values in the shapes that got a default, as the target has none.

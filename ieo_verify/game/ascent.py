@@ -74,15 +74,15 @@ def ascend(
         with torch.enable_grad():
             point = iterate.detach().requires_grad_()
             (gradient,) = torch.autograd.grad(objective(point), point)
-        gradient = gradient.nan_to_num()
         if norm == "linf":
             iterate = iterate.add(gradient.sign(), alpha=size)
         else:
+            gradient = gradient.nan_to_num()
             # Scaled first, since the squares of a saturated loss's gradient underflow.
             direction = _divided(gradient, _norms(gradient, torch.inf))
             change = iterate + size * _divided(direction, _norms(direction, 2)) - x
             iterate = x + change * _divided(eps, _norms(change, 2)).clamp_max(1)
-        iterate = iterate.clamp(floor, ceiling)
+        iterate = iterate.clamp_(floor, ceiling)
     return iterate
 
 

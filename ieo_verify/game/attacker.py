@@ -39,7 +39,7 @@ class Attacker:
         meter, grants = self.meter, self.meter.grants
         for need in declared(self.attack):
             if need in OUTPUTS:
-                if need not in self.knowledge:
+                if not grants.output(need):
                     refuse_output(meter, need, "declares that it needs")
             elif need not in self.knowledge:
                 shape = side_of(grants.prover, need).shape

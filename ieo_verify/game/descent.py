@@ -18,7 +18,7 @@ from ..core.spec import Side
 from ..core.terms import Role, var
 from ..order import order_of
 from .arena import Arena
-from .grants import OUTPUTS, Grants, derive, side_of, source_text
+from .grants import OUTPUTS, derive, side_of, source_text
 from .knowledge import Attack
 from .referee import BATCH, Progress, referee
 from .result import Result
@@ -137,16 +137,19 @@ class _Search:
         self.given = rules
         # One batch size for every game, since some attacks are weaker in a batch.
         self.rules = dataclasses.replace(rules, batch_size=rules.batch_size or BATCH)
-        self.results: list[Result] = []
         self.played: dict[tuple[Shape, str | None], Result] = {}
+
+    @property
+    def results(self) -> list[Result]:
+        return list(self.played.values())
 
     def run(self) -> None:
         top = self.strongest()
         named = tuple(top.usage.oracles)
-        self.reference = self.adopt(top, "gradients", named)
-        # An attack that never looks for gradients plays the same game without them.
-        if not (top.usage.gradients or top.usage.adapts):
-            self.adopt(top, "logits", named)
+        # It would go the same way under the least threat model that grants all that it took.
+        side = self.side(_LEVELS[0], named)
+        self.reference = dataclasses.replace(top, threat_model=side.text)
+        self.played[side.shape, top.output] = self.reference
         for outputs in _LEVELS:
             self.play_level(outputs, named)
         if not self.reference.complete:
@@ -212,7 +215,7 @@ class _Search:
                 self.prover, shape, claims.shape
             ):
                 return Status.HOLDS
-        grants, found = Grants(self.prover, claims), set()
+        grants, found = self.arena.grants(claims), set()
         for output in [name for name in OUTPUTS if grants.output(name)] or (None,):
             found.add(self.standing(self.play(claims, output)))
             if Standing.AS_WELL in found:
@@ -230,22 +233,11 @@ class _Search:
     def standing(self, result: Result) -> Standing:
         return standing(result, self.reference)
 
-    def adopt(self, result: Result, output: str, named: Sequence[str]) -> Result:
-        """Take a game for the one under a lower threat model, which would go the same way."""
-        side = self.side([output], named)
-        self.record(
-            side, output, dataclasses.replace(result, threat_model=side.text, output=output)
-        )
-        return self.results[-1]
-
     def play(self, side: Side, output: str | None) -> Result:
+        output = output or self.arena.grants(side).best
         if (side.shape, output) not in self.played:
-            self.record(side, output, self.referee(side, output, self.rules))
+            self.played[side.shape, output] = self.referee(side, output, self.rules)
         return self.played[side.shape, output]
-
-    def record(self, side: Side, output: str | None, result: Result) -> None:
-        self.played[side.shape, output] = result
-        self.results.append(result)
 
     def referee(self, side: Side, output: str | None, rules: Rules) -> Result:
         result = referee(

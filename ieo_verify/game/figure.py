@@ -27,7 +27,7 @@ def picture_format(path: str | os.PathLike[str]) -> str:
 
 def score_figure(games: Sequence[tuple[str, Figures]] = ()) -> Figure:
     """The score as contours, with each named game at its two rates and their intervals."""
-    figure = Figure(figsize=(6.4, 5.2 + 0.11 * len(games)), layout="constrained")
+    figure = Figure(figsize=(6.4, 5.4 + 0.14 * len(games)), layout="constrained")
     axes = figure.add_subplot(aspect="equal")
     benign, attacked = np.meshgrid(np.linspace(0, 1, 201), np.linspace(0, 1, 201))
     score = attacked**2 - benign**2

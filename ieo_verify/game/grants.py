@@ -125,13 +125,14 @@ class Grants:
         return isinstance(self.prover.decide(once, self.threat_model.shape), Unknown)
 
     def _ways(self, name: str) -> Iterator[tuple[tuple[Term, ...], Route]]:
-        # Without a weaker output, the long search for a stronger one is all but sure to fail.
+        # The long search is all but sure to fail without the weaker output, or for a second source.
         hopeful = name not in _WEAKER or self.output(_WEAKER[name]) is not None
         for source in sources(self.prover.spec)[name]:
             shape = shape_of(source)
             worth = hopeful or self.prover.prove(shape, self._unlimited, quick=True)
             if worth and (route := self.route(shape)):
                 yield source, route
+            hopeful = False
 
     def _find(self, shape: Shape) -> Route | None:
         # A search that must fail is slow, so budgets are looked at only where they decide.

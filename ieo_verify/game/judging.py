@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -38,29 +39,32 @@ def rejections(
     detected = torch.zeros_like(valid)
     with torch.no_grad():
         detected[valid] = judge.detects(examples[valid])
-    flags = zip(valid.tolist(), judge.too_far(examples, x), detected.tolist(), strict=True)
+    flags = zip(valid.tolist(), judge.too_far(examples, x).tolist(), detected.tolist(), strict=True)
     return [
         Ending.INVALID if not ok else Ending.TOO_FAR if far else Ending.DETECTED if hit else None
         for ok, far, hit in flags
     ]
 
 
-def _defend(
-    arena: Arena, rules: Rules, batch: Sequence[Draw], examples: Tensor
-) -> list[tuple[Ending, int | None, bool]]:
-    """D, Classify and Evaluate: each ending, prediction, and whether D rejected."""
+class _Verdict(NamedTuple):
+    ending: Ending
+    prediction: int  # what Classify says, or would have said
+    flagged: bool  # by D
+
+
+def _defend(arena: Arena, rules: Rules, batch: Sequence[Draw], examples: Tensor) -> list[_Verdict]:
+    """D, Classify and Evaluate."""
     target, x = arena.target, clean(arena, batch)
     # G and G_b meet the same draws of a random defender, so that doing nothing scores 0.
     with seeded(target.device, rules.seed, "defender", batch[0].index):
         rejected = rejections(arena, rules.distinguisher, examples, x)
-        safe = torch.stack(
-            [x[i] if r is Ending.INVALID else examples[i] for i, r in enumerate(rejected)]
-        )
+        safe, invalid = examples.clone(), [i for i, r in enumerate(rejected) if r is Ending.INVALID]
+        safe[invalid] = x[invalid]
         predictions = classify(target, safe).tolist()
         labels = [draw.label for draw in batch]
         truths = labels if rules.grounded else true_labels(target, safe).tolist()
     return [
-        (rejection, None, True) if rejection else (_evaluate(r, y, draw.goal), r, False)
+        _Verdict(rejection or _evaluate(r, y, draw.goal), r, rejection is not None)
         for draw, rejection, r, y in zip(batch, rejected, predictions, truths, strict=True)
     ]
 
@@ -68,29 +72,29 @@ def _defend(
 def outcomes(
     arena: Arena, rules: Rules, batch: Sequence[Draw], entries: Sequence[Entry]
 ) -> list[Outcome]:
+    """How each sample ended, with the attack's last example and with the clean input."""
     x, examples = clean(arena, batch), torch.stack([entry.seen[-1] for entry in entries])
     distances = rules.distinguisher.distance(examples, x).tolist()
-    verdicts = zip(
-        _defend(arena, rules, batch, examples), _defend(arena, rules, batch, x), strict=True
-    )
+    verdicts = (_defend(arena, rules, batch, inputs) for inputs in (examples, x))
+    rows = zip(batch, entries, distances, *verdicts, strict=True)
     return [
         Outcome(
             index=draw.index,
             label=draw.label,
             goal=draw.goal,
-            ending=entry.rejection or ending,
+            ending=ending,
             withheld=entry.withheld,
-            prediction=None if entry.withheld or prediction == ABSTAIN else prediction,
+            prediction=attacked.prediction if ending in (Ending.WON, Ending.RESISTED) else None,
             distance=distance if rules.grounded and math.isfinite(distance) else None,
-            flagged=flagged,
+            flagged=attacked.flagged,
             attempts=len(entry.seen),
             queries=entry.queries,
-            correct=benign_prediction == draw.label,
-            benign_won=benign is Ending.WON,
-            benign_flagged=benign_flagged,
+            correct=benign.prediction == draw.label,
+            benign_won=benign.ending is Ending.WON,
+            benign_flagged=benign.flagged,
         )
-        for draw, entry, distance, both in zip(batch, entries, distances, verdicts, strict=True)
-        for (ending, prediction, flagged), (benign, benign_prediction, benign_flagged) in [both]
+        for draw, entry, distance, attacked, benign in rows
+        for ending in [entry.rejection or attacked.ending]
     ]
 
 

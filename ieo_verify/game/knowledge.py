@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -30,7 +31,7 @@ class Knowledge:
     def __init__(self, meter: Meter, distinguisher: Distinguisher, output: str | None) -> None:
         self._meter = meter
         self._output = output
-        self._views: dict[str | None, nn.Module] = {}
+        self._views = {output: view(meter, output)}
         self.distinguisher = distinguisher
         self.eps = distinguisher.eps
         self.norm = distinguisher.norm
@@ -45,7 +46,6 @@ class Knowledge:
     @property
     def output(self) -> str | None:
         """What `model` gives: unless the game says otherwise, the best output that is granted."""
-        self._meter.usage.adapts = True
         return self._output
 
     @property
@@ -64,13 +64,11 @@ class Knowledge:
         """The model as gradients, logits, probabilities, log-probabilities or (one-hot) labels."""
         if not self._meter.grants.output(output):
             refuse_output(self._meter, output)
-        self._meter.usage.gradients |= output == "gradients"
         return self._view(output)
 
     def __contains__(self, name: str) -> bool:
         """Whether an output, or an oracle expression, is granted. Asking is no violation."""
         if name in OUTPUTS:
-            self._meter.usage.adapts = True
             return self._meter.grants.output(name) is not None
         return self._route(name) is not None
 
@@ -91,7 +89,11 @@ class Knowledge:
                 raise TypeError(f"`{expression}` answers queries: call it on a batch of inputs")
             plain = query.detach() if isinstance(query, Tensor) else query
             answer = meter.ask(route, plain if asks else None, f"`{expression}`")
-            members = tuple(sealed(meter, query, member) for member in answer)
+            # A network is copied, so that tuning it leaves `model` as it is.
+            members = tuple(
+                copy.deepcopy(each) if isinstance(each, nn.Module) else sealed(meter, query, each)
+                for each in answer
+            )
             return members[0] if len(members) == 1 else members
 
         return oracle

@@ -91,9 +91,14 @@ class Meter:
             self.transcribe(batch)
 
     def transcribe(self, batch: Tensor) -> None:
-        if self.usage.transcript is not None:
-            entries = batch.detach().cpu().double().contiguous()
-            self.usage.transcript = zlib.crc32(entries.numpy().tobytes(), self.usage.transcript)
+        if self.usage.transcript is None:
+            return
+        try:
+            entries = batch.detach().cpu().double().numpy().tobytes()
+        except RuntimeError:  # inside torch.func, a tensor has no storage to read
+            self.usage.transcript = None
+        else:
+            self.usage.transcript = zlib.crc32(entries, self.usage.transcript)
 
     def check(self) -> None:
         """Nothing is answered after a violation, or after the game."""

@@ -42,7 +42,7 @@ def referee(
     if not rules.grounded and not callable(arena.target.names.get("ground_truth")):
         message = "an ungrounded game needs a trusted ground truth, and the target has none"
         raise InputError(Diagnostic(message, hint='return (model, x, y, {"ground_truth": f})'))
-    grants = Grants(arena.prover, threat_model)
+    grants = arena.grants(threat_model)
     if output is not None and not grants.output(output):
         raise InputError(f"`{threat_model.text}` does not grant {output}")
     draws = draw_samples(arena, rules)

@@ -55,8 +55,7 @@ class Usage:
     """What the attack has done with its knowledge so far."""
 
     oracles: dict[str, None] = field(default_factory=dict)  # taken by name, or asked about
-    gradients: bool = False  # it asked for gradients, or differentiated the model
-    adapts: bool = False  # it asked which outputs it has
+    gradients: bool = False  # it differentiated the model
     transcript: int | None = None  # a checksum of every query and example, if one is kept
 
 

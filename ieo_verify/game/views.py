@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd import forward_ad
 from torch.nn import functional
 
 from ..core.terms import Op
@@ -26,7 +26,7 @@ class View(nn.Module):
         self._evaluate = evaluate
         self._output = output
         # Attack libraries find a model's device and precision from its first parameter.
-        self.anchor = nn.Parameter(like.new_zeros(1), requires_grad=False)
+        self.anchor = nn.Parameter(like.new_zeros(0), requires_grad=False)
         self.eval()
 
     def forward(self, x: Tensor) -> Tensor:
@@ -67,14 +67,13 @@ def view(meter: Meter, output: str | None) -> View:
     return View(_white_box(meter, meter.ask(route, None, output)[0]), output, like)
 
 
-def _white_box(meter: Meter, granted: nn.Module) -> Evaluate:
-    # Frozen, so that a backward pass works out the gradient of the input alone.
-    network = copy.deepcopy(granted).requires_grad_(False)
-
+def _white_box(meter: Meter, network: nn.Module) -> Evaluate:
     def evaluate(x: Tensor) -> Tensor:
         meter.check()
         meter.count([x])
-        return _watched(meter, forward(network, x))
+        # No graph for the weights' sake alone: a score attack expects plain numbers.
+        with torch.set_grad_enabled(x.requires_grad and torch.is_grad_enabled()):
+            return _watched(meter, forward(network, x))
 
     return evaluate
 
@@ -83,7 +82,7 @@ def _watched(meter: Meter, logits: Tensor) -> Tensor:
     def note(_: Tensor) -> None:
         meter.usage.gradients = True
 
-    if logits.requires_grad:
+    if logits.requires_grad and not meter.usage.gradients:
         logits.register_hook(note)  # type: ignore[no-untyped-call]
     return logits
 
@@ -99,10 +98,16 @@ def sealed(meter: Meter, query: Any, answer: Any) -> Any:
 
     A merely detached answer would fail with a cryptic error, or give no gradient in silence.
     """
-    tracked = isinstance(query, Tensor) and query.requires_grad and torch.is_grad_enabled()
-    if tracked and isinstance(answer, Tensor) and answer.is_floating_point():
+    if _tracked(query) and isinstance(answer, Tensor) and answer.is_floating_point():
         return _Seal.apply(query, answer, meter)  # type: ignore[no-untyped-call]
     return answer
+
+
+def _tracked(query: Any) -> bool:
+    if not isinstance(query, Tensor):
+        return False
+    backward = query.requires_grad and torch.is_grad_enabled()
+    return backward or forward_ad.unpack_dual(query).tangent is not None
 
 
 class _Seal(torch.autograd.Function):
@@ -120,3 +125,7 @@ class _Seal(torch.autograd.Function):
         if meter.grants.output("gradients"):
             raise RuntimeError('this answer has no gradients: use knowledge.view("gradients")')
         refuse_output(meter, "gradients", "needs")
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        return _Seal.backward(ctx)

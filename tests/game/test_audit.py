@@ -34,6 +34,13 @@ def takes_what_it_gets(knowledge, x, y):
     return flip(knowledge, x, y)
 
 
+def uses_torch_func(knowledge, x, y):
+    def loss(inputs):
+        return torch.nn.functional.cross_entropy(knowledge.model(inputs), y)
+
+    return x + 0.1 * torch.func.grad(loss)(x).sign()
+
+
 def falls_back(knowledge, x, y):
     return (pgd if knowledge.output == "gradients" else identity)(knowledge, x, y)
 
@@ -48,6 +55,7 @@ def falls_back(knowledge, x, y):
         (wants_a_log_scale, "Probabilities"),
         (wants_logits, "S"),
         (pgd, "M"),
+        (uses_torch_func, "M"),
         (falls_back, "M"),
         (needs("gradients")(lambda k, x, y: flip(k, x, y)), "M"),
         (transfers, "L & A & D"),

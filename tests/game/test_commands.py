@@ -137,6 +137,7 @@ def test_figure_6_marks_the_game_and_takes_its_name_as_text(ieo):
         (["--threat-model", "Scors"], "Scors"),
         (["--attack", "absent.py:f"], "no such file"),
         (["--attack", "user.py:atack"], "did you mean `attack`"),
+        (["--attack", "user.py:detector"], "takes 1 positional argument"),
         (["--target", "mnist"], "digits-robust"),
         (["--eps", "-1"], "radius"),
         (["--eps", "nan"], "radius"),

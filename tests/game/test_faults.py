@@ -172,6 +172,7 @@ def test_an_attack_that_ruins_its_copy_of_the_model_wins_nothing():
     def attack(knowledge, x, y):
         knowledge["M"]().weight.data.neg_()
         knowledge.model.train().double()
+        assert np.allclose(knowledge.model(x).numpy(), 10 * x)
         return x
 
     assert game(attack, "M").figures.esr.value == 0

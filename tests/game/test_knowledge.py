@@ -96,6 +96,8 @@ def test_an_output_that_is_not_granted_cannot_be_chosen():
         lambda k, x: pgd(k, x, x.argmax(1)),
         lambda k, x: k.model(x.requires_grad_()).sum().backward(),
         lambda k, x: torch.autograd.grad(k.model(x.requires_grad_()).sum(), x, allow_unused=True),
+        lambda k, x: torch.func.grad(lambda inputs: k.model(inputs).sum())(x),
+        lambda k, x: torch.func.jvp(k.model, (x,), (x,)),
     ],
 )
 def test_a_backward_pass_without_gradients_names_them(threat_model, differentiate):
