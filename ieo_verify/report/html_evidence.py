@@ -9,7 +9,7 @@ from ..core.demands import Decision
 from ..core.evidence import Counterexample, Refuted, Unknown
 from ..core.spec import Side, Spec
 from ..order.discovery import Progress
-from .html_pairs import Universe, evidence, kept_pairs
+from .html_pairs import Universe, evidence
 from .refutations import worlds_parts
 from .scopes import scope_text
 from .text import evidence_text
@@ -39,15 +39,12 @@ def _described(spec: Spec, decision: Decision) -> list[Any]:
 def _universe(
     universe: Universe, keys: dict[Side, int], pool: dict[Hashable, int], progress: Progress | None
 ) -> dict[str, Any]:
-    order, spec = universe.order, universe.spec
+    order, spec = universe.order, universe.prover.spec
     position = {name: i for i, name in enumerate(order.names)}
-    pairs = kept_pairs(universe)
-    stored = {}
-    for (low, high), decisions in zip(pairs, evidence(universe, pairs), strict=True):
-        described = [_described(spec, decision) for decision in decisions]
-        stored[f"{position[low]},{position[high]}"] = _pooled(described, pool)
-        if progress:
-            progress(len(stored), len(pairs))
+    stored = {
+        f"{position[low]},{position[high]}": _pooled([_described(spec, d) for d in found], pool)
+        for (low, high), found in evidence(universe, progress).items()
+    }
     letters = {True: "p", False: "r", None: "u"}
     return {
         "title": universe.title,

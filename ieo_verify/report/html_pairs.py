@@ -1,30 +1,35 @@
 """Which pairs of oracles get evidence of their own on the page, and that evidence.
 
-Asking the prover about every pair would make the page slow to write. So one counterexample serves
-all the pairs that it separates, and past a fixed number of pairs only those are kept from which the
-rest follow by transitivity.
+A full search for every pair would make the page slow to write. So it is made only for the pairs
+from which the rest follow by transitivity. Featured pairs get evidence where it comes cheaply, and
+one counterexample serves all the pairs that it separates.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 
 from ..core.demands import Decision, Demand
-from ..core.evidence import Counterexample, Refuted, Unknown
+from ..core.evidence import Counterexample, Reason, Refuted, Scope, Unknown, Verdict
 from ..core.shapes import Member, available
-from ..core.spec import Reading, Side, Spec
-from ..kernel.replay import effect
+from ..core.spec import Reading, Side
+from ..kernel.answers import Setting, rules_out
+from ..kernel.errors import Undecided
+from ..kernel.evaluate import evaluate
+from ..kernel.replay import at, effect
 from ..order import Order
 from ..order.bitsets import bitset, ones
+from ..order.discovery import Progress
+from ..prover import Prover
 from ..prover.scopes import scope_of
 
 Pair = tuple[str, str]
 
-# The most featured pairs that are proved, refuted and undecided. Asking why a pair is undecided
-# can take a whole timeout.
-_MOST = {True: 600, False: 4000, None: 8}
+_MOST = {True: 600, False: 4000, None: 200}  # featured pairs: proved, refuted and undecided
+_PATIENCE = 2  # timeouts, after which undecided pairs go without their reason
 
 
 @dataclass(frozen=True)
@@ -35,21 +40,33 @@ class Universe:
     """
 
     title: str
-    spec: Spec
+    prover: Prover
     sides: Mapping[str, Side]
     order: Order
     featured: Sequence[Pair]
 
 
-def kept_pairs(universe: Universe) -> list[Pair]:
-    order = universe.order
-    wanted = dict.fromkeys(universe.featured)
-    kept: dict[Pair, None] = {}
-    for known, most in _MOST.items():
-        kept |= dict.fromkeys(islice((p for p in wanted if order.below(*p) is known), most))
+def evidence(universe: Universe, progress: Progress | None) -> dict[Pair, list[Decision]]:
+    """For some pairs, the decisions behind the verdict. Usually that is one, on the pair itself."""
+    order, source = universe.order, _Source(universe)
+    wanted = dict.fromkeys([*universe.featured, *order.unknown])
+    featured = [
+        pair
+        for known, most in _MOST.items()
+        for pair in islice((each for each in wanted if order.below(*each) is known), most)
+    ]
+    found = {}
+    for done, pair in enumerate(featured):
+        if decisions := source.cheaply(pair):
+            found[pair] = decisions
+        if progress:
+            progress(done, len(featured))
     links = [(each[0], name) for each in order.classes for name in each[1:]]
-    kept |= dict.fromkeys([*order.edges, *links, *((b, a) for a, b in links)])
-    return [*kept, *_separating(order, list(kept))]
+    needed = [*order.edges, *links, *((b, a) for a, b in links), *_separating(order, list(found))]
+    for pair in needed:
+        if pair not in found:
+            found[pair] = source.cheaply(pair) or source.fully(pair)
+    return found
 
 
 def _separating(order: Order, kept: Sequence[Pair]) -> Iterator[Pair]:
@@ -74,51 +91,76 @@ def _separating(order: Order, kept: Sequence[Pair]) -> Iterator[Pair]:
                 yield low, names[j]
 
 
-def evidence(universe: Universe, pairs: Sequence[Pair]) -> Iterator[list[Decision]]:
-    """For each pair, the decisions behind its verdict. Usually that is one, on the pair itself."""
-    order = universe.order
-    found: dict[Member, list[_Separation]] = {}
-    for pair in pairs:
-        low, high = (universe.sides[name] for name in pair)
-        known = order.below(*pair)
-        earlier = (each for member in available(low.shape) for each in found.get(member, ()))
-        if known is False and (fit := next((e for e in earlier if e.blinds(high)), None)):
-            yield [fit.decision(universe.spec, low, high)]
-            continue
+class _Source:
+    """Asks the prover, and remembers the counterexamples that it gave."""
+
+    def __init__(self, universe: Universe) -> None:
+        self._universe = universe
+        self._separations: list[_Separation] = []
+        self._timeouts = 0
+
+    def cheaply(self, pair: Pair) -> list[Decision]:
+        """Empty if the pair needs a full search."""
+        prover, known = self._universe.prover, self._universe.order.below(*pair)
+        low, high = (self._universe.sides[name] for name in pair)
+        verdict: Verdict | None
+        if known is None:
+            return self.fully(pair) if self._timeouts < _PATIENCE else []
+        if known:
+            verdict = prover.prove(low.shape, high.shape, quick=True)
+        elif not (verdict := self._reused(low, high)):
+            verdict = prover.refute(low.shape, high.shape, quick=True)
+            self._remember(verdict)
+        return [Decision(Demand(low, high, known), verdict)] if verdict else []
+
+    def fully(self, pair: Pair) -> list[Decision]:
+        order = self._universe.order
         decisions = order.evidence(*pair)
         for decision in decisions:
-            if isinstance(verdict := decision.verdict, Refuted) and isinstance(
-                worlds := verdict.counterexample, Counterexample
-            ):
-                found.setdefault(worlds.member, []).append(_Separation(verdict, worlds))
-        yield [d for d in decisions if isinstance(d.verdict, Unknown) == (known is None)]
+            self._remember(decision.verdict)
+        undecided = order.below(*pair) is None
+        return [each for each in decisions if isinstance(each.verdict, Unknown) == undecided]
+
+    def _remember(self, verdict: Verdict | None) -> None:
+        if isinstance(verdict, Unknown) and verdict.reason is Reason.TIMEOUT:
+            self._timeouts += 1
+        if isinstance(verdict, Refuted) and isinstance(verdict.counterexample, Counterexample):
+            self._separations.append(_Separation(verdict.counterexample, verdict.scope))
+
+    def _reused(self, low: Side, high: Side) -> Refuted | None:
+        lows, highs = available(low.shape), available(high.shape)
+        for each in self._separations:
+            member = next(filter(each.tells, lows), None)
+            if member is not None and all(map(each.blinds, highs)):
+                scope = scope_of(
+                    self._universe.prover.spec,
+                    Reading.KNOWLEDGE,
+                    (low.shape, high.shape),
+                    consistent=each.scope.consistent,
+                    solver_replayed=each.scope.solver_replayed,
+                )
+                return Refuted(replace(each.worlds, member=member), scope)
+        return None
 
 
 class _Separation:
-    """Two worlds that the kernel has replayed, and that one member tells apart.
+    """Two worlds that the prover has replayed, and what the kernel finds of other members there."""
 
-    They refute any Low with that member against any High that answers alike in both.
-    """
+    def __init__(self, worlds: Counterexample, scope: Scope) -> None:
+        self.worlds = worlds
+        self.scope = scope
+        self.tells = cache(self._tells)
+        self.blinds = cache(self._blinds)
 
-    def __init__(self, verdict: Refuted, worlds: Counterexample) -> None:
-        self._scope = verdict.scope
-        self._worlds = worlds
-        self._identical: dict[Member, bool] = {}
+    def _tells(self, member: Member) -> bool:
+        """Whether the member rules the other world out, at the counterexample's own query."""
+        worlds = self.worlds
+        differs = rules_out(member, Setting(worlds.actual), Setting(worlds.other))
+        try:
+            return bool(evaluate(at(differs, worlds.query), worlds.structure, {}))
+        except Undecided:
+            return False
 
-    def blinds(self, high: Side) -> bool:
-        for member in available(high.shape):
-            if member not in self._identical:
-                self._identical[member] = effect(self._worlds, member)[0]
-            if not self._identical[member]:
-                return False
-        return True
-
-    def decision(self, spec: Spec, low: Side, high: Side) -> Decision:
-        scope = scope_of(
-            spec,
-            Reading.KNOWLEDGE,
-            (low.shape, high.shape),
-            consistent=self._scope.consistent,
-            solver_replayed=self._scope.solver_replayed,
-        )
-        return Decision(Demand(low, high, False), Refuted(self._worlds, scope))
+    def _blinds(self, member: Member) -> bool:
+        """Whether the member gives identical answers to every query."""
+        return effect(self.worlds, member)[0]

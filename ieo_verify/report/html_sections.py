@@ -98,9 +98,7 @@ def universe(
     progress: Progress | None,
 ) -> Universe:
     named = {side.text: side for side in sides}
-    return Universe(
-        title, prover.spec, named, order_of(prover, named.values(), progress), list(pairs)
-    )
+    return Universe(title, prover, named, order_of(prover, named.values(), progress), list(pairs))
 
 
 def own_file(prover: Prover, bundled: Iterable[Side], progress: Progress | None) -> OwnFile:

@@ -12,7 +12,7 @@ from ..survey.matches import Match
 from ..survey.records import CREDIT, Attack, Category, Survey
 from ..survey.standings import Standing, Unbeaten
 from .layout import WIDTH, columns
-from .scopes import scope_text
+from .scopes import joint_scope, scope_text
 from .survey_tables import (
     Table,
     figures_table,
@@ -88,8 +88,8 @@ def fairness_text(fairness: Fairness) -> str:
     for verdict in (comparison.forward, comparison.backward):
         if isinstance(verdict, Unknown):
             lines.append(_wrapped(f"{verdict.reason}: {verdict.hint}", "  "))
-    scopes = dict.fromkeys(scope_text(v.scope) for v in (comparison.forward, comparison.backward))
-    lines += [f"  scope: {scope}" for scope in scopes]
+    scope = joint_scope([comparison.forward.scope, comparison.backward.scope])
+    lines.append(_wrapped(f"scope: {scope_text(scope)}", "  "))
     blocks = ["\n".join(lines), _table(_knowledge(fairness))]
     blocks += [_table(match_table(match)) for match in fairness.matches]
     if not fairness.matches:

@@ -89,12 +89,13 @@ def _bound(attack: Attack) -> str:
 
 
 def _benign_rates(pairs: Sequence[tuple[Result, Result]]) -> Iterator[Flag]:
-    for result in (result for pair in pairs for result in pair):
-        if result.borrowed:
-            message = f"{result.attack}'s score uses a benign rate from {result.benign_source}"
+    for results in zip(*pairs, strict=True):
+        attack = results[0].attack
+        if sources := dict.fromkeys(result.benign_source for result in results if result.borrowed):
+            message = f"{attack} takes it from {', or from '.join(sources)}"
             yield Flag("borrowed-benign", f"Borrowed benign rate: {message}.")
-        elif result.benign_esr is None:
-            message = f"{result.attack} has no score on {result.target}"
+        if targets := [result.target for result in results if result.benign_esr is None]:
+            message = f"{attack} has no score on {', '.join(targets)}"
             yield Flag("missing-benign", f"No benign rate: {message}.")
     for a, b in pairs:
         if a.benign_esr is not None and b.benign_esr is not None and a.benign_esr != b.benign_esr:

@@ -16,7 +16,8 @@ oracle Cracked = [crack(theta)]
 claim "<b>bold</b> </details></script>": Sign_θ' < S
 """,
     # The paper's names, with other meanings: here L is above S.
-    "clash.ieo": "secret n: Int\noracle L = [n]\noracle S = [n > 0]\n",
+    "clash.ieo": "const k = 1\nsecret n: Int\noracle L = [n]\noracle S = [n > 0]\n"
+    'claim "Scaling keeps n": L <= [k * n]\n',
     "mine.csv": "attack,model,dataset,target,benign_esr,esr\n"
     "<i>Mine</i>,TopTwo,<u>Toy</u>,</td><script>x()</script>,10,90\n",
 }
@@ -28,7 +29,8 @@ def report(tmp_path_factory):
     for name, text in FILES.items():
         (folder / name).write_text(text, encoding="utf-8")
     files = [str(folder / name) for name in FILES]
-    assert main(["report", *files, "-o", str(folder / "report.html")]) == 0
+    # With k = 0 the claim of clash.ieo fails, and the page is written all the same.
+    assert main(["report", *files, "--set", "k=0", "-o", str(folder / "report.html")]) == 1
     return folder / "report.html"
 
 

@@ -155,6 +155,7 @@ def test_every_name_fits_its_box(visit):
 def test_the_sections(visit):
     page = visit()
     assert page.locator("#figures .badge").all_inner_texts() == ["holds"] * 4
+    assert page.locator("#yours .badge").all_inner_texts() == ["holds", "fails"]
     assert "reconstructed" in page.inner_text("#figures")
     assert set(page.locator("#findings .badge").all_inner_texts()) == {"holds"}
     assert "not transitive" in page.inner_text("#findings")

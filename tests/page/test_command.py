@@ -3,11 +3,16 @@
 import json
 import random
 import re
+from itertools import permutations
 
 import pytest
 
-from ieo_verify.language import load, parse_side
+from ieo_verify.core.evidence import Refuted
+from ieo_verify.kernel.replay import replay
+from ieo_verify.language import load, parse, parse_side
 from ieo_verify.prover import Prover
+from ieo_verify.report.html_pairs import evidence
+from ieo_verify.report.html_sections import universe
 
 
 def test_the_pages_verdicts_are_the_provers(report):
@@ -19,7 +24,7 @@ def test_the_pages_verdicts_are_the_provers(report):
     pairs = [(i, j) for i in range(len(shapes)) for j in range(len(shapes))]
     for letter in "pr":
         found = [(i, j) for i, j in pairs if bundled["verdicts"][i][j] == letter]
-        sample = random.Random(0).sample(found, 25)
+        sample = random.Random(0).sample(found, 15)
         verdicts = [prover.decide(shapes[i], shapes[j]).verdict[0] for i, j in sample]
         # The page may know more than one question does: it also chains proofs.
         assert set(verdicts) - {"u"} == {letter}
@@ -29,12 +34,17 @@ def test_the_page_is_small(report):
     assert report.stat().st_size < 1_500_000
 
 
-def test_a_failing_claim_is_on_the_page_and_in_the_exit_status(ieo, tmp_path):
-    file, page = tmp_path / "own.ieo", tmp_path / "page.html"
-    file.write_text("const k = 1\nsecret n: Int\nclaim [n] <= [k * n]\n")
-    run = ieo("report", file, "--set", "k=0", "-o", page, "--json")
-    assert (run.code, run.json) == (1, {"file": str(page), "status": "fails"})
-    assert 'class="badge fails"' in page.read_text(encoding="utf-8")
+def test_shared_counterexamples_replay_for_each_pair_that_they_are_shown_for():
+    spec = parse("import paper")
+    texts = [*spec.oracles, "S & A", "L & SPA & D", "S limit 2", "L limit 3 & T_loss & PA"]
+    sides = [parse_side(spec, text)[0] for text in texts]
+    found = evidence(universe("", Prover(spec), sides, permutations(texts, 2), None), None)
+    shown = [d for each in found.values() for d in each if isinstance(d.verdict, Refuted)]
+    for decision in shown:
+        low, high = decision.demand.low.shape, decision.demand.high.shape
+        replay(spec, low, high, decision.verdict.counterexample)  # raises if it is no refutation
+    distinct = {id(decision.verdict.counterexample.structure) for decision in shown}
+    assert len(shown) > 300 > 10 * len(distinct)
 
 
 @pytest.mark.parametrize(

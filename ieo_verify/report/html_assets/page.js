@@ -12,6 +12,8 @@ for (const universe of universes) {
   universe.oracles.forEach((oracle, position) => Object.assign(oracle, { universe, position }));
   universe.byKey = new Map(universe.oracles.map((oracle) => [oracle.key, oracle]));
   universe.byName = new Map(universe.oracles.map((oracle) => [oracle.name, oracle]));
+  universe.stored = Object.keys(universe.evidence)
+    .map((key) => key.split(",").map((position) => universe.oracles[position]));
 }
 const oracles = universes.flatMap((universe) => universe.oracles);
 const buttons = new Map(
@@ -36,15 +38,9 @@ function together(a, b) {
   return universe ? [universe.byKey.get(a.key), universe.byKey.get(b.key)] : null;
 }
 
-function storedPairs(universe, verdict) {
-  return Object.keys(universe.evidence)
-    .map((key) => key.split(",").map((position) => universe.oracles[position]))
-    .filter(([low, high]) => letter(low, high) === verdict);
-}
-
 // The shortest chain of stored proofs from low up to high.
 function chain(low, high) {
-  const steps = storedPairs(low.universe, "p");
+  const steps = low.universe.stored.filter((pair) => letter(...pair) === "p");
   const paths = new Map([[low, []]]);
   for (const [from, path] of paths) {
     for (const step of steps) {
@@ -58,9 +54,10 @@ function chain(low, high) {
 function separation(low, high) {
   const between = (a, b) => a.universe.oracles.filter((c) => letter(a, c) + letter(c, b) === "pp").length;
   const distance = ([less, more]) => between(less, low) + between(high, more) + (less !== low) + (more !== high);
-  return storedPairs(low.universe, "r")
-    .filter(([less, more]) => letter(less, low) === "p" && letter(high, more) === "p")
-    .sort((a, b) => distance(a) - distance(b))[0];
+  return low.universe.stored
+    .filter(([less, more]) => letter(less, low) === "p" && letter(high, more) === "p" && letter(less, more) === "r")
+    .map((pair) => ({ pair, distance: distance(pair) }))
+    .sort((a, b) => a.distance - b.distance)[0]?.pair;
 }
 
 // ---- Showing them
