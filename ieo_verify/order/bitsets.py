@@ -28,3 +28,20 @@ def lowest(bits: int) -> int:
 
 def union(sets: Iterable[int]) -> int:
     return reduce(operator.or_, sets, 0)
+
+
+def intersection(sets: Iterable[int], everything: int) -> int:
+    return reduce(operator.and_, sets, everything)
+
+
+def by_count(positions: int, sets: Iterable[int]) -> list[int]:
+    """The positions, split by how many of the sets have them: those in the most come first."""
+    groups = {0: positions}
+    for each in sets:
+        regrouped: dict[int, int] = {}
+        for count, group in groups.items():
+            for new, found in ((count, group & ~each), (count + 1, group & each)):
+                if found:
+                    regrouped[new] = regrouped.get(new, 0) | found
+        groups = regrouped
+    return [groups[count] for count in sorted(groups, reverse=True)]

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..core.evidence import Proved, Refuted, Unknown, Verdict
+from ..core.evidence import Proved, Reason, Refuted, Unknown
 from ..core.shapes import Member, Ordered, Shape, parts
-from .bitsets import ones
+from .bitsets import by_count, lowest, ones
 from .budgets import Budgeted
 from .clusters import Cluster, clusters
 from .facts import Facts, Lemma
@@ -35,7 +34,11 @@ class Discovery:
         self._shapes = shapes
         self._progress = progress
         self._facts = Facts([parts(shape) for shape in shapes])
+        # For each member, oracles for which the cheap attempts failed; for which all failed; and
+        # which entail it all the same.
+        self._put_off = dict.fromkeys(self._facts.holders, 0)
         self._given_up = dict.fromkeys(self._facts.holders, 0)
+        self._entailed = dict.fromkeys(self._facts.holders, 0)
         self._clusters: dict[Member, Cluster] = {}
         for cluster in clusters(self._facts.holders, prover.spec.assumptions):
             self._clusters.update(dict.fromkeys(cluster.members, cluster))
@@ -46,9 +49,9 @@ class Discovery:
         """Decide low ⊑ high, as far as the prover can, for each pair from these bitsets."""
         facts = self._facts
         wanted = [member for member, holders in facts.holders.items() if holders & lows]
-        for quick in (True, False):
+        for ask in (self._ask_cheaply, self._ask_fully):
             for member in wanted:
-                self._ask_about(member, lows, highs & ~self._budgeted.limited, quick)
+                ask(member, lows, highs & ~self._budgeted.limited)
         for done, total in self._budgeted.settle(lows, highs):
             self._report(done, total)
 
@@ -97,31 +100,41 @@ class Discovery:
             self._facts.gives[member] |= gives[member]
             self._facts.lacks[member] |= self._facts.everyone & ~may_give[member]
 
-    def _ask_about(self, member: Member, lows: int, highs: int, quick: bool) -> None:
+    def _ask_cheaply(self, member: Member, lows: int, highs: int) -> None:
         failures = 0
         for position in self._questions(member, lows, highs):
-            high = Ordered(self._facts.members[position])
-            verdict: Verdict | None
-            if quick:
-                verdict = self.prover.refute(member, high, quick=True)
-                verdict = verdict or self.prover.prove(member, high, quick=True)
-            else:
-                verdict = self.prover.decide(member, high)
-            match verdict:
-                case Proved():
-                    self._facts.add_proof(member, high, verdict)
-                case Refuted():
-                    self._facts.add_refutation(
-                        Lemma(member, high, verdict), self._facts.members[position]
-                    )
-                case Unknown():
-                    self._given_up[member] |= self._alike(position, self._clusters[member].members)
-                case None:
-                    failures += 1
-            if self._progress:
-                self._progress(*self._settled())
+            # What follows from a question that was put off is best put off with it.
+            if not self._facts.would_give(member, self._put_off) >> position & 1:
+                high = Ordered(self._facts.members[position])
+                verdict = self.prover.prove(member, high, quick=True)
+                if found := verdict or self.prover.refute(member, high, quick=True):
+                    self._learn(member, position, found)
+                    continue
+                failures += 1
+            self._put_off[member] |= 1 << position
             if failures == _PATIENCE:
                 return
+
+    def _ask_fully(self, member: Member, lows: int, highs: int) -> None:
+        for position in self._questions(member, lows, highs):
+            high = Ordered(self._facts.members[position])
+            # Nothing refutes what is entailed, and looking for that is most of the cost.
+            entailed = bool(self._facts.would_give(member, self._entailed) >> position & 1)
+            verdict = (self.prover.prove if entailed else self.prover.decide)(member, high)
+            if verdict is None or isinstance(verdict, Unknown):
+                alike = self._alike(position, self._clusters[member].members)
+                self._given_up[member] |= alike
+                if verdict is None or verdict.reason is Reason.NO_EFFICIENT_WITNESS:
+                    self._entailed[member] |= alike
+            else:
+                self._learn(member, position, verdict)
+
+    def _learn(self, member: Member, position: int, verdict: Proved | Refuted) -> None:
+        high = self._facts.members[position]
+        if isinstance(verdict, Proved):
+            self._facts.add_proof(member, Ordered(high), verdict)
+        else:
+            self._facts.add_refutation(Lemma(member, Ordered(high), verdict), high)
 
     def _questions(self, member: Member, lows: int, highs: int) -> Iterator[int]:
         """The oracles to ask about the member, skipping those that earlier answers settle."""
@@ -133,13 +146,15 @@ class Discovery:
         moot = facts.everyone
         for low in ones(facts.holders[member] & lows):
             moot &= facts.refuted(low)
-        # A counterexample for a large oracle serves all the oracles inside it.
-        for same_size in self._largest_first:
-            rest = waiting & same_size & ~moot
+        # The weakest come first. A proof from one serves all that are above it, and on the
+        # catalog this halves the time of the opposite order.
+        for rest in by_count(waiting & ~moot, facts.lacks.values()):
             while rest := rest & facts.open(member) & ~self._given_up[member]:
-                position = rest.bit_length() - 1
+                position = lowest(rest)
                 rest ^= 1 << position
                 yield position
+                if self._progress:
+                    self._progress(*self._settled())
 
     def _alike(self, position: int, members: Iterable[Member]) -> int:
         """The oracles that have the same of these members as the one at this position."""
@@ -148,13 +163,6 @@ class Discovery:
             holders = self._facts.holders[member]
             found &= holders if holders >> position & 1 else ~holders
         return found
-
-    @cached_property
-    def _largest_first(self) -> list[int]:
-        by_size: dict[int, int] = {}
-        for position, members in enumerate(self._facts.members):
-            by_size[len(members)] = by_size.get(len(members), 0) | 1 << position
-        return [by_size[size] for size in sorted(by_size, reverse=True)]
 
     def _settled(self) -> tuple[int, int]:
         facts = self._facts

@@ -7,13 +7,14 @@ and those that it rules out. Each then settles every oracle that it applies to.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..core.evidence import Counterexample, Proved, Refuted, Witness
 from ..core.shapes import Member, Part, Shape, has_candidates
+from ..core.worlds import value_in
 from ..kernel.replay import effect
-from .bitsets import union
+from .bitsets import intersection, union
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,19 @@ class Facts:
 
     def proved(self, low: int) -> int:
         """The oracles that give each member of the one at this position."""
-        found = self.everyone
-        for member in self.members[low]:
-            found &= self.gives[member]
-        return found
+        return intersection((self.gives[member] for member in self.members[low]), self.everyone)
 
     def refuted(self, low: int) -> int:
         """The oracles that lack some member of the one at this position."""
         return union(self.lacks[member] for member in self.members[low])
+
+    def would_give(self, member: Member, supposed: Mapping[Member, int]) -> int:
+        """The oracles from which one rule would lead to the member, if these gave more members."""
+        return union(
+            intersection((self.gives[p] | supposed[p] for p in rule.premises), self.everyone)
+            for rule in self._rules
+            if rule.conclusion is member
+        )
 
     def add_proof(self, member: Member, high: Shape, verdict: Proved) -> None:
         """Learn from a proof that `high`, which has no budget, gives the member."""
@@ -109,25 +115,29 @@ class Facts:
         found = lemma.verdict.counterexample
         if not isinstance(found, Counterexample):
             return
-        identical, ruling = set(high), {found.member}
+        worlds = found.actual, found.other
+        changed = {s for w in worlds for s in w if value_in(worlds[0], s) != value_in(worlds[1], s)}
+        untouched = (m for m in self.holders if all(changed.isdisjoint(t.free) for t in m.terms))
+        separation = Separation({*high, *untouched}, {found.member}, lemma)
+        self._close(separation)
         for member in self.holders:
-            if member not in identical and member not in ruling:
+            # Evaluation is dear, and the rules often tell what it would.
+            if member not in separation.identical and member not in separation.ruling:
                 same, rules_out = effect(found, member)
-                if same:
-                    identical.add(member)
-                elif rules_out:
-                    ruling.add(member)
-        separations = [Separation(identical, ruling, lemma)]
+                if same or rules_out:
+                    (separation.identical if same else separation.ruling).add(member)
+                    self._close(separation)
+        identical, separations = separation.identical, [separation]
 
         # Only for a set of candidates does it matter which of the worlds is the actual one.
         swapped = replace(found, actual=found.other, other=found.actual)
         sets = (m for m in self.holders if has_candidates(m) and m not in identical)
         back = {member for member in sets if effect(swapped, member)[1]}
-        if not back <= ruling:
+        if not back <= separation.ruling:
             separations.append(Separation(set(identical), back, lemma))
-        for separation in separations:
-            self._separations.append(separation)
-            self._spread(separation)
+        self._separations += separations
+        for each in separations:
+            self._spread(each)
 
     def derivation(self, low: int, high: int) -> list[Lemma]:
         """The proofs that lead from High's members to Low's, in the order in which they apply."""
@@ -161,15 +171,16 @@ class Facts:
         that come with a `like` set. The next reduction may need more, so such a set counts only
         where the oracle itself has it.
         """
-        found = self.everyone
-        for premise in premises:
-            found &= (self._owners if has_candidates(premise) else self.gives)[premise]
-        return found
+        found = ((self._owners if has_candidates(p) else self.gives)[p] for p in premises)
+        return intersection(found, self.everyone)
+
+    def _close(self, separation: Separation) -> None:
+        separation.silent |= separation.identical
+        while sum(_extend(separation, rule) for rule in self._rules):
+            pass
 
     def _spread(self, separation: Separation) -> None:
-        separation.silent |= separation.identical
-        while any([_extend(separation, rule) for rule in self._rules]):  # noqa: C419
-            pass
+        self._close(separation)
         seeing = union(
             h for member, h in self.holders.items() if member not in separation.identical
         )

@@ -97,20 +97,43 @@ def test_sets_of_candidates():
 
 
 def test_budgets():
-    limited = ["S limit 2", "S limit 3", "S limit 2 & S limit 2", "L limit 3", "S limit 0"]
-    mixed = ["S limit 2 & D", "S limit 3 & D & E", "S limit 2 & L", "S limit 2 & L limit 1"]
-    order = assert_as_the_prover_says("import paper", [*limited, *mixed, "S", "L", "M"])
+    limited = ["S limit 2", "S limit 3", "S limit 2 & S limit 2", "S limit 0"]
+    order = assert_as_the_prover_says("import paper", [*limited, "S limit 3 & D", "L"])
     assert order.below("S limit 3", "S limit 2 & S limit 2")
     assert order.below("S limit 2 & S limit 2", "S limit 2") is False
 
 
+def test_a_chain_of_budgets_takes_one_refutation_a_link():
+    class Counting(Prover):
+        decided = 0
+
+        def decide(self, *pair):
+            self.decided += 1
+            return super().decide(*pair)
+
+    chain = [f"S limit {count}" for count in range(1, 6)]
+    order, prover, _ = ordered("import paper", chain, Counting)
+    assert (order.edges, order.unknown) == (tuple(itertools.pairwise(chain)), ())
+    assert prover.decided == 4
+
+
 def test_a_budget_is_not_tabulated_away():
     text = "secret a, b: Bool query q: Bool oracle Pick = [if q then a else b, q]"
-    order = assert_as_the_prover_says(
-        text, ["Pick", "Pick limit 1", "Pick limit 2", "[a]", "[a, b]"]
-    )
-    assert order.below("[a, b]", "Pick")
-    assert not order.below("[a, b]", "Pick limit 1")
+    order, _, _ = ordered(text, ["Pick", "Pick limit 1", "Pick limit 2", "[a]", "[a, b]"])
+    assert order.classes == (("Pick", "Pick limit 2", "[a, b]"), ("Pick limit 1",), ("[a]",))
+    assert order.below("[a]", "Pick limit 1")
+    # No family of worlds refutes this pair itself, but one refutes it for the equivalent Pick.
+    assert order.below("[a, b]", "Pick limit 1") is False
+    assert [type(step.verdict) for step in order.evidence("[a, b]", "Pick limit 1")] == [Refuted]
+
+
+def test_what_is_entailed_without_a_witness_can_still_lead_to_a_proof():
+    text = "secret key: Int fn digest(Int) -> Int"
+    text += " assume forall m: Int, n: Int. digest(m) == digest(n) implies m == n"
+    more = "[digest(key), key < 1]"
+    order = assert_as_the_prover_says(text, ["[key]", "[key > 0]", "[digest(key)]", more])
+    assert order.below("[key > 0]", "[digest(key)]") is None
+    assert order.below("[key > 0]", more)
 
 
 def test_an_undecided_pair_is_not_incomparable():

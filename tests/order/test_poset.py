@@ -2,7 +2,7 @@ import networkx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ieo_verify.order.bitsets import bitset, lowest, ones
+from ieo_verify.order.bitsets import bitset, by_count, lowest, ones
 from ieo_verify.order.poset import poset_of
 
 
@@ -25,6 +25,10 @@ def test_classes_covers_and_levels_agree_with_networkx(pairs, closed):
     assert list(poset.edges) == sorted(networkx.transitive_reduction(merged).edges)
     generations = enumerate(networkx.topological_generations(merged))
     assert dict(enumerate(poset.levels)) == {n: level for level, ns in generations for n in ns}
+
+
+def test_positions_are_split_by_how_many_sets_have_them():
+    assert by_count(0b01111, [0b10011, 0b10110]) == [0b0010, 0b0101, 0b1000]
 
 
 def test_no_oracles_make_an_empty_poset():
