@@ -12,6 +12,7 @@ import ast
 import contextlib
 import gc
 import importlib
+import itertools
 import os
 import pickle
 import signal
@@ -30,7 +31,7 @@ from benchmarks.mutants import mutants
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "ieo_verify"
-TARGETS = ["kernel", "logic"]
+TARGETS = ["kernel", "logic/knowledge.py", "logic/literal.py", "logic/obligations.py"]
 TESTS = ["tests/trust/kernel", "tests/trust/logic"]
 
 
@@ -55,8 +56,8 @@ def passes(item):
     return not any(report.failed for report in runtestprotocol(item, log=False))
 
 
-def reach(items, files):
-    """For each test, its CPU time and the lines that it runs; or the name of a failing test."""
+def reach(items, files, caches):
+    """For each test, its CPU time and the lines that it runs."""
     lines = set()
 
     def trace(frame, event, argument):
@@ -68,13 +69,13 @@ def reach(items, files):
     found = []
     for item in items:
         lines, start = set(), time.process_time()
-        for cached in CACHES:
-            cached.cache_clear()
         sys.settrace(trace)
         passed = passes(item)
         sys.settrace(None)
+        for cached in caches:  # what they hold would hide lines here, and mutants later
+            cached.cache_clear()
         if not passed:
-            return item.nodeid
+            pytest.exit(f"with no mutant, this test fails: {item.nodeid}", 2)
         found.append((time.process_time() - start, lines))
     return found
 
@@ -116,12 +117,10 @@ class Session:
         modules = [importlib.import_module(name) for name in names]
         functions = [each for each in gc.get_objects() if type(each) is FunctionType]
         functions = [f for f in functions if f.__code__.co_filename.startswith(str(PACKAGE))]
-        CACHES.extend(v for m in modules for v in vars(m).values() if hasattr(v, "cache_clear"))
-        gc.freeze()
+        caches = [v for m in modules for v in vars(m).values() if hasattr(v, "cache_clear")]
         items = session.items
-        reached = forked(lambda: reach(items, {m.__file__ for m in modules}), 3600)
-        if not isinstance(reached, list):
-            pytest.exit(f"with no mutant, this test fails: {reached}", 2)
+        reached = reach(items, {module.__file__ for module in modules}, caches)
+        gc.freeze()
         for module, path in zip(modules, self.paths, strict=True):
             kills = Counter()
             for mutant in mutants(path, path.relative_to(PACKAGE).as_posix()):
@@ -149,7 +148,6 @@ class Session:
             print(f"survived, line {mutant.line}: {mutant.name}", flush=True)
 
 
-CACHES = []
 HARMLESS = {
     name
     for group in tomllib.loads((ROOT / "benchmarks/harmless_mutants.toml").read_text())["group"]
@@ -164,13 +162,19 @@ def main():
     )
     parser.add_argument("--tests", nargs="+", default=TESTS)
     parser.add_argument("--again", type=Path, help="the output of a run: try only its survivors")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="try each N-th mutant")
     options = parser.parse_args()
     chosen = (PACKAGE / name for name in options.only)
     paths = [p for each in chosen for p in (sorted(each.glob("*.py")) if each.is_dir() else [each])]
     earlier = options.again and options.again.read_text()
-    session = Session(paths, lambda mutant: earlier and f": {mutant.name}\n" not in earlier)
+    numbers = itertools.count()
+
+    def skip(mutant):
+        return next(numbers) % options.every or (earlier and f": {mutant.name}\n" not in earlier)
+
+    session = Session(paths, skip)
     with contextlib.chdir(ROOT):
-        flags = ["-qs", "--no-header", "--tb=no", "--assert=plain", "-p", "no:cacheprovider"]
+        flags = ["-qs", "--no-header", "--tb=no", "--disable-warnings", "--assert=plain", "-p", "no:cacheprovider"]
         if code := pytest.main([*flags, *options.tests], plugins=[session]):
             return code
     harmless = sum(mutant.name in HARMLESS for mutant in session.survivors)

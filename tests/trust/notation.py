@@ -5,12 +5,11 @@ from functools import cache
 
 from ieo_verify.core.evidence import VARIANT, Answer, Counterexample, Plan, Step, Unsolved, Witness
 from ieo_verify.core.shapes import members
-from ieo_verify.core.spec import Assumption
 from ieo_verify.core.terms import Op, Role, build, substitute, var
 from ieo_verify.core.worlds import Structure
 from ieo_verify.language import parse, parse_side
 
-SPEC = parse("""
+TEXT = """
 sort Thing
 enum Hue { red, green, blue }
 secret a, b: Real
@@ -42,7 +41,8 @@ public got_hue, got_hue2, some_hue, w_hue: Hue
 public got_bit, some_bit: Bool
 public got_int, some_int, w_int, i: Int
 public some_z: Real[3]
-""")
+"""
+SPEC = parse(TEXT)
 ROLES = {"got": Role.ANSWER, "some": Role.UNKNOWN, "w": Role.BOUND, "i": VARIANT.role}
 
 
@@ -76,8 +76,9 @@ def covers(name, *values):
     return build(Op.COVERS, var(symbol(name)), *map(term, values))
 
 
+@cache
 def assuming(*texts):
-    return replace(SPEC, assumptions=tuple(Assumption(term(t), str(t), None) for t in texts))
+    return parse(TEXT + "".join(f"assume {text}\n" for text in texts))
 
 
 def world(**values):

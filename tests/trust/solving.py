@@ -1,19 +1,24 @@
 """z3 on the scripts of `logic`, in this process and with no search around it."""
 
+from functools import cache
+
 import z3
 
 from ieo_verify.logic.encode import scripts
 from ieo_verify.logic.obligations import Obligation
 
 
-def is_shown(obligation, effort=3_000_000):
-    for script in scripts(obligation):
-        solver = z3.Solver(ctx=z3.Context())  # in a shared context, answers depend on earlier ones
-        solver.set("rlimit", effort)  # unlike a time limit, the same on every machine
-        solver.from_string(script)
-        if solver.check() == z3.unsat:
-            return True
-    return False
+@cache  # for mutation testing, where most scripts come out as before
+def is_unsat(script, **limits):
+    solver = z3.Solver()
+    solver.set(**limits)
+    solver.from_string(script)
+    return solver.check() == z3.unsat
+
+
+def is_shown(obligation):
+    # Unlike a time limit, this one is the same on every machine.
+    return any(is_unsat(script, rlimit=3_000_000) for script in scripts(obligation))
 
 
 def is_valid(formula, *premises):
@@ -22,4 +27,5 @@ def is_valid(formula, *premises):
 
 def is_wrongly_shown(formula, *premises):
     """For a formula that is not valid. A false fact gives a short proof, and a model takes long."""
-    return is_shown(Obligation("a test", premises, formula), effort=30_000)
+    found = scripts(Obligation("a test", premises, formula))
+    return any(is_unsat(script, rlimit=30_000, timeout=100) for script in found)

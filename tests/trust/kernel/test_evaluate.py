@@ -141,8 +141,10 @@ def test_domains():
     assert list(domain(THING, Structure())) == [0]
     assert list(domain(BOOL, Structure())) == [False, True]
     assert set(domain(Vector(BOOL, 2), Structure())) == {(a, b) for a in (0, 1) for b in (0, 1)}
-    assert len(domain(Vector(BOOL, 12), Structure())) == len(domain(THING, things(MOST_CASES)))
-    endless = [INT, REAL, Vector(INT, 1), Vector(BOOL, 13), THING]
+    bits = MOST_CASES.bit_length() - 1
+    assert len(domain(Vector(BOOL, bits), Structure())) == 2**bits
+    assert len(domain(THING, things(MOST_CASES))) == MOST_CASES
+    endless = [INT, REAL, Vector(INT, 1), Vector(BOOL, bits + 1), THING]
     assert [domain(sort, things(MOST_CASES + 1)) for sort in endless] == [None] * 5
 
 

@@ -7,8 +7,9 @@ import pytest
 from ieo_verify.core.errors import Diagnostic
 from ieo_verify.core.evidence import Proved, Refuted, RuleTree, Scope
 from ieo_verify.core.spec import Condition, Reading
+from ieo_verify.core.terms import conjoin
 from ieo_verify.kernel.errors import Rejected
-from ieo_verify.logic.obligations import obligations, of_condition
+from ieo_verify.logic.obligations import Truth, obligations, of_condition, of_entailment
 from tests.trust.notation import (
     SPEC,
     answer,
@@ -139,6 +140,30 @@ def test_right_answers_are_not_enough_without_entailment():
     assert failing(low, high, Proved(tree, LITERAL)) == []
 
 
+def test_a_set_that_shows_how_many_members_are_true_needs_entailment():
+    """{red, green} is always a right answer, but {red, green, blue} rules out s == t."""
+    spec = assuming("s == red", "t == green and d == blue or t == red and d == green")
+    verdict = Proved(witness(step("{s, t, d}", "red", "green")), KNOWLEDGE)
+    assert failing("{s, t, d}", "[]", verdict, spec) == [ENTAILS]
+
+
+@pytest.mark.parametrize(
+    ("low", "asked", "needed"),
+    [
+        ("{a, b, lie}", ["a"], True),
+        ("a", ["a", SET], True),
+        ("a", [PAIR], False),
+        ("{a, lie}", ["a"], False),
+        ("{a, b, lies}", ["a"], False),
+        (PAIR, ["a"], False),
+        (LIKE, ["a"], False),
+    ],
+)
+def test_entailment_is_asked_for_only_where_right_answers_do_not_give_it(low, asked, needed):
+    answers = [answer(name, of) for name, of in zip(("got", "got2"), asked, strict=False)]
+    assert bool(list(of_entailment(SPEC, answers, step(low, "0")))) == needed
+
+
 def test_obligations_may_use_the_assumptions():
     verdict = Proved(witness(answer("got", "b"), step("a", "got")), KNOWLEDGE)
     assert failing("a", "b", verdict) and not failing("a", "b", verdict, assuming("a == b"))
@@ -148,6 +173,11 @@ def test_obligations_may_use_the_assumptions():
     condition = Condition(term("a != 0"), Diagnostic("the divisor may be zero"))
     shown = [is_shown(of_condition(spec, condition)) for spec in (SPEC, assuming("a > 0"))]
     assert shown == [False, True]
+
+
+def test_decoys_that_a_meaning_mentions_are_left_as_they_are():
+    truth, mixed = Truth([answer("got", SET)]), conjoin([has("got", "0"), has("lies", "1")])
+    assert truth.of(mixed) is conjoin([truth.of(has("got", "0")), has("lies", "1")])
 
 
 def test_the_members_of_an_open_set_cannot_be_counted():

@@ -6,9 +6,10 @@ from itertools import product
 import pytest
 
 from ieo_verify.core.shapes import Both, Element, Limit, Ordered
-from ieo_verify.core.terms import FALSE
+from ieo_verify.core.terms import FALSE, TRUE
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.evaluate import evaluate
+from ieo_verify.language import show_shape
 from ieo_verify.logic import knowledge, literal
 from tests.trust.notation import assuming, member, shape, term, world
 from tests.trust.situations import situations
@@ -99,6 +100,7 @@ def test_inclusion(low, high, rule, holds):
 
 def test_inclusion_is_false_across_sorts():
     assert literal.inclusion(member("{a}"), member("s")) is FALSE
+    assert literal.inclusion(member("{a}"), member("a")) is TRUE
     assert literal.base_rule(member("a"), member("{a}")) == "1c"
 
 
@@ -121,16 +123,16 @@ class Speller:
         return "base " + self.name(low, high)
 
     def name(self, *sides):
-        return "<=".join(str(s.term if isinstance(s, Element) else "[]") for s in sides)
+        return "<=".join(map(show_shape, sides))
 
 
 @pytest.mark.parametrize(
     ("low", "high", "unfolded"),
     [
         ("a", "b", "base a<=b"),
-        ("a", "[n, m]", "2a any(a<=n, a<=m) of a<=[]"),
-        ("[a, b]", "n", "2b all(a<=n, b<=n) of []<=n"),
-        ("[a]", "[n, m]", "2c all(2a any(a<=n, a<=m) of a<=[]) of []<=[]"),
+        ("a", "[n, m]", "2a any(a<=n, a<=m) of a<=[n, m]"),
+        ("[a, b]", "n", "2b all(a<=n, b<=n) of [a, b]<=n"),
+        ("[a]", "[n, m]", "2c all(2a any(a<=n, a<=m) of a<=[n, m]) of [a]<=[n, m]"),
     ],
 )
 def test_each_pair_of_shapes_has_its_rule(low, high, unfolded):
