@@ -149,7 +149,7 @@ def running() -> Iterator[Callable[[Result], None]]:
             done = len(result.outcomes)
             if bar:
                 bar(done, result.planned)
-            elif time.monotonic() - shown > _QUIET:
+            elif done and time.monotonic() - shown > _QUIET:
                 shown = time.monotonic()
                 game = f"{result.attack} under {result.threat_model}"
                 complain(f"{game}: {done}/{result.planned} samples")

@@ -148,7 +148,7 @@ class Grants:
     def _proved(self, shape: Shape, budget: int | None = None) -> Route | None:
         low = shape if budget is None else Limit(shape, budget, ())
         witness = derive(self.prover, low, self.threat_model.shape)
-        return witness and Route(low, witness, budget)
+        return None if witness is None else Route(low, witness, budget)
 
     def _can_ration(self, shape: Shape) -> bool:
         unlimited = not any(isinstance(each, Limit) for each in subshapes(shape))

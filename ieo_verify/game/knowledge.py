@@ -91,7 +91,9 @@ class Knowledge:
             answer = meter.ask(route, plain if asks else None, f"`{expression}`")
             # A network is copied, so that tuning it leaves `model` as it is.
             members = tuple(
-                copy.deepcopy(each) if isinstance(each, nn.Module) else sealed(meter, query, each)
+                copy.deepcopy(each).requires_grad_()
+                if isinstance(each, nn.Module)
+                else sealed(meter, query, each)
                 for each in answer
             )
             return members[0] if len(members) == 1 else members

@@ -50,14 +50,20 @@ def standing(result: Result, reference: Result) -> Standing:
         return Standing.WORSE
     if works(reference) and loss(result, reference).high <= gain(reference) / 2:
         return Standing.AS_WELL
-    # An attack that fails everywhere may repeat itself whatever it is told.
-    telling = gain(reference) > 0 and len(result.outcomes) >= _ENOUGH_TO_REPEAT
+    # An attack that fails everywhere may repeat itself whatever it is told, if it asks at all.
+    asks = reference.usage.oracles or any(outcome.queries for outcome in reference.outcomes)
+    telling = (gain(reference) > 0 or not asks) and len(result.outcomes) >= _ENOUGH_TO_REPEAT
     return Standing.AS_WELL if telling and repeats(result, reference) else Standing.UNCLEAR
 
 
 def seems_as_well(result: Result, reference: Result) -> bool:
-    """The best guess: where the standing is unclear, whether most of the gain was kept."""
+    """The best guess: where the standing is unclear, whether most of the gain was kept.
+
+    With no gain to keep, the guess goes by whether the attack's queries changed.
+    """
     found = standing(result, reference)
-    if found is Standing.UNCLEAR:
-        return loss(result, reference).value <= max(gain(reference), 0) / 4
-    return found is Standing.AS_WELL
+    if found is not Standing.UNCLEAR:
+        return found is Standing.AS_WELL
+    if gain(reference) <= 0:
+        return result is reference or repeats(result, reference)
+    return loss(result, reference).value <= gain(reference) / 4

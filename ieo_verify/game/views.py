@@ -11,7 +11,6 @@ from torch.autograd import forward_ad
 from torch.nn import functional
 
 from ..core.terms import Op
-from ..witness.networks import forward
 from .grants import shape_of, source_text, sources
 from .meter import Meter
 
@@ -68,12 +67,16 @@ def view(meter: Meter, output: str | None) -> View:
 
 
 def _white_box(meter: Meter, network: nn.Module) -> Evaluate:
+    # No graph for the weights' sake: it costs time, and a score attack expects plain numbers.
+    network.requires_grad_(False)
+    like = meter.arena.target.x
+
     def evaluate(x: Tensor) -> Tensor:
         meter.check()
         meter.count([x])
-        # No graph for the weights' sake alone: a score attack expects plain numbers.
-        with torch.set_grad_enabled(x.requires_grad and torch.is_grad_enabled()):
-            return _watched(meter, forward(network, x))
+        # A copy, for a first layer that works in place.
+        scores = network(x.to(like, copy=True))
+        return _watched(meter, getattr(scores, "logits", scores))
 
     return evaluate
 
@@ -106,8 +109,8 @@ def sealed(meter: Meter, query: Any, answer: Any) -> Any:
 def _tracked(query: Any) -> bool:
     if not isinstance(query, Tensor):
         return False
-    backward = query.requires_grad and torch.is_grad_enabled()
-    return backward or forward_ad.unpack_dual(query).tangent is not None
+    tangent = forward_ad.unpack_dual(query).tangent  # type: ignore[no-untyped-call]
+    return tangent is not None or (query.requires_grad and torch.is_grad_enabled())
 
 
 class _Seal(torch.autograd.Function):

@@ -48,6 +48,7 @@ def falls_back(knowledge, x, y):
 @pytest.mark.parametrize(
     ("attack", "expected"),
     [
+        (identity, "[]"),
         (flip, "[]"),
         (by_labels, "L"),
         (by_scores, "Probabilities"),
@@ -129,6 +130,7 @@ def test_a_violation_needs_no_statistics():
 def test_an_attack_that_never_works_clears_no_claim():
     audit = audited(by_scores, eps=0.01, claims="L")
     assert "no better than doing nothing" in audit.doubts[0]
+    assert audit.needs == ("Probabilities",)
     assert audit.status is Status.UNKNOWN
 
 

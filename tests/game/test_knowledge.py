@@ -89,6 +89,7 @@ def test_an_output_that_is_not_granted_cannot_be_chosen():
         game(by_labels, "L", output="logits")
 
 
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
 @pytest.mark.parametrize("threat_model", ["S", "L", "Probabilities", "S limit 100 & A"])
 @pytest.mark.parametrize(
     "differentiate",
