@@ -37,7 +37,7 @@ from ieo_verify.logic.knowledge import (
     identical,
     in_world,
 )
-from ieo_verify.logic.literal import base_rule, inclusion, outsider_of
+from ieo_verify.logic.literal import base_rule, determines, inclusion, outsider_of
 from ieo_verify.logic.obligations import of_step
 from ieo_verify.prover import Prover
 from ieo_verify.prover.laws import (
@@ -60,11 +60,6 @@ def member(kind, name, sort=VALUE):
     """Any element, or any set. The rules see only what is in a set, not which members are true."""
     element = any_element(name, sort)
     return element if kind == ELEMENT else any_set(f"in {name}", element)
-
-
-def determines(low, high):
-    """Low is a function of High and the query. The prover refutes rule 1c by denying this."""
-    return implies(identical(high), identical(low))
 
 
 def below(low, high, inclusion=inclusion, determines=determines):

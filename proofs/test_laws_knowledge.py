@@ -73,8 +73,8 @@ def break_rule(monkeypatch):
     """Changes, in the code that decides claims, which worlds one kind of shape leaves possible."""
 
     def replace(kind, rule):
-        def broken(shape, other=1):
-            return rule(shape) if isinstance(shape, kind) else compatible(shape, other)
+        def broken(shape):
+            return rule(shape) if isinstance(shape, kind) else compatible(shape)
 
         monkeypatch.setattr(knowledge, "compatible", broken)
 

@@ -18,6 +18,8 @@ from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, is_finite, is_numeric, 
 
 
 class Role(enum.StrEnum):
+    __hash__ = str.__hash__  # several times faster than an enum's own
+
     SECRET = "secret"
     PUBLIC = "public"
     QUERY = "query"
@@ -60,6 +62,8 @@ class Function:
 
 
 class Op(enum.StrEnum):
+    __hash__ = str.__hash__
+
     VALUE = "value"  # ref: a bool, int or Fraction; an element of any other sort is its number
     SYMBOL = "symbol"  # ref: the Symbol
     APPLY = "apply"  # ref: the Function
@@ -272,16 +276,20 @@ def subterms(*roots: Term, enter: Callable[[Term], bool] | None = None) -> Itera
     The arguments of a term for which `enter` is false are not visited on its account.
     """
     seen: set[Term] = set()
-    stack = [(root, False) for root in reversed(roots)]
+    # The terms that are being visited, each with the arguments that it has left.
+    stack: list[tuple[Term | None, Iterator[Term]]] = [(None, iter(roots))]
     while stack:
-        term, ready = stack.pop()
-        if ready:
-            yield term
-        elif term not in seen:
-            seen.add(term)
-            stack.append((term, True))
-            if enter is None or enter(term):
-                stack.extend([(arg, False) for arg in reversed(term.args)])
+        for term in stack[-1][1]:
+            if term not in seen:
+                seen.add(term)
+                if (enter is None or enter(term)) and term.args:
+                    stack.append((term, iter(term.args)))
+                    break
+                yield term
+        else:
+            finished = stack.pop()[0]
+            if finished is not None:
+                yield finished
 
 
 def with_args(term: Term, args: tuple[Term, ...]) -> Term:

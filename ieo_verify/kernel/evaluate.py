@@ -59,7 +59,7 @@ class Valuation:
     def of(self, root: Term) -> Value:
         known = self._known
         if root not in known:
-            for term in subterms(root, enter=lambda t: t.op is not Op.FORALL and t not in known):
+            for term in _schedule(root):
                 if term not in known:
                     known[term] = self._value(term)
         return known[root]
@@ -133,6 +133,11 @@ class Valuation:
             raise Undecided(f"every {bound.sort.name} is too many to enumerate")
         cases = self.cases * len(values)
         return all(self.under({**self.values, bound: value}, cases).of(body) for value in values)
+
+
+@lru_cache(maxsize=2048)
+def _schedule(root: Term) -> tuple[Term, ...]:
+    return tuple(subterms(root, enter=lambda term: term.op is not Op.FORALL))
 
 
 def entrywise(operation: Callable[..., Value], args: list[Value]) -> Value:

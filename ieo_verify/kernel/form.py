@@ -107,6 +107,10 @@ def _check_step(step: Step, known: Mapping[Symbol, Member | None]) -> None:
         _check_computable(test, known, [*unknowns, variable])
     exposed = member.exposed if isinstance(member, Like) else ()
     require(len(step.exposed) in (0, len(exposed)), "the set hands other values over")
+    # Else a proof would pass a hard function's value on to whatever is proved below this set.
+    given = step.exposed or (None,) * len(exposed)
+    withheld = (real for real, mine in zip(exposed, given, strict=True) if mine is None)
+    require(not any(real.hard for real in withheld), "a hard value is not handed over")
     # One solution is found and used; but candidates are collected over all of them.
     searched = (step.fits, *(step.values if has_candidates(member) else ()))
     listed = {unknown.symbol for unknown in step.unknowns if unknown.among is not None}

@@ -57,18 +57,19 @@ def replay(
 def possible(spec: Spec, evidence: Counterexample) -> tuple[Term, ...]:
     """Both worlds meet the assumptions, and the query exists."""
     _check_values(evidence.query, evidence.structure)
-    worlds = (evidence.actual, evidence.other)
-    return tuple(dict.fromkeys(f for w in worlds for f in admits(spec, evidence.structure, w)))
+    return admits(spec, evidence.structure, evidence.actual, evidence.other)
 
 
-def admits(spec: Spec, structure: Structure, world: World) -> tuple[Term, ...]:
-    """The structure is one, and the world meets every assumption in it."""
+def admits(spec: Spec, structure: Structure, *worlds: World) -> tuple[Term, ...]:
+    """The structure is one, and the worlds meet every assumption in it."""
     _check_structure(structure)
-    _check_values(world, structure)
+    for world in worlds:
+        _check_values(world, structure)
     left: list[Term] = []
     for assumption in spec.assumptions:
-        formula = everywhere(Setting(world).put(assumption.formula))
-        left += settle(formula, structure, f"a world breaks the assumption {assumption.text}")
+        for formula in dict.fromkeys(Setting(world).put(assumption.formula) for world in worlds):
+            complaint = f"a world breaks the assumption {assumption.text}"
+            left += settle(everywhere(formula), structure, complaint)
     return tuple(left)
 
 

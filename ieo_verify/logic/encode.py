@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..core.sorts import Uninterpreted, Vector
+from ..core.sorts import Sort, Uninterpreted, Vector
 from ..core.terms import (
     FALSE,
     TRUE,
@@ -65,27 +65,34 @@ def scripts(obligation: Obligation) -> Iterator[str]:
     return (encoding.script for encoding in encodings(obligation))
 
 
-def encodings(obligation: Obligation) -> Iterator[Encoding]:
-    """Cheapest first: for every length, then with every entry, then with the quantifiers too."""
+def evident(obligation: Obligation) -> Encoding | None:
+    """The first encoding, if the normal form alone shows the obligation."""
+    *_, ground, sized = _denied(obligation)
+    return Encoding((FALSE,), sized) if _is_absurd(ground) else None
+
+
+def _denied(obligation: Obligation) -> tuple[list[Term], Term, list[Term], bool]:
+    """The premises, the goal's denial, and what `_prepared` makes of those that are related."""
     normal = Normaliser()
     denial = _closed(negate(obligation.goal))
     if normal(denial) is FALSE:
-        yield Encoding((FALSE,), normal.sized)
-        return
+        return [], denial, [FALSE], normal.sized
     premises = [_closed(premise) for premise in obligation.premises if premise is not TRUE]
-    related = connected(premises, [denial])
-    ground = _prepared([*related, denial], normal)
+    return premises, denial, *_prepared([*connected(premises, [denial]), denial])
+
+
+def encodings(obligation: Obligation) -> Iterator[Encoding]:
+    """Cheapest first: for every length, then with every entry, then with the quantifiers too."""
+    premises, denial, ground, sized = _denied(obligation)
     if _is_absurd(ground):
-        yield Encoding((FALSE,), normal.sized)
+        yield Encoding((FALSE,), sized)
         return
     terms = list(subterms(*ground))
     vectors = any(isinstance(term.sort, Vector) for term in terms)
     quantifiers = any(term.op is Op.FORALL for term in terms)
     # A premise about all elements of a sort may bear on the goal through the sort's size alone.
     sorts = {term.sort for term in terms if isinstance(term.sort, Uninterpreted)}
-    sizing = [
-        p for p in premises if any(t.op is Op.FORALL and t.ref.sort in sorts for t in subterms(p))
-    ]
+    sizing = about_all_of(sorts, premises)
     related = connected(premises, [denial, *sizing])
     quantifiers |= bool(sizing)
     softmax = bool(softmaxed(ground))
@@ -97,12 +104,12 @@ def encodings(obligation: Obligation) -> Iterator[Encoding]:
     ]
     for stage in stages:
         with suppress(TooLarge):
-            formulas = _prepared([*related, denial], normal) if stage.quantified else ground
+            formulas, sized = _prepared([*related, denial]) if stage.quantified else (ground, sized)
             flattening = Flattening(
                 exact=stage.exact, quantified=stage.quantified, sized=stage.sized
             )
             flat = flatten(formulas, flattening, by_shares=stage.by_shares)
-            sized = normal.sized or (flattening.sized and vectors)
+            sized |= flattening.sized and vectors
             rough = vectors and (not stage.exact or stage.by_shares)
             yield Encoding(flat, sized, last=stage == stages[-1], rough=rough)
 
@@ -144,10 +151,28 @@ def flatten(
     return conjuncts(whole)
 
 
-def _prepared(formulas: Sequence[Term], normal: Normaliser) -> list[Term]:
+def _prepared(formulas: Sequence[Term]) -> tuple[list[Term], bool]:
+    """The formulas and their instances in normal form, and whether that depends on a size."""
     expanded = skolemise(expand(formula, finite_instances) for formula in formulas)
     found = skolemise(with_instances(expanded))
-    return list(conjuncts(conjoin(map(normal, found))))
+    normal = Normaliser(found)
+    return list(conjuncts(conjoin(map(normal, _with_equals_replaced(found))))), normal.sized
+
+
+def _with_equals_replaced(formulas: Sequence[Term]) -> list[Term]:
+    """Where one formula equates two applications, the others use the simpler of them."""
+    simpler: dict[Term, Term] = {}
+    equations: set[Term] = set()
+    for formula in formulas:
+        if formula.op is Op.EQ and all(side.op in (Op.APPLY, Op.SYMBOL) for side in formula.args):
+            short, long = sorted(formula.args, key=lambda side: side.depth)
+            if short.sort == long.sort and short.depth < long.depth:
+                simpler[long] = short
+                equations.add(formula)
+    return [
+        f if f in equations or not simpler else transform(f, lambda term: simpler.get(term, term))
+        for f in formulas
+    ]
 
 
 def _is_absurd(formulas: Sequence[Term]) -> bool:
@@ -186,6 +211,13 @@ def connected(formulas: Sequence[Term], seeds: Iterable[Term]) -> list[Term]:
                 reached.add(formula)
                 waiting += names[formula]
     return [formula for formula in formulas if formula in reached]
+
+
+def about_all_of(sorts: Container[Sort], formulas: Iterable[Term]) -> list[Term]:
+    """The formulas that quantify over one of the sorts."""
+    return [
+        f for f in formulas if any(t.op is Op.FORALL and t.ref.sort in sorts for t in subterms(f))
+    ]
 
 
 def _names(term: Term) -> list[Symbol | Function]:

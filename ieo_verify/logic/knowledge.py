@@ -67,21 +67,23 @@ def contains(member: Member, value: Term) -> Term:
             return member.holds(value)
 
 
-def compatible(shape: Shape, other: int = 1) -> Term:
-    """The answer in world 0 does not rule the other world out. Query variables stay free."""
+def compatible(shape: Shape) -> Term:
+    """The answer in world 0 does not rule world 1 out. Query variables stay free."""
     match shape:
         case Element(term) | Like(_, term, _):
-            return contains(shape, in_world(term, other))
+            return contains(shape, in_world(term, 1))
+        case Listed(_, ()):
+            return identical(shape)
         case Listed(truths, _):
-            claimed = [in_world(term, other) for term in truths]
+            claimed = [in_world(term, 1) for term in truths]
             inside = conjoin(contains(shape, value) for value in claimed)
             return conjoin([inside, _decoys_make_up_the_rest(shape, claimed)])
         case Ordered(items):
-            return conjoin(compatible(item, other) for item in items)
+            return conjoin(compatible(item) for item in items)
         case Both(left, right):
-            return conjoin([compatible(left, other), compatible(right, other)])
+            return conjoin([compatible(left), compatible(right)])
         case Limit(inner):
-            return compatible(inner, other)
+            return compatible(inner)
 
 
 def _decoys_make_up_the_rest(member: Listed, claimed: list[Term]) -> Term:
@@ -89,8 +91,6 @@ def _decoys_make_up_the_rest(member: Listed, claimed: list[Term]) -> Term:
     if member.is_open or len(claimed) <= 1:
         return TRUE
     terms = member.terms
-    if not member.decoys:
-        return conjoin(among(term, claimed) for term in terms)
     unclaimed = (
         build(Op.IF, among(term, [*claimed, *terms[:i]]), literal(0), literal(1))
         for i, term in enumerate(terms)
@@ -98,9 +98,9 @@ def _decoys_make_up_the_rest(member: Listed, claimed: list[Term]) -> Term:
     return build(Op.LE, build(Op.ADD, *unclaimed), literal(len(member.decoys)))
 
 
-def indistinguishable(shape: Shape, other: int = 1) -> Term:
-    """The oracle rules the other world out at no query."""
-    return for_every_query(compatible(shape, other))
+def indistinguishable(shape: Shape) -> Term:
+    """The oracle rules world 1 out at no query."""
+    return for_every_query(compatible(shape))
 
 
 def entails(high: Shape, low: Shape) -> Term:

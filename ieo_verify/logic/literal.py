@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from ..core.shapes import Element, Member
 from ..core.sorts import join
 from ..core.terms import FALSE, Role, Symbol, Term, implies, var
-from .knowledge import contains
+from .knowledge import contains, identical
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -71,3 +71,8 @@ def inclusion(low: Member, high: Member) -> Term:
         return contains(low, high.term)
     value = var(outsider_of(high))
     return implies(contains(high, value), contains(low, value))
+
+
+def determines(low: Member, high: Member) -> Term:
+    """Valid exactly when the function that rule 1c asks for exists, efficient or not."""
+    return implies(identical(high), identical(low))

@@ -4,7 +4,8 @@ Arithmetic becomes a polynomial over the terms that are not arithmetic. The iden
 beyond those of a ring, where c is a scalar, a > 0 and k is a positive integer:
 
 - softmax(v + c) = exp(v - log(sum(exp(v)))), and its entries add up to 1;
-- log(a * exp(t)) = log(a) + t, exp(s) * exp(t) = exp(s + t), exp(0) = 1 and log(1) = 0;
+- log(exp(t)) = t, exp(s) * exp(t) = exp(s + t), exp(0) = 1 and log(1) = 0;
+- s / t = s * (1 / t); and for positive s and t, t * (1 / t) = 1 and log(s * t) = log(s) + log(t);
 - a * v + c and exp(v) rank their entries as v does;
 - max(v) = v[rank(v, 1)], min(v) = v[rank(-v, 1)] and argsort(v)[i] = rank(v, i + 1);
 - an index passes through every operation that works entry by entry, and `sum` is linear;
@@ -14,7 +15,7 @@ beyond those of a ring, where c is a scalar, a > 0 and k is a positive integer:
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import reduce
 from typing import TypeAlias
@@ -23,11 +24,13 @@ from ..core.sorts import BOOL, INT, Sort, Vector, is_numeric, item_of
 from ..core.terms import (
     ENTRYWISE,
     FALSE,
+    ORDERINGS,
     TRUE,
     Op,
     Term,
     build,
     conjoin,
+    conjuncts,
     disjoin,
     fill,
     forall,
@@ -50,10 +53,12 @@ _MOST_BITS = 512
 class Normaliser:
     """Terms that one normaliser gives the same form are equal.
 
-    `sized` turns true once a result may depend on a vector length or on a `const`.
+    That is, wherever the `given` formulas hold, from which it learns what is positive. `sized`
+    turns true once a result may depend on a vector length or on a `const`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, given: Iterable[Term] = ()) -> None:
+        self._positive = {term for formula in given for term in _said_to_be_positive(formula)}
         self.sized = False
         self._forms: dict[Term, Term] = {}
         self._polynomials: dict[Term, Polynomial] = {}
@@ -169,9 +174,8 @@ class Normaliser:
                 return self._times(first, last)
             case Op.DIV if constant is not None:
                 return scale(first, 1 / Fraction(constant) if constant else 0)
-            case Op.DIV if power := _exponential(last):
-                inverse = self._exp(scale(self.polynomial(power[1]), -1))
-                return self._times(first, scale(inverse, 1 / Fraction(power[0])))
+            case Op.DIV:
+                return self._times(first, self._inverse(last))
             case Op.ABS if constant is not None:
                 return {(): -constant} if constant < 0 else last
             case Op.FLOOR:
@@ -180,10 +184,36 @@ class Normaliser:
                 return self._exp(last)
             case Op.LOG if constant is not None and (constant == 1 or constant <= 0):
                 return {}
-            case Op.LOG if (power := _exponential(last)) and power[0] > 0:
-                factor = self._entrywise(Op.LOG, (_number(power[0]),))
-                return add([self.polynomial(power[1]), self.polynomial(factor)])
+            case Op.LOG if len(last) == 1:
+                [(factors, c)] = last.items()
+                if c > 0 and factors and all(map(self._is_positive, factors)):
+                    scalar = self._entrywise(Op.LOG, (_number(c),))
+                    return add([self.polynomial(scalar), *map(self._log, factors)])
         return None
+
+    def _is_positive(self, factor: Term) -> bool:
+        while factor.op is Op.INDEX or _is_inverse(factor):
+            factor = factor.args[factor.op is Op.DIV]
+        return factor.op is Op.EXP or factor in self._positive
+
+    def _log(self, factor: Term) -> Polynomial:
+        if factor.op is Op.EXP:
+            return self.polynomial(factor.args[0])
+        if _is_inverse(factor):
+            return scale(self._log(factor.args[1]), -1)
+        return {(build(Op.LOG, factor),): 1}
+
+    def _inverse(self, divisor: Polynomial) -> Polynomial:
+        if len(divisor) > 1:
+            return {(build(Op.DIV, literal(1), self.term(divisor)),): 1}
+        [(factors, c)] = divisor.items()
+        inverses: list[Term] = []
+        for factor in factors:
+            if factor.op is Op.EXP:
+                inverses += next(iter(self._exp(scale(self.polynomial(factor.args[0]), -1))))
+            else:
+                inverses.append(build(Op.DIV, literal(1), factor))
+        return {self._monomial(tuple(inverses)): 1 / Fraction(c)}
 
     def _times(self, left: Polynomial, right: Polynomial) -> Polynomial | None:
         if len(left) * len(right) > _MOST_MONOMIALS:
@@ -198,7 +228,12 @@ class Normaliser:
         if len(powers) > 1:
             [merged] = self._exp(add(powers))
             factors = (*(factor for factor in factors if factor.op is not Op.EXP), *merged)
-        return tuple(sorted(factors, key=self._place))
+        kept = list(factors)
+        for inverse in filter(_is_inverse, factors):
+            if self._is_positive(inverse) and inverse in kept and inverse.args[1] in kept:
+                kept.remove(inverse)
+                kept.remove(inverse.args[1])
+        return tuple(sorted(kept, key=self._place))
 
     def _exp(self, power: Polynomial) -> Polynomial:
         return {(build(Op.EXP, self.term(power)),) if power else (): 1}
@@ -243,6 +278,13 @@ class Normaliser:
         varying = self._varying(vector)
         while (power := _exponential(varying)) and power[0] > 0:
             varying = self._varying(power[1])
+        for factor in next(iter(varying), ()):
+            if (
+                not _is_vector(factor)
+                and self._is_positive(factor)
+                and all(factor in m for m in varying)
+            ):
+                varying = {_without(monomial, factor): c for monomial, c in varying.items()}
         size = abs(Fraction(next(iter(varying.values()), 1)))
         return _widened(self.term(scale(varying, 1 / size)), vector.sort)
 
@@ -319,6 +361,27 @@ def _exponential(polynomial: Polynomial) -> tuple[int | Fraction, Term] | None:
         case [((atom,), coefficient)] if atom.op is Op.EXP:
             return coefficient, atom.args[0]
     return None
+
+
+def _said_to_be_positive(formula: Term) -> Iterator[Term]:
+    """The symbols and applications t of conjuncts like `t > 0`, `1 <= t` and `min(t) > 0`."""
+    for part in conjuncts(formula):
+        if part.op in ORDERINGS:
+            small, large = part.args if part.op in (Op.LT, Op.LE) else part.args[::-1]
+            large = large.args[0] if large.op is Op.MIN else large
+            bound = small.ref if small.op is Op.VALUE else -1
+            strict = part.op in (Op.LT, Op.GT)
+            if large.op in (Op.SYMBOL, Op.APPLY) and (bound > 0 or (bound == 0 and strict)):
+                yield large
+
+
+def _is_inverse(factor: Term) -> bool:
+    return factor.op is Op.DIV and factor.args[0] is literal(1)
+
+
+def _without(monomial: Monomial, factor: Term) -> Monomial:
+    position = monomial.index(factor)
+    return monomial[:position] + monomial[position + 1 :]
 
 
 def _is_small(polynomial: Polynomial) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..core.evidence import Answer, Proved, Refuted, RuleTree, Step, Witness
-from ..core.shapes import Element, Like, Listed, Member, Shape, has_candidates, truths_of
+from ..core.shapes import Element, Like, Listed, Member, Shape, available, has_candidates, truths_of
 from ..core.spec import Condition, Reading, Spec
 from ..core.terms import (
     TRUE,
@@ -56,7 +56,7 @@ def obligations(
         for plan in evidence.plans:
             for step in plan.steps:
                 found += of_step(spec, plan.answers, step)
-                found += of_entailment(spec, plan.answers, step)
+                found += of_entailment(spec, plan.answers, step, available(high))
     else:
         require(isinstance(verdict, Refuted), "a counterexample proves nothing")
         found += map(of_residual, replay(spec, low, high, evidence))
@@ -151,7 +151,9 @@ def of_step(spec: Spec, answers: Iterable[Answer], step: Step) -> Iterator[Oblig
     yield Obligation("the reduction gives Low's answer", (*given, fits), conjoin(right))
 
 
-def of_entailment(spec: Spec, answers: Iterable[Answer], step: Step) -> Iterator[Obligation]:
+def of_entailment(
+    spec: Spec, answers: Iterable[Answer], step: Step, high: Iterable[Member] = ()
+) -> Iterator[Obligation]:
     """High entails the member.
 
     This mostly follows from `of_step`: a world that High does not rule out gives the reduction
@@ -163,6 +165,6 @@ def of_entailment(spec: Spec, answers: Iterable[Answer], step: Step) -> Iterator
     if (counts and has_candidates(member)) or any(has_candidates(a.member) for a in answers):
         truth = Truth(answers)
         heard = (substitute(compatible(a.member), truth.queries[a.symbol]) for a in answers)
-        anywhere = (indistinguishable(answer.member) for answer in answers)
+        anywhere = map(indistinguishable, (*(answer.member for answer in answers), *high))
         premises = dict.fromkeys((*assumed(spec.assumptions, 2), *heard, *anywhere))
         yield Obligation("High entails Low", tuple(premises), compatible(member))

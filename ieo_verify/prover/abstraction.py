@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..core.evidence import Step, Unsolved
 from ..core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
@@ -52,9 +52,10 @@ class Abstraction:
         facts = list(self._heard())
         if with_assumptions:
             facts += map(self._abstract, self._assumed())
-        collects = has_candidates(low)
-        values = tuple(self._abstract(term, evaluated=not collects) for term in truths_of(low))
-        yield from self._step(Step(low, values), facts)
+        # Low's applications are solved for like any other; or else made once solving is done.
+        for evaluated in (False,) if has_candidates(low) else (False, True):
+            values = tuple(self._abstract(term, evaluated=evaluated) for term in truths_of(low))
+            yield from self._step(Step(low, values), facts)
         if isinstance(low, Like):
             test = low.variable, self._abstract(low.condition, evaluated=True)
             yield from self._step(Step(low, test=test), facts)
@@ -102,12 +103,9 @@ class Abstraction:
         """The assumptions, at the terms that the problem mentions."""
         seeds = [*self._done, *self._inquiry.low.terms]
         near = [expand(f, finite_instances) for f in connected(self._inquiry.assumptions, seeds)]
-        calls = [
-            t for t in subterms(*seeds) if t.op is Op.APPLY and not symbols_of([t], Role.BOUND)
-        ]
-        mentions = [build(Op.EQ, call, call) for call in calls]
-        found = with_instances([*near, *mentions])
-        return [formula for formula in found if formula not in mentions and formula.secret]
+        mentioned = mentions(seeds)
+        found = with_instances([*near, *mentioned])
+        return [formula for formula in found if formula not in mentioned and formula.secret]
 
     def _abstract(self, root: Term, *, heard: bool = False, evaluated: bool = False) -> Term:
         """The term over unknowns. `evaluated`: only after solving, so it may call functions."""
@@ -160,6 +158,12 @@ class Abstraction:
             if one.ref == two.ref:
                 same = conjoin(equal(a, b) for a, b in zip(one.args, two.args, strict=True))
                 yield implies(same, equal(first, second))
+
+
+def mentions(terms: Iterable[Term]) -> list[Term]:
+    """Formulas that say nothing, but put the terms' applications where matching will see them."""
+    calls = (t for t in subterms(*terms) if t.op is Op.APPLY and not symbols_of([t], Role.BOUND))
+    return [build(Op.EQ, call, call) for call in calls]
 
 
 def narrowed(step: Step, facts: list[Term]) -> Step:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 
@@ -69,7 +69,9 @@ class Derivation:
             self.learn(form.args[0], negate(known))
         if not is_numeric(form.sort):
             return
-        for position, (inner, guess) in enumerate(_peeled(actual, known, _DEEPEST_PEEL)):
+        for position, (inner, guess) in enumerate(
+            _peeled(actual, known, self._plainly, _DEEPEST_PEEL)
+        ):
             self._guesses.setdefault((source or actual, position), {})[inner] = guess
         hidden, rest = self._reduced(self.normal.polynomial(form))
         rest = add([{(known,): 1}, scale(rest, -1)])
@@ -107,6 +109,9 @@ class Derivation:
                 found = _rebuilt(term, args) or self._linear(term, guess, rewrites)
                 done[term] = found or (self._rewritten(term, rewrites - 1) if rewrites else None)
         return done[root]
+
+    def _plainly(self, term: Term) -> Term | None:
+        return term if is_open(term) else self._known.get(self.normal(term))
 
     def _at_hand(self, term: Term) -> Term | None:
         form = self.normal(term)
@@ -189,7 +194,9 @@ def as_sort(term: Term, sort: Sort, loosely: bool = False) -> Term | None:
     return build(Op.FLOOR, term) if whole and not loosely else term
 
 
-def _peeled(actual: Term, known: Term, depth: int) -> Iterator[tuple[Term, Term]]:
+def _peeled(
+    actual: Term, known: Term, at_hand: Callable[[Term], Term | None], depth: int
+) -> Iterator[tuple[Term, Term]]:
     """Subterms of `actual`, each with a guess at it from the known value."""
     guesses: list[tuple[Term, Term]] = []
     match actual.op, actual.args:
@@ -206,11 +213,12 @@ def _peeled(actual: Term, known: Term, depth: int) -> Iterator[tuple[Term, Term]
             sides = [(left, right), (right, left)] if undo in (Op.SUB, Op.DIV) else [(left, right)]
             for inner, other in sides:
                 guesses += [(inner, known)] if not isinstance(other.sort, Vector) else []
-                guesses += [(inner, build(undo, known, other))] if is_open(other) else []
+                plain = at_hand(other)
+                guesses += [(inner, build(undo, known, plain))] if plain else []
     for inner, guess in guesses if depth else ():
         if inner.secret and join(inner.sort, guess.sort):
             yield inner, guess
-            yield from _peeled(inner, guess, depth - 1)
+            yield from _peeled(inner, guess, at_hand, depth - 1)
 
 
 def _written(polynomial: Polynomial) -> Term:

@@ -39,7 +39,7 @@ from ..core.terms import (
 from ..core.worlds import Table, parameters_of, value_in
 from ..kernel.evaluate import constant
 from ..kernel.replay import replay
-from ..logic.encode import connected
+from ..logic.encode import about_all_of, connected
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, in_world, twin
 from ..logic.normal import Normaliser
 from .background import Background, accepted, split
@@ -69,9 +69,12 @@ def find_family(
 ) -> tuple[Family, bool] | None:
     """A replayed family, and whether replaying it needed the solver."""
     spec, lows, highs = validity.spec, parts(low), parts(high)
-    everything = assumed(spec.assumptions)
-    assumptions = connected(everything, terms_of(low, high)) if background else everything
-    roots = (*terms_of(low, high), *assumptions)
+    everything, terms = assumed(spec.assumptions), terms_of(low, high)
+    # A sort that the variants enlarge brings in whatever is assumed of all its elements.
+    sorts = {symbol.sort for symbol in symbols_of(terms) if isinstance(symbol.sort, Uninterpreted)}
+    seeds = (*terms, *about_all_of(sorts, everything))
+    assumptions = connected(everything, seeds) if background else everything
+    roots = (*terms, *assumptions)
     for touched, asking, count in itertools.islice(_choices(lows, highs), _MOST_CHOICES):
         own = terms_of(*(member for i in asking for member in lows[i].members))
         for design in _designs(count, own, roots, queries_of(low, high)):

@@ -4,21 +4,33 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
 from ..core.evidence import Counterexample
 from ..core.sorts import REAL, Sort, Uninterpreted, item_of
-from ..core.terms import Function, Role, Symbol
+from ..core.terms import Function, Role, Symbol, Term
 from ..core.worlds import Structure, Table, Value, World, default, value_in
+from ..kernel.errors import Rejected
 from ..kernel.evaluate import domain
 from ..kernel.reals import bounded
 
 _MOST_ATTEMPTS = 80
 
 
-def minimised(found: Counterexample, stands: Callable[[Counterexample], bool]) -> Counterexample:
+def minimised(
+    found: Counterexample, replay: Callable[[Counterexample], Iterable[Term]]
+) -> Counterexample:
+    """A simplification is kept if the kernel accepts it and leaves nothing new for a solver."""
+    shown = set(replay(found))
+
+    def stands(proposal: Counterexample) -> bool:
+        try:
+            return shown.issuperset(replay(proposal))
+        except Rejected:
+            return False
+
     attempts = 0
     for simplify in (_fewer_differences, _fewer_decoys, _plainer_values, _fewer_elements, _rounder):
         failed = 0

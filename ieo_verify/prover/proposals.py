@@ -28,7 +28,14 @@ _WEIGHTS = (
 )
 
 
-def pairs(length: int) -> Iterator[tuple[Values, Values]]:
+def pairs(length: int, temperature: Fraction) -> Iterator[tuple[Values, Values]]:
+    """For a vector that is divided by the temperature before its softmax is taken."""
+    if temperature == 1:
+        return _pairs(length)
+    return ((_times(u, temperature), _times(v, temperature)) for u, v in _pairs(length))
+
+
+def _pairs(length: int) -> Iterator[tuple[Values, Values]]:
     head = min(length, _HEAD)
     logits = [(*base[:head], *[base[-1]] * (length - head)) for base in _LOGITS]
     logits += (
@@ -44,6 +51,10 @@ def pairs(length: int) -> Iterator[tuple[Values, Values]]:
     ]
     # The first two bases go ahead, since they give the most readable counterexamples.
     early = itertools.chain(itertools.islice(streams[0], 3), itertools.islice(streams[1], 6))
+    # Other functions default to class 0, so move that one while it ranks low.
+    early = itertools.chain(
+        early, [(_logs(weights[-1]), _logs(_swapped(weights[-1], 0, head - 1)))]
+    )
     mixed = (pair for row in itertools.zip_longest(*streams) for pair in row if pair)
     return (pair for pair in itertools.chain(early, mixed) if pair[0] != pair[1])
 

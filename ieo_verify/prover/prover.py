@@ -7,7 +7,16 @@ from dataclasses import replace
 
 from ..core.demands import Check, Comparison, Decision, demands, reachable
 from ..core.errors import Diagnostic, InputError
-from ..core.evidence import Proved, Reason, Refuted, Scope, Unknown, Verdict, Witness
+from ..core.evidence import (
+    Counterexample,
+    Proved,
+    Reason,
+    Refuted,
+    Scope,
+    Unknown,
+    Verdict,
+    Witness,
+)
 from ..core.shapes import Member, Shape, available, has_candidates, members, parts
 from ..core.spec import Claim, Condition, Diagram, Reading, Side, Spec
 from ..core.terms import Term, negate
@@ -133,7 +142,10 @@ class Prover:
         return shared and self._proved(low, high, *shared)
 
     def refute(self, low: Shape, high: Shape, quick: bool = False) -> Refuted | None:
-        """Under the knowledge reading. `quick` tries only the smallest worlds, and no family."""
+        """Under the knowledge reading. Unlike `decide`, it does not minimise.
+
+        `quick` tries only the smallest worlds, and no family.
+        """
         if quick:
             return self._by_worlds(low, high, Effort.QUICK)
         found = (self._by_worlds(low, high, effort) for effort in Effort)
@@ -158,6 +170,9 @@ class Prover:
         verdict = (
             self.prove(low, high, quick=True) or self.refute(low, high) or self.prove(low, high)
         )
+        if isinstance(verdict, Refuted) and isinstance(verdict.counterexample, Counterexample):
+            small = self._refuter.minimised(verdict.counterexample, available(high))
+            return replace(verdict, counterexample=small)
         if verdict is not None:
             return verdict
         reason = self._obstacle(low, high, self._solver.timeouts > timeouts)

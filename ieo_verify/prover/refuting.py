@@ -11,7 +11,6 @@ from ..core.evidence import Counterexample
 from ..core.shapes import Member, Ordered, queries_of, terms_of
 from ..core.terms import Function, Op, Role, Symbol, Term, apply, negate, var
 from ..core.worlds import Table, default, parameters_of, value_in
-from ..kernel.errors import Rejected
 from ..kernel.replay import effect, replay
 from ..logic.encode import connected
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, twin
@@ -62,6 +61,7 @@ class Refuter:
         self._queries = {s.name for s in spec.symbols.values() if s.role is Role.QUERY}
         self._sampler = Sampler(spec, background)
         self._found: dict[Member, list[Counterexample]] = {}
+        self._small: dict[int, Counterexample] = {}
         self._failed: set[tuple[Member, tuple[Member, ...], Effort]] = set()
 
     def remembered(self, low: Member, high: tuple[Member, ...]) -> Refutation | None:
@@ -103,19 +103,16 @@ class Refuter:
             )
             by_solver = accepted(self._validity, partial(goal.replay, found))
             if by_solver is not None:
-                return Refutation(self._minimised(found, goal), by_solver)
+                return Refutation(found, by_solver)
         return None
 
-    def _minimised(self, found: Counterexample, goal: Goal) -> Counterexample:
-        shown = set(goal.replay(found))
-
-        def stands(proposal: Counterexample) -> bool:
-            try:
-                return shown.issuperset(goal.replay(proposal))
-            except Rejected:
-                return False
-
-        return minimised(found, stands)
+    def minimised(self, found: Counterexample, high: tuple[Member, ...]) -> Counterexample:
+        """Once for each counterexample: it is remembered in its small form."""
+        if id(found) not in self._small:
+            found = minimised(found, lambda proposal: self._replay(proposal, high))
+            self._found[found.member].insert(0, found)
+            self._small[id(found)] = found
+        return found
 
     def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
         formulas = {**goal.high, None: goal.differs}

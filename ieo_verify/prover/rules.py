@@ -8,12 +8,13 @@ from dataclasses import replace
 from ..core.evidence import Counterexample, Reason, RuleTree, Witness
 from ..core.shapes import Both, Element, Member, Ordered, Shape, available, is_public, parts
 from ..core.sorts import join
-from ..core.terms import TRUE, Term, conjoin, implies, negate, var
+from ..core.terms import TRUE, Term, conjoin, negate, var
 from ..kernel.rules import bare, check_tree
 from ..logic.knowledge import assumed, contains, identical
-from ..logic.literal import base_rule, inclusion, outsider_of, unfold
+from ..logic.literal import base_rule, determines, inclusion, outsider_of, unfold
 from ..logic.obligations import Obligation, of_leaf
 from .inquiry import Asking
+from .minimising import minimised
 from .plans import plan_of
 from .refuting import Effort, Goal, Refuter
 from .steps import StepSearch
@@ -88,7 +89,7 @@ class RuleSearch:
             if quick and (refuted := self._refuted(leaf, goal)):
                 return refuted
         given = assumed(self._validity.spec.assumptions, worlds=2)
-        determined = Obligation("x determines y", given, implies(identical(x), identical(y)))
+        determined = Obligation("x determines y", given, determines(y, x))
         if not self._quick and self._validity.holds([determined]):
             return replace(leaf, reason=Reason.NO_EFFICIENT_WITNESS)
         return leaf
@@ -111,7 +112,9 @@ class RuleSearch:
         for effort in () if self._quick else efforts:
             self._validity.solver.renew()
             if found := self._refuter.search(goal, effort):
-                return replace(leaf, holds=False, counterexample=found.counterexample)
+                return replace(
+                    leaf, holds=False, counterexample=minimised(found.counterexample, goal.replay)
+                )
         return None
 
     def _replayer(self, leaf: RuleTree) -> Callable[[Counterexample], Iterable[Term]]:

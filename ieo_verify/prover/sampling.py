@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 
 from ..core.shapes import Member, terms_of
 from ..core.sorts import BOOL, REAL, Uninterpreted, Vector, is_numeric
@@ -33,13 +34,16 @@ from ..kernel import reals
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import constant, evaluate
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, in_world, twin
-from .approximate import Approximation, floats
+from ..logic.normal import Normaliser
+from .approximate import Approximation
 from .modelling import Pins
 from .proposals import Values, pairs
 
 _QUICK = 150
 _MOST_BISECTED = 12
 _HALVINGS = 14
+_MOST_VARIED = 3
+_MOST_POINTS = 32
 
 
 def vector_leaves(terms: Iterable[Term]) -> list[Term]:
@@ -53,6 +57,15 @@ def vector_leaves(terms: Iterable[Term]) -> list[Term]:
         and term.sort.item == REAL
         and not symbols_of([term], Role.BOUND, Role.DECOY, Role.DECOYS)
     ]
+
+
+@dataclass(frozen=True)
+class _Setting:
+    temperature: Fraction  # what the leaf is divided by under a softmax
+    doubled: Symbol | None  # a secret number that differs too, such as a temperature
+    inputs: int
+    lively: bool  # whether other functions let a difference show
+    leaf: Term
 
 
 @dataclass
@@ -102,7 +115,7 @@ class Trial:
 
     def __init__(self, stage: _Stage, base: Values, moved: Values) -> None:
         self.stage, self.base, self.moved = stage, base, moved
-        vectors = floats(base), floats(moved)
+        vectors = tuple(map(float, base)), tuple(map(float, moved))
         tables, values = stage.filled(*vectors)
         structure = Structure(stage.sizes, tables, values)
         self._valuation = Approximation(structure, {**values, **stage.query}, vectors)
@@ -116,18 +129,21 @@ class Trial:
     def separates(self, agrees: Term) -> dict[Symbol, Value] | None:
         """A query at which the formula is false."""
         valuation = self._valuation
-        endless = [
-            s for s in symbols_of([agrees], Role.QUERY) if not isinstance(s.sort, Uninterpreted)
-        ]
-        for point in itertools.islice(
-            itertools.product(*(valuation.points(s.sort) for s in endless)), 32
-        ):
+        endless = _endless(agrees)
+        points = itertools.product(*(valuation.points(symbol.sort) for symbol in endless))
+        for point in itertools.islice(points, _MOST_POINTS):
             query = dict(zip(endless, map(_exact, point), strict=True))
             with suppress(Undecided):
                 there = valuation.under({**valuation.values, **query}, 1) if query else valuation
                 if not there.of(agrees):
                     return self.stage.query | query
         return None
+
+
+@lru_cache(maxsize=256)
+def _endless(formula: Term) -> list[Symbol]:
+    """The query variables that a stage leaves open."""
+    return [s for s in symbols_of([formula], Role.QUERY) if not isinstance(s.sort, Uninterpreted)]
 
 
 def _exact(value: Value) -> Value:
@@ -144,7 +160,7 @@ class Sampler:
         structure, world = background or (Structure(), {})
         numbers = {s: v for s, v in {**structure.publics, **world}.items() if is_numeric(s.sort)}
         self._numbers = {s: v for s, v in numbers.items() if s.role is not Role.DECOYS}
-        self._stages: dict[tuple[Term, int, bool], _Stage | None] = {}
+        self._stages: dict[_Setting, _Stage | None] = {}
         self._assumptions = [(f, set(functions_of([f]))) for f in assumed(spec.assumptions, 2)]
         self._formulas: dict[Member, tuple[Term, Term]] = {}
 
@@ -152,62 +168,71 @@ class Sampler:
         """Pins under which High's members with vectors agree, and Low differs if it has any."""
         sampled = [member for member in (low, *high) if vector_leaves(member.terms)]
         terms = terms_of(*sampled)
-        functions, symbols = set(functions_of(terms)), set(symbols_of(terms))
-        symbols |= set(map(twin, symbols))
+        functions, hidden = functions_of(terms), symbols_of(terms, Role.SECRET, Role.DECOY)
+        symbols = (*symbols_of(terms, Role.PUBLIC), *hidden, *map(twin, hidden))
         needs = [self._of(member)[0] for member in high if member in sampled]
-        needs += (
-            f
-            for f, used in self._assumptions
-            if used <= functions and f.free <= symbols and (used or f.free)
-        )
+        for formula, used in self._assumptions:
+            if (
+                (used or formula.free)
+                and used.issubset(functions)
+                and formula.free.issubset(symbols)
+            ):
+                needs.append(formula)
         agrees = self._of(low)[1] if low in sampled else None
-        leaves = vector_leaves(low.terms if agrees else terms)[-3:]
-        lives = (False, True) if len(functions) > 1 else (False,)
-        for inputs, lively, leaf in itertools.product((1, 2), lives, leaves):
-            # With one input everywhere and one function, a second input would add nothing.
-            if agrees and inputs > 1 and len(functions) == 1 == len(vector_leaves(terms)):
-                continue
-            stage = self._stage(leaf, inputs, lively)
-            if stage is not None and (agrees or inputs > 1):
-                found = _passing(stage, needs, agrees, quick)
-                for trial, query in itertools.islice(found, 2):
-                    tables, values = stage.filled(trial.base, trial.moved)
-                    kept = {
-                        s: value_in(values, s)
-                        for s in sorted(symbols, key=repr)
-                        if s.role is not Role.QUERY
-                    }
-                    kept = {
-                        s: v
-                        for s, v in kept.items()
-                        if s.role is not Role.DECOYS and (s.role in HIDDEN or not s.copy)
-                    }
-                    pinned = {f: tables.get(f, Table()) for f in functions_of(terms)}
-                    yield Pins(stage.sizes, pinned, {**kept, **query})
+        for stage in filter(None, map(self._stage, _settings(low if agrees else None, terms))):
+            for trial, query in itertools.islice(_passing(stage, needs, agrees, quick), 2):
+                tables, values = stage.filled(trial.base, trial.moved)
+                yield Pins(
+                    stage.sizes,
+                    {function: tables.get(function, Table()) for function in functions},
+                    {**{symbol: value_in(values, symbol) for symbol in symbols}, **query},
+                )
 
     def _of(self, member: Member) -> tuple[Term, Term]:
         if member not in self._formulas:
             self._formulas[member] = for_every_query(identical(member)), compatible(member)
         return self._formulas[member]
 
-    def _stage(self, leaf: Term, inputs: int, lively: bool) -> _Stage | None:
-        key = leaf, inputs, lively
-        if key not in self._stages:
+    def _stage(self, setting: _Setting) -> _Stage | None:
+        if setting not in self._stages:
+            leaf = setting.leaf
             assert isinstance(leaf.sort, Vector)
-            asked = [s for s in self._spec.symbols.values() if s.role is Role.QUERY]
-            asked = [s for s in asked if isinstance(s.sort, Uninterpreted)]
-            tables = {f: _lively(f) for f in self._spec.functions.values()} if lively else {}
-            values = {
-                **self._numbers,
-                **{twin(s): v for s, v in self._numbers.items() if s.role in HIDDEN},
-            }
-            sizes = {symbol.sort.name: inputs for symbol in asked}
-            stage = _Stage(leaf, sizes, tables, values, dict.fromkeys(asked, inputs - 1))
-            stage.more = pairs(leaf.sort.length)
-            self._stages[key] = None
+            queries = (s for s in self._spec.symbols.values() if s.role is Role.QUERY)
+            asked = [symbol for symbol in queries if isinstance(symbol.sort, Uninterpreted)]
+            tables = {f: _lively(f) for f in self._spec.functions.values() if setting.lively}
+            values = {twin(s): value for s, value in self._numbers.items() if s.role in HIDDEN}
+            values |= self._numbers
+            if setting.doubled:
+                values[twin(setting.doubled)] = 2 * value_in(values, setting.doubled) or 1
+            sizes = {symbol.sort.name: setting.inputs for symbol in asked}
+            stage = _Stage(leaf, sizes, tables, values, dict.fromkeys(asked, setting.inputs - 1))
+            stage.more = pairs(leaf.sort.length, setting.temperature)
+            self._stages[setting] = None
             with suppress(Undecided):
-                self._stages[key] = stage if leaf.op is Op.SYMBOL or _mark(stage, leaf) else None
-        return self._stages[key]
+                self._stages[setting] = (
+                    stage if leaf.op is Op.SYMBOL or _mark(stage, leaf) else None
+                )
+        return self._stages[setting]
+
+
+def _settings(low: Member | None, terms: Sequence[Term]) -> Iterator[_Setting]:
+    """The stages worth trying for these terms. `low` is given if it has a vector to differ in."""
+    leaves = vector_leaves(terms)
+    # A second input matters if Low has no vector of its own, or vectors at two inputs may meet.
+    inputs = (2,) if low is None else (1, 2) if len(leaves) > 1 else (1,)
+    lively = (False, True) if any(_lively(f).otherwise for f in functions_of(terms)) else (False,)
+    scalars = [s for s in symbols_of(terms, Role.SECRET) if s.sort == REAL][:_MOST_VARIED]
+    own = (vector_leaves(low.terms) if low else leaves)[-_MOST_VARIED:]
+    normal = Normaliser()
+    softened = (t.args[0] for t in subterms(*terms) if t.op is Op.SOFTMAX)
+    slopes = (
+        normal.polynomial(normal(vector)).get((normal(leaf),))
+        for vector in softened
+        for leaf in own
+    )
+    temperatures = dict.fromkeys([Fraction(1), *(1 / Fraction(slope) for slope in slopes if slope)])
+    choices = itertools.product(temperatures, (None, *scalars), inputs, lively, own)
+    return itertools.starmap(_Setting, choices)
 
 
 def _lively(function: Function) -> Table:

@@ -16,7 +16,6 @@ from pathlib import Path
 from ..core.errors import Diagnostic, InputError
 
 _LONGEST_TIMEOUT = 1e6  # z3 counts milliseconds in 32 bits
-_PATIENCE = 2
 
 # Workers keep no state between calls and take a tenth of a second to start, so they are reused.
 _IDLE: dict[int, list[subprocess.Popen[str]]] = {}
@@ -30,16 +29,16 @@ class Outcome(enum.StrEnum):
 
 
 class Solver:
-    """After two timeouts it gives up at once on each call, until `renew`."""
+    """Once calls have run out of one whole timeout, it gives up on more at once, until `renew`."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = min(timeout, _LONGEST_TIMEOUT)
         self.calls = 0
         self.timeouts = 0
-        self._strikes = 0
+        self._wasted = 0.0
 
     def renew(self) -> None:
-        self._strikes = 0
+        self._wasted = 0.0
 
     def check(self, script: str, questions: str = "", share: float = 1) -> tuple[Outcome, str]:
         """The outcome and, if it is SAT, the reply to the questions.
@@ -47,12 +46,12 @@ class Solver:
         A call with a `share` of the time below 1 is a long shot, and running out is no timeout.
         """
         outcome, reply = Outcome.TIMEOUT, ""
-        if self._strikes < _PATIENCE:
+        if self._wasted < 1:
             self.calls += 1
             outcome, reply = _ask(script, questions, self.timeout * share)
-        if outcome is Outcome.TIMEOUT and share == 1:
-            self._strikes += 1
-            self.timeouts += 1
+        if outcome is Outcome.TIMEOUT:
+            self._wasted += share
+            self.timeouts += share == 1
         return outcome, reply
 
 

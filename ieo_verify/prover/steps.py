@@ -13,10 +13,11 @@ from ..core.terms import Op, Role, Symbol, Term, build, conjoin, conjuncts, symb
 from ..kernel.errors import Rejected
 from ..kernel.form import check_plan
 from ..logic.encode import connected
+from ..logic.instances import with_instances
 from ..logic.knowledge import asked_at, assumed
 from ..logic.normal import Normaliser
 from ..logic.obligations import Obligation, of_entailment, of_step
-from .abstraction import Abstraction, narrowed
+from .abstraction import Abstraction, mentions, narrowed
 from .deriving import Derivation, as_sort, equations_of
 from .inquiry import Asking, Inquiry
 from .refuting import Effort, Refuter
@@ -41,7 +42,8 @@ class StepSearch:
         self._refuter = refuter
         self._assumptions = assumed(validity.spec.assumptions)
         self._equations = equations_of(self._assumptions)
-        self._normal = Normaliser()
+        used = terms_of(*(oracle.shape for oracle in validity.spec.oracles.values()))
+        self._normal = Normaliser(with_instances([*self._assumptions, *mentions(used)]))
         self._names: dict[tuple[Member, Query, int | None], Symbol] = {}
         self._found: dict[tuple[Member, tuple[Member, ...], Asking, bool], Reduction | None] = {}
 
@@ -138,7 +140,7 @@ class StepSearch:
                     with_assumptions=assuming
                 ):
                     if step not in tried and (found := self._checked(inquiry, step, asking)):
-                        return self._readable(inquiry, asking) or self._thrifty(
+                        return self._readable(inquiry, found, asking) or self._thrifty(
                             inquiry, found, asking
                         )
                     tried.add(step)
@@ -156,9 +158,12 @@ class StepSearch:
         heard = [asked_at(m, {s: var(replace(s, role=Role.QUERY)) for s in picked}) for m in heard]
         return self._refuter.refute(low, tuple(dict.fromkeys(heard)), Effort.QUICK) is not None
 
-    def _readable(self, inquiry: Inquiry, asking: Asking) -> Reduction | None:
-        guesses = itertools.islice(dict.fromkeys(self._guessed(inquiry)), _MOST_GUESSES)
-        return next(filter(None, (self._checked(inquiry, s, asking, 0.1) for s in guesses)), None)
+    def _readable(self, inquiry: Inquiry, solved: Reduction, asking: Asking) -> Reduction | None:
+        for step in itertools.islice(dict.fromkeys(self._guessed(inquiry)), _MOST_GUESSES):
+            for found in self._well_formed(inquiry, step, asking):
+                if self._validity.holds_as_easily(found.obligations, solved.obligations):
+                    return found
+        return None
 
     def _thrifty(self, inquiry: Inquiry, found: Reduction, asking: Asking) -> Reduction:
         """The same solve step without each call that it can do without."""
@@ -177,6 +182,11 @@ class StepSearch:
     def _checked(
         self, inquiry: Inquiry, step: Step, asking: Asking, share: float = 1
     ) -> Reduction | None:
+        candidates = self._well_formed(inquiry, step, asking)
+        return next((c for c in candidates if self._validity.holds(c.obligations, share)), None)
+
+    def _well_formed(self, inquiry: Inquiry, step: Step, asking: Asking) -> Iterator[Reduction]:
+        """The step, with the values that Low hands over and without. Neither is checked yet."""
         spec, member = self._validity.spec, step.member
         steps = [step]
         if isinstance(member, Like) and member.exposed:
@@ -190,10 +200,8 @@ class StepSearch:
                 continue
             obligations = tuple(of_step(spec, answers, step))
             if asking is not Asking.IN_PLACE:
-                obligations += tuple(of_entailment(spec, answers, step))
-            if self._validity.holds(reversed(obligations), share):
-                return Reduction(answers, step, obligations)
-        return None
+                obligations += tuple(of_entailment(spec, answers, step, inquiry.high))
+            yield Reduction(answers, step, obligations[::-1])  # the likeliest to fail is first
 
 
 def _of_values(low: Member, values: Sequence[Term | None]) -> Iterator[Step]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..core.spec import Assumption, Spec
 from ..core.terms import Op, Term, subterms
-from ..logic.encode import connected, encodings
+from ..logic.encode import connected, encodings, evident
 from ..logic.knowledge import assumed
 from ..logic.obligations import Obligation
 from .solver import Outcome, Solver
@@ -50,6 +50,13 @@ class Validity:
         """Whether all were shown, each in a `share` of the time; with 0, no solver is asked."""
         return all(self._proof(obligation, share) for obligation in obligations)
 
+    def holds_as_easily(
+        self, obligations: Iterable[Obligation], shown: Iterable[Obligation]
+    ) -> bool:
+        """Whether all were shown by encodings no more precise than those that `shown` needed."""
+        tries = max((proof.tries for o in shown if (proof := self._proofs.get(o))), default=1)
+        return all(self._proof(obligation, 0.1, tries) for obligation in obligations)
+
     def formula(self, goal: Term) -> bool:
         return self.holds([Obligation("a formula", assumed(self.spec.assumptions), goal)])
 
@@ -80,23 +87,23 @@ class Validity:
     def _proof(self, obligation: Obligation, share: float, most_tries: int = _ALL) -> _Proof | None:
         if obligation in self._proofs:
             return self._proofs[obligation]
+        if not share or not most_tries:
+            if (encoding := evident(obligation)) is None:
+                return None
+            return self._proofs.setdefault(obligation, _Proof(encoding.sized, 0))
         settled = True
         for tries, encoding in enumerate(encodings(obligation), 1):
+            outcome = Outcome.UNSAT
             if not encoding.is_absurd:
-                if not share or not most_tries:
-                    return None
                 outcome = self._outcome(
                     encoding.script, min(share, 0.3) if encoding.rough else share
                 )
-                settled &= outcome is not Outcome.TIMEOUT
-                if outcome is not Outcome.UNSAT:
-                    if tries == most_tries:
-                        return None
-                    continue
-            proof = self._proofs[obligation] = _Proof(
-                encoding.sized, 0 if encoding.is_absurd else tries
-            )
-            return proof
+            if outcome is Outcome.UNSAT:
+                proof = _Proof(encoding.sized, 0 if encoding.is_absurd else tries)
+                return self._proofs.setdefault(obligation, proof)
+            settled &= outcome is not Outcome.TIMEOUT
+            if tries == most_tries:
+                return None
         if settled:
             self._proofs[obligation] = None
         return None
