@@ -114,7 +114,9 @@ class Binding:
             return self.given[symbol.name]
         if symbol not in self._made:
             # The sample comes first, so that definitions which go round in a circle end.
-            self._made[symbol] = self._stand_in(symbol) if declared else self.sample(symbol.sort, 0)
+            self._made[symbol] = (
+                self._stand_in(symbol) if declared else self.sample(symbol.sort, symbol.copy)
+            )
             term = definition(self.spec, symbol)
             if term is not None:
                 program = compile_terms([term], self.interpretation)

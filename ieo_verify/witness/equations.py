@@ -14,7 +14,7 @@ from ..core.terms import Op, Role, Symbol, Term, build, literal, var
 from ..core.worlds import Structure, Value
 from ..kernel.evaluate import constant, evaluate
 from ..prover.solving import solve
-from .compiler import closure
+from .compiler import closure, term_of, values_of
 
 MOST_SOLUTIONS = 64
 
@@ -66,12 +66,13 @@ def problem(
 ) -> Problem:
     """`widths` gives the number of slots of each answer that is a listed set."""
     roots = [_without_sets(term, widths) for term in (step.fits, *(step.values if every else ()))]
+    roots = [_by_cases(root, unknowns) for root in roots]
+    roots[0] = terms.conjoin(_without_log(f, unknowns) for f in terms.conjuncts(roots[0]))
     (fits, *collected), known = closure(unknowns, roots)
     inside = list(terms.subterms(fits, *collected))
-    if any(term.op in (Op.APPLY, Op.HAS, Op.COVERS) for term in inside):
-        raise InputError("this witness solves for a value inside a function or a `like` set")
     logarithms = []
-    for symbol in () if every else unknowns:
+    is_linear = not every and all(term.op is not Op.LOG for term in inside)
+    for symbol in unknowns if is_linear else ():
         readers = {term.op for term in inside if var(symbol) in term.args}
         if Op.SOFTMAX in readers and readers <= {Op.SOFTMAX, Op.RANK, Op.ARGSORT}:
             logarithms.append(symbol)
@@ -84,14 +85,58 @@ def slot(answer: Symbol, position: int) -> Symbol:
     return Symbol(f"{answer.name} {answer.copy}", answer.sort, Role.ANSWER, position)
 
 
-def _over_probabilities(fits: Term, unknown: Term) -> Term:
+def _by_cases(root: Term, unknowns: Sequence[Symbol]) -> Term:
+    """The term with each function of the unknowns turned into a table of its few cases."""
+
+    def varies(term: Term) -> bool:
+        return not term.free.isdisjoint(unknowns)
+
+    def is_call(term: Term) -> bool:
+        return term.op in (Op.APPLY, Op.HAS) and varies(term)
+
+    def cases(term: Term) -> Sequence[Value]:
+        if term.op is Op.RANK and isinstance(term.args[0].sort, Vector):
+            return range(term.args[0].sort.length)
+        return () if is_call(term) else values_of(term.sort) or ()
+
+    calls = [term for term in terms.subterms(root, enter=lambda t: not is_call(t)) if is_call(term)]
+    for call in calls:
+        below = terms.subterms(call, enter=lambda term: varies(term) and not cases(term))
+        leaf = next((term for term in below if varies(term) and cases(term)), None)
+        if leaf is None:
+            raise InputError("this witness needs a function at more points than can be listed")
+        first, *others = (term_of(value, leaf.sort) for value in cases(leaf))
+        table = _replaced(call, leaf, first)
+        for value in others:
+            table = build(Op.IF, terms.equal(leaf, value), _replaced(call, leaf, value), table)
+        root = _replaced(root, call, table)
+    return _by_cases(root, unknowns) if calls else root
+
+
+def _without_log(formula: Term, unknowns: Sequence[Symbol]) -> Term:
+    """An equation such as `-log(t) == a`, as `t == exp(-a)`; any other formula as it is."""
+    if not is_real_equation(formula):
+        return formula
+    rest, sought = sorted(formula.args, key=lambda side: not side.free.isdisjoint(unknowns))
+    if not rest.free.isdisjoint(unknowns):
+        return formula
+    if sought.op is Op.NEG:
+        sought, rest = sought.args[0], build(Op.NEG, rest)
+    return build(Op.EQ, sought.args[0], build(Op.EXP, rest)) if sought.op is Op.LOG else formula
+
+
+def _replaced(root: Term, old: Term, new: Term) -> Term:
     done: dict[Term, Term] = {}
-    for term in terms.subterms(fits):
-        is_softmax = term.op is Op.SOFTMAX and term.args == (unknown,)
+    for term in terms.subterms(root):
         args = tuple(done[arg] for arg in term.args)
-        done[term] = unknown if is_softmax else terms.with_args(term, args)
+        done[term] = new if term is old else terms.with_args(term, args)
+    return done[root]
+
+
+def _over_probabilities(fits: Term, unknown: Term) -> Term:
+    fits = _replaced(fits, build(Op.SOFTMAX, unknown), unknown)
     positive = build(Op.EQ, build(Op.GT, unknown, literal(0)), terms.TRUE)
-    return terms.conjoin([done[fits], positive, build(Op.EQ, build(Op.SUM, unknown), literal(1))])
+    return terms.conjoin([fits, positive, build(Op.EQ, build(Op.SUM, unknown), literal(1))])
 
 
 def is_real_equation(term: Term) -> bool:

@@ -23,7 +23,7 @@ from .binding import Binding
 from .columns import Column, apply
 from .compiler import values_of
 from .equations import problem, slot
-from .solving import exactly
+from .solving import Numbering
 
 _DIGITS = (80, 500)  # to which a solve step gets irrational answers
 
@@ -76,25 +76,28 @@ class _Row:
 
     def __init__(self, replay: Replay, number: int) -> None:
         self.replay, self.number = replay, number
-        self.elements: list[Any] = []
-        self.columns: dict[int, Column] = {}
+        self.numbering = Numbering(replay.binding.interpretation)
+        self.columns: dict[tuple[int, Sort], Column] = {}
 
     def exact(self, column: Column, sort: Sort) -> Value:
-        value = exactly(column[self.number if len(column) > 1 else 0], sort, self.elements)
+        value = self.numbering.exact(column[self.number if len(column) > 1 else 0], sort)
         if isinstance(sort, Uninterpreted):
-            self.columns.setdefault(value, column)
+            self.columns.setdefault((value, sort), column)
         return value
 
     def call(self, function: Function, args: tuple[Value, ...]) -> Value:
-        columns, key = [], []
+        interpretation, columns, key = self.replay.binding.interpretation, [], []
         for value, sort in zip(args, function.parameters, strict=True):
             if isinstance(sort, Uninterpreted):
-                column = self.columns[value]
+                if (value, sort) not in self.columns:
+                    made = self.numbering.real(value, sort)
+                    self.columns[value, sort] = interpretation.column(made, sort)
+                column = self.columns[value, sort]
                 key.append(
                     id(column[0] if isinstance(column, list) and len(column) == 1 else column)
                 )
             else:
-                column = self.replay.binding.interpretation.column(value, sort)
+                column = interpretation.column(value, sort)
                 key.append(value)
             columns.append(column)
         return self.exact(self.replay.call(function, columns, tuple(key)), function.result)

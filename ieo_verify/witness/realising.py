@@ -19,14 +19,14 @@ from torch import nn
 
 from ..core.evidence import Counterexample
 from ..core.shapes import Element, Like, Member
-from ..core.sorts import INT, Sort, Uninterpreted, Vector
+from ..core.sorts import REAL, Sort, Uninterpreted, Vector
 from ..core.terms import Function, Op, Role, Symbol, Term, functions_of, subterms, symbols_of
-from ..core.worlds import Table, Value, World, default, value_in
+from ..core.worlds import Table, Value, World, default, parameters_of, value_in
 from ..kernel.evaluate import Valuation
 from . import networks, standins, tables
 from .binding import Binding
 from .columns import Column, apply, equal
-from .compiler import values_of
+from .compiler import Program, compile_terms, values_of
 from .roles import NETWORK_KINDS
 from .surgery import linear
 from .training import Defense
@@ -178,28 +178,33 @@ class Realisation:
         """The function as a real one, with its first arguments fixed."""
         sorts = function.parameters[len(fixed) :]
         table = self.evidence.structure.tables.get(function, Table())
-        ranges = [
-            range(self.size(sort)) if isinstance(sort, Uninterpreted) else values_of(sort)
-            for sort in sorts
-        ]
-        otherwise = default(function.result)
-        if any(isinstance(sort, Vector) for sort in sorts):
-            raise Unrealisable(f"`{function.name}` takes a vector, which no table covers")
-        if any(each is None for each in ranges):
-            numbers = all(sort == INT for sort, r in zip(sorts, ranges, strict=True) if r is None)
-            if (table.otherwise and table.otherwise.free) or (table.rows and not numbers):
-                raise Unrealisable(f"`{function.name}` takes numbers, and is no finite table")
-            otherwise = self.valuation.of(table.otherwise) if table.otherwise else otherwise
-            cases = [row[len(fixed) :] for row in table.rows if row[: len(fixed)] == fixed]
-        else:
+        ranges = [None if isinstance(sort, Vector) else self.domain(sort) for sort in sorts]
+        otherwise, formula = default(function.result), None
+        if None not in ranges:
             cases = list(itertools.product(*(each or () for each in ranges)))
+        else:
+            cases = [row[len(fixed) :] for row in table.rows if row[: len(fixed)] == fixed]
+            if cases and any(isinstance(sort, Vector) or sort == REAL for sort in sorts):
+                raise Unrealisable(f"`{function.name}` has rows at reals, which floats may miss")
+            if table.otherwise and table.otherwise.free:
+                formula = self.formula(function, table.otherwise)
+            elif table.otherwise:
+                otherwise = self.valuation.of(table.otherwise)
         rows = {
             case: self.real(self.valuation.call(function, (*fixed, *case)), function.result)
             for case in cases
         }
         return tables.Lookup(
-            tuple(map(self.key, sorts)), rows, self.real(otherwise, function.result)
+            tuple(map(self.key, sorts)), rows, self.real(otherwise, function.result), formula
         )
+
+    def domain(self, sort: Sort) -> Sequence[Value] | None:
+        return range(self.size(sort)) if isinstance(sort, Uninterpreted) else values_of(sort)
+
+    def formula(self, function: Function, term: Term) -> Program:
+        if any(isinstance(s, Uninterpreted) for s in (*function.parameters, function.result)):
+            raise Unrealisable(f"`{function.name}` is neither a table nor a formula over numbers")
+        return compile_terms([term], self.binding.interpretation, parameters_of(function))
 
     def key(self, sort: Sort) -> Any:
         if not isinstance(sort, Uninterpreted):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from ..core.evidence import Step
 from ..core.sorts import REAL, Sort, Uninterpreted, Vector, item_of
-from ..core.terms import Op, Symbol, build, conjuncts
+from ..core.terms import Op, Role, Symbol, Term, build, conjuncts, subterms
 from ..core.worlds import Value, default
 from .columns import Column, height, same, spread, take
 from .compiler import Interpretation, compile_terms
@@ -20,7 +21,8 @@ from .equations import Problem, is_real_equation, problem, slot
 from .operations import positive
 from .sets import Members
 
-_NEWTON_STEPS = 6
+_NEWTON_STEPS = 16
+_STARTS = 48
 _MOST_MISSES = 8  # solutions in a row that serve no other row, before Newton's method is given up
 
 _Solution = Mapping[Symbol, Value]
@@ -39,7 +41,7 @@ def solved(
     slots = {slot(s, i): column for s in widths for i, column in enumerate(values[s].slots)}
     columns = compile_terms(posed.known, interpretation).run({**values, **slots})
     known = dict(zip(posed.known.values(), columns, strict=True))
-    elements: list[list[Any]] = [[] for _ in range(height(*columns))]
+    elements = [Numbering(interpretation) for _ in range(height(*columns))]
     solutions = _solutions(posed, known, elements, interpretation)
     fitting = torch.tensor(list(map(bool, solutions)), device=interpretation.device).bool()
     blank = {symbol: default(symbol.sort) for symbol in unknowns}
@@ -52,20 +54,36 @@ def solved(
     return tries
 
 
-def exactly(value: Any, sort: Sort, elements: list[Any]) -> Value:
-    """A real object as the kernel's value. Objects are numbered by their place in `elements`."""
-    if isinstance(sort, Uninterpreted):
-        if not any(same(value, each) for each in elements):
-            elements.append(value)
-        return next(i for i, each in enumerate(elements) if same(value, each))
-    exact = Fraction if item_of(sort) == REAL else lambda entry: entry
-    return tuple(map(exact, value.tolist())) if isinstance(sort, Vector) else exact(value.item())
+class Numbering:
+    """Real objects as the kernel's values, and back. Each sort's objects are numbered from 0."""
+
+    def __init__(self, interpretation: Interpretation) -> None:
+        self.interpretation = interpretation
+        self.objects: defaultdict[Sort, list[Any]] = defaultdict(list)
+
+    def exact(self, value: Any, sort: Sort) -> Value:
+        if isinstance(sort, Uninterpreted):
+            known = self.objects[sort]
+            if not any(same(value, each) for each in known):
+                known.append(value)
+            return next(i for i, each in enumerate(known) if same(value, each))
+        number = Fraction if item_of(sort) == REAL else lambda entry: entry
+        is_vector = isinstance(sort, Vector)
+        return tuple(map(number, value.tolist())) if is_vector else number(value.item())
+
+    def real(self, number: int, sort: Sort) -> Any:
+        """A number that no object has yet gets a stand-in: it only has to be a new one."""
+        for copy in range(number + len(self.objects[sort]) + 1):
+            if number >= len(self.objects[sort]):
+                anything = Symbol("any", sort, Role.ARBITRARY, copy)
+                self.exact(self.interpretation.constant(anything)[0], sort)
+        return self.objects[sort][min(number, len(self.objects[sort]) - 1)]
 
 
 def _solutions(
     posed: Problem,
     known: Mapping[Symbol, Column],
-    elements: list[list[Any]],
+    elements: Sequence[Numbering],
     interpretation: Interpretation,
 ) -> list[list[_Solution]]:
     rows, slack = len(elements), Fraction(interpretation.slack)
@@ -74,10 +92,16 @@ def _solutions(
     found: dict[int, Sequence[_Solution]] = {}
     seen: dict[tuple[Value, ...], Sequence[_Solution]] = {}
     misses = 0
+    if newton and any(term.op in (Op.SOFTMAX, Op.LOG, Op.EXP) for term in subterms(posed.fits)):
+        # z3 only approximates these, so Newton's method goes first, from random starts.
+        for start in newton.starts():
+            if left := [row for row in range(rows) if row not in found]:
+                reached = newton.from_solution(start, known, left)
+                found |= {row: [solution] for row, solution in reached.items()}
     for row in range(rows):
         if row in found:
             continue
-        given = {s: exactly(spread(c, rows)[row], s.sort, elements[row]) for s, c in known.items()}
+        given = {s: elements[row].exact(spread(c, rows)[row], s.sort) for s, c in known.items()}
         key = tuple(given.values())
         if key not in seen:
             seen[key] = posed.solutions(given, (Fraction(0), slack / 128, slack))
@@ -96,10 +120,20 @@ class _Newton:
     def __init__(self, posed: Problem, interpretation: Interpretation) -> None:
         self.posed, self.slack = posed, interpretation.slack / 128
         self.precise = replace(interpretation, dtype=torch.float64)
-        gaps = [build(Op.SUB, *f.args) for f in conjuncts(posed.fits) if is_real_equation(f)]
+        gaps = [_gap(*f.args) for f in conjuncts(posed.fits) if is_real_equation(f)]
         self.gaps = compile_terms(gaps, self.precise)
         self.fits = compile_terms([posed.fits], self.precise)
         self.reals = [symbol for symbol in posed.unknowns if item_of(symbol.sort) == REAL]
+
+    def starts(self) -> Iterator[_Solution]:
+        generator = torch.Generator().manual_seed(0)
+        for _ in range(_STARTS):
+            start = {symbol: default(symbol.sort) for symbol in self.posed.unknowns}
+            for symbol in self.reals:
+                drawn = torch.randn(torch.tensor(start[symbol]).shape, generator=generator)
+                is_share = symbol in self.posed.logarithms
+                start[symbol] = (drawn.softmax(0) if is_share else drawn).tolist()
+            yield start
 
     def from_solution(
         self, start: _Solution, known: Mapping[Symbol, Column], rows: Sequence[int]
@@ -141,22 +175,29 @@ class _Newton:
         return bool(change.abs().max() > 1e-14)
 
 
+def _gap(left: Term, right: Term) -> Term:
+    """Probabilities are compared by their logarithms, so that the small ones count too."""
+
+    def is_probability(term: Term) -> bool:
+        picks = term.op in (Op.INDEX, Op.MAX, Op.MIN)
+        return (term.args[0] if picks else term).op is Op.SOFTMAX
+
+    if is_probability(left) or is_probability(right):
+        left, right = build(Op.LOG, left), build(Op.LOG, right)
+    return build(Op.SUB, left, right)
+
+
 def _column(
     symbol: Symbol,
     posed: Problem,
     solutions: Sequence[_Solution],
-    elements: list[list[Any]],
+    elements: Sequence[Numbering],
     interpretation: Interpretation,
 ) -> Column:
     sort = symbol.sort
     if isinstance(sort, Uninterpreted):
-        # An element that equals no answer matters only through that, so any new object will do.
-        objects: list[Any] = [
-            known[solution[symbol]] if 0 <= solution[symbol] < len(known) else object()
-            for solution, known in zip(solutions, elements, strict=True)
-        ]
-        tensors = all(isinstance(each, Tensor) for each in objects)
-        return torch.stack(objects) if tensors and objects else objects
+        objects = [n.real(s[symbol], sort) for s, n in zip(solutions, elements, strict=True)]
+        return torch.stack(objects) if objects and sort == interpretation.inputs else objects
     precise = replace(interpretation, dtype=torch.float64)
     rows: list[Any] = [
         precise.column(v, sort) for v in (default(sort), *(s[symbol] for s in solutions))

@@ -57,8 +57,7 @@ class CompiledStep:
             revealed += (None,) * (len(member.exposed) - len(revealed))
         if self.test:
             known = tuple(solutions[0][symbol] for symbol in self.test.symbols[1:])
-            described = Described(self.test, known, lift, revealed)
-            return described if isinstance(member, Like) else self._listed(described)
+            return Described(self.test, known, lift, revealed)
         if isinstance(member, Like):
             return Described(_among, (listing(*found),), lift, revealed)
         return listing(*found)
@@ -66,18 +65,6 @@ class CompiledStep:
     def _widened(self, column: Any) -> Any:
         is_real = item_of(self.step.member.sort) == REAL
         return column.to(self.interpretation.dtype) if is_real else column
-
-    def _listed(self, described: Described) -> Members | Described:
-        """A listed set of candidates that came as a test, with its members where they are known."""
-        sort = self.step.member.sort
-        tried = [self.interpretation.column(value, sort) for value in values_of(sort) or ()]
-        tried += [
-            slot for each in described.known if isinstance(each, Members) for slot in each.slots
-        ]
-        kept = _passing(
-            [{"member": column} for column in tried], [described.test(c) for c in tried]
-        )
-        return listing(*(each["member"] for each in kept)) if kept else described
 
     def _solutions(self, values: Mapping[Symbol, Any]) -> list[dict[Symbol, Any]]:
         """Values with the unknowns among them: one solution, or all for a set of candidates."""
@@ -119,8 +106,8 @@ def _among(values: Any, members: Members, slack: float) -> list[Tensor]:
 
 
 def _passing(
-    tried: Sequence[Mapping[Any, Any]], fitting: Sequence[Tensor], every: bool = True
-) -> list[dict[Any, Any]]:
+    tried: Sequence[Mapping[Symbol, Any]], fitting: Sequence[Tensor], every: bool
+) -> list[dict[Symbol, Any]]:
     """The tries that fit, row by row; where one does not, the first that does takes its place.
 
     Empty if some row has none.

@@ -42,6 +42,7 @@ class Lookup:
     keys: tuple[Callable[[Any], Any] | None, ...]
     rows: dict[tuple[Any, ...], Any]
     otherwise: Any
+    formula: Callable[..., Sequence[Tensor]] | None = None  # gives `otherwise` from the arguments
 
     def __call__(self, *arguments: Any) -> Any:
         coded = [key(a) if key else a for key, a in zip(self.keys, arguments, strict=True)]
@@ -50,7 +51,11 @@ class Lookup:
             return self.rows.get(tuple(coded), self.otherwise)
         size = len(batches[0])
         columns = [c.tolist() if isinstance(c, Tensor) else [c] * size for c in coded]
-        found = [self.rows.get(row, self.otherwise) for row in zip(*columns, strict=True)]
+        usual = [self.otherwise] if self.formula is None else list(self.formula(*arguments)[0])
+        found = [
+            self.rows.get(row, usual[i % len(usual)]) if self.rows else usual[i % len(usual)]
+            for i, row in enumerate(zip(*columns, strict=True))
+        ]
         return torch.stack(found).to(batches[0].device) if isinstance(found[0], Tensor) else found
 
 

@@ -1,6 +1,7 @@
 """Witnesses, run as reductions and compared with the true oracle."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import torch
@@ -10,7 +11,7 @@ from torch import nn
 
 from ieo_verify.core.errors import InputError
 from ieo_verify.core.evidence import Proved, Witness
-from ieo_verify.core.terms import Op, build, literal, make, var
+from ieo_verify.core.terms import Op, build, conjuncts, literal, make, var
 from ieo_verify.witness import Refused, bind, check_reduction, reduce
 from tests.witness.benches import CASES, Bench, Constant, cnn, inputs, mlp, target
 
@@ -99,11 +100,50 @@ def test_solve_steps_run(low, high):
         assert trial.passed and not trial.roundings
 
 
+SCORES = """
+    import catalog  def z = logits  fn group(Int) -> Int
+    oracle Odds = [log(probs[0]) - log(probs[1]), probs[2], x]
+    oracle Grouped = [{rank(z, 1), rank(z, 2)}, group(argmax(z)), x]"""
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [
+        ("LogProbabilities", "TopTwoProbs"),
+        ("TrueClassProb", "LossValue"),
+        ("S", "Probabilities & LabelAndLogit"),
+        ("Probabilities", "Odds"),
+        ("[rank(z, 3), group(argmax(z)), x]", "Grouped"),
+        ("TopThreeSet", "Embedding"),
+    ],
+)
+def test_solving_for_scores_runs_on_unsure_and_on_confident_networks(scores, low, high, scale):
+    model = mlp()
+    model[-1].weight.data *= scale
+    trial = scores.trial(low, high, bind(scores.spec, target(model)), inputs=20)
+    assert trial.passed and (scale > 1 or not trial.roundings)
+
+
+@pytest.fixture(scope="module")
+def scores():
+    return Bench.of(SCORES)
+
+
+def test_a_solve_step_that_leaves_the_answer_open_is_caught(bundled):
+    proof = bundled.verdict("Probabilities", "TopTwoProbs", Proved)
+    [plan] = proof.witness.plans
+    step = replace(plan.steps[0], fits=conjuncts(plan.steps[0].fits)[0])
+    proof = replace(proof, witness=Witness((replace(plan, steps=(step,)),)))
+    shapes = bundled.shape("Probabilities"), bundled.shape("TopTwoProbs")
+    assert check_reduction(proof, *shapes, bundled.binding, 10).mismatches >= 10
+
+
 def test_reductions_compose_along_a_path_and_charge_the_top(bundled):
     binding = bind(bundled.spec, target())
     path = ["S limit 10", "Probabilities limit 10", "TopTwo limit 8", "L limit 7"]
     top = oracle = bundled.live(path[0], binding)
-    for high, low in zip(path, path[1:], strict=False):
+    for high, low in pairwise(path):
         oracle = bundled.reduced(low, high, oracle)
     assert torch.equal(oracle(X)[0], mlp()(X).argmax(1))
     assert (top.state, oracle.state) == ((5,), (2,))
@@ -115,7 +155,7 @@ def test_reductions_compose_along_a_path_and_charge_the_top(bundled):
 @pytest.mark.parametrize("path", [["FA", "PA", "SPD"], ["Train", "T_both", "T_loss"]])
 def test_sets_compose_and_hold_the_truth(bundled, path):
     top = oracle = bundled.live(path[0])
-    for high, low in zip(path, path[1:], strict=False):
+    for high, low in pairwise(path):
         oracle = bundled.reduced(low, high, oracle)
     assert all(truth in answer for truth, answer in zip(top.ask(), oracle.ask(), strict=True))
 

@@ -93,6 +93,13 @@ def test_a_function_that_the_target_gives_can_separate():
     assert found.method == "rescaled logits"
 
 
+def test_a_table_never_replaces_a_function_that_the_target_gives():
+    # This gradient is a function of the scores, so no real pair with equal scores separates it.
+    bench = Bench.of(GRADIENT)
+    names = {"gradient": lambda network, x: network(x)[:, :2]}
+    assert isinstance(bench.separation("G", "S", bind(bench.spec, target(names=names))), Abstract)
+
+
 def test_a_refutation_by_budget_is_abstract(bundled):
     found = bundled.separation("S limit 100", "S limit 10")
     assert isinstance(found, Abstract) and "budget" in found.reason
@@ -121,6 +128,7 @@ SAVED = [
     ("L", "TopTwoSet", mlp),
     ("FiniteDifference", "LabelAndLogit", mlp),
     ("L", "CoarseLabel & SuccessBit", mlp),
+    ("CoarseLabel", "TopTwoSet", mlp),
     ("D", "DataSubset & E", mlp),
     ("T_loss", "T_optimizer", mlp),
     ("Train", "T_any & M", mlp),
