@@ -7,13 +7,11 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import TYPE_CHECKING
 
 from ..core.evidence import Proved, Unknown
 from ..core.shapes import (
     NOTHING,
-    Both,
     Element,
     Like,
     Limit,
@@ -31,6 +29,7 @@ from ..core.shapes import (
 from ..core.spec import Reading, Side, Spec
 from ..core.terms import Op, Role
 from ..language import show, show_shape
+from .composition import comparable_operands, without
 from .hasse import Order
 
 if TYPE_CHECKING:
@@ -68,7 +67,11 @@ def cautions(
         Kind.REDUNDANT_MEMBER: () if empty else _redundant(prover, side.shape),
         Kind.NO_DECOY: _without_decoy(prover, side.shape),
         Kind.DATA_AS_SET: _data_sets(prover.spec, side.shape),
-        Kind.COMBINES_COMPARABLE: _comparable(prover, side.shape),
+        Kind.COMBINES_COMPARABLE: (
+            f"it combines comparable oracles: {low} ⊑ {high}, "
+            "and Definition 9 combines only incomparable ones"
+            for low, high in comparable_operands(prover, side)
+        ),
         Kind.READINGS_DIFFER: _readings(prover, side, every, order),
     }
     return tuple(
@@ -95,7 +98,7 @@ def _redundant(prover: Prover, shape: Shape) -> Iterator[str]:
     for member in reversed(members(shape)):
         if _is_query(member):
             continue
-        rest = _without(shape, member)
+        rest = without(shape, member)
         if is_public(member) or _below(prover, shape, rest):
             cause = "it is public" if is_public(member) else "the other members give it"
             found.append(f"the member `{show_shape(member, spec)}` is redundant: {cause}")
@@ -111,36 +114,6 @@ def _is_query(member: Member) -> bool:
     """Whether this is the query itself, which the paper puts in every answer."""
     term = truths_of(member)[0] if isinstance(member, Element) else None
     return term is not None and term.op is Op.SYMBOL and term.ref.role is Role.QUERY
-
-
-def _without(root: Shape, member: Member) -> Shape:
-    done: dict[Shape, Shape] = {}
-    stack = [root]
-    while stack:
-        shape = stack[-1]
-        match shape:
-            case Ordered(items):
-                inner = items
-            case Both(left, right):
-                inner = (left, right)
-            case Limit(operand):
-                inner = (operand,)
-            case _:
-                inner = ()
-        if waiting := [each for each in inner if each not in done]:
-            stack += waiting
-            continue
-        kept = tuple(done[each] for each in inner)
-        match stack.pop():
-            case Ordered():
-                done[shape] = Ordered(kept)
-            case Both():
-                done[shape] = Both(*kept)
-            case Limit(_, queries, constants):
-                done[shape] = Limit(kept[0], queries, constants)
-            case _:
-                done[shape] = NOTHING if shape is member else shape
-    return done[root]
 
 
 def _without_decoy(prover: Prover, shape: Shape) -> Iterator[str]:
@@ -179,45 +152,8 @@ def _is_collection(member: Member) -> bool:
     return False
 
 
-def _comparable(prover: Prover, shape: Shape) -> Iterator[str]:
-    names = {oracle.shape: name for name, oracle in reversed(list(prover.spec.oracles.items()))}
-
-    def text(operand: Shape) -> str:
-        if operand in names:
-            return names[operand]
-        if isinstance(operand, Limit) and operand.shape in names:
-            return f"{names[operand.shape]} limit {operand.queries}"
-        return show_shape(operand, prover.spec)
-
-    # An operand with a name of its own is judged where that is defined.
-    operands: list[Shape] = []
-    stack = [shape]
-    while stack:
-        each = stack.pop()
-        if isinstance(each, Both) and (each is shape or each not in names):
-            stack += (each.right, each.left)
-        elif isinstance(each, Limit) and each is shape and isinstance(each.shape, Both):
-            stack += (each.shape.right, each.shape.left)
-        else:
-            operands.append(each)
-
-    def warning(low: str, high: str) -> str:
-        return (
-            f"it combines comparable oracles: {low} ⊑ {high}, "
-            "and Definition 9 combines only incomparable ones"
-        )
-
-    found = False
-    for pair in itertools.combinations(operands, 2):
-        for low, high in (pair, pair[::-1]):
-            if _below(prover, low, high):
-                found = True
-                yield warning(text(low), text(high))
-                break
-    for position in range(len(operands) if len(operands) > 2 and not found else 0):
-        others = operands[:position] + operands[position + 1 :]
-        if _below(prover, operands[position], reduce(Both, others)):
-            yield warning(text(operands[position]), " & ".join(map(text, others)))
+def _only_elements(shape: Shape) -> bool:
+    return not any(isinstance(each, Listed | Like | Limit) for each in subshapes(shape))
 
 
 def _readings(prover: Prover, side: Side, every: Sequence[Side], order: Order) -> Iterator[str]:
@@ -226,6 +162,8 @@ def _readings(prover: Prover, side: Side, every: Sequence[Side], order: Order) -
         f"{low.text} ⊑ {high.text} holds only under {'knowledge' if known else 'literal'}"
         for low, high in pairs
         if (known := order.below(low.text, high.text)) is not None
+        # Between elements with no budget the literal rules are sound, so a refutation stands.
+        if known or not (_only_elements(low.shape) and _only_elements(high.shape))
         if not isinstance(verdict := prover.decide(low.shape, high.shape, Reading.LITERAL), Unknown)
         if isinstance(verdict, Proved) != known
     )

@@ -66,6 +66,11 @@ def test_an_undecided_oracle_is_not_listed_as_incomparable():
         ("[{one, two}, x]", {"data-as-set": "rule 1a"}),
         ("[{s like first(train_data) | contains(train_data, s)}]", {"data-as-set": "rule 1a"}),
         ("S & D & L", {"combines-comparable": "L ⊑ S", "redundant-member": "argmax"}),
+        (
+            "(A & SPA & D) limit 3 & E",
+            {"combines-comparable": "SPA ⊑ A", "redundant-member": "arch"},
+        ),
+        ("[D & D, E]", {"combines-comparable": "D ⊑ D"}),
         ("S limit 6 & S limit 6", {"combines-comparable": "S limit 6 ⊑ S limit 6"}),
         (
             "[one] & [two] & [one == two]",
@@ -86,6 +91,7 @@ def test_warnings(definition, expected):
     [
         ("[max(z), x]", None),
         ("[{rank(z, 1), rank(z, 2)}, x]", "New ⊑ L holds only under literal"),
+        ("S limit 2", "L ⊑ New holds only under literal"),
         ("[theta, train_data, x]", "SPA ⊑ New holds only under knowledge"),
     ],
 )
