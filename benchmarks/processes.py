@@ -1,5 +1,8 @@
 """Timing `ieo` as a whole process, for the benchmarks of the order."""
 
+import compileall
+import functools
+import importlib.util
 import json
 import os
 import platform
@@ -21,9 +24,17 @@ class Timed:
         return f"{self.wall:6.2f} s wall {self.cpu:6.2f} s CPU {self.megabytes:5.0f} MB"
 
 
+@functools.cache
+def _compile() -> None:
+    """Give a checkout the bytecode that pip writes for an installed package."""
+    (folder, *_) = importlib.util.find_spec("ieo_verify").submodule_search_locations
+    compileall.compile_dir(folder, quiet=1)
+
+
 def timed(*arguments: object) -> Timed:
     """Run `ieo ARGUMENTS --json`, which may leave something unknown but must not fail."""
     command = [sys.executable, "-m", "ieo_verify", *map(str, arguments), "--json"]
+    _compile()
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         output = process.stdout.read()

@@ -96,6 +96,23 @@ def test_sets_of_candidates():
     assert_as_the_prover_says(text, [*sets, "A", "SPA & A", "M", *likes])
 
 
+def test_proofs_do_not_chain_through_a_value_that_a_like_set_cannot_hand_over():
+    like = "[{v like s | h(v) == h(s)}]"
+    order = assert_as_the_prover_says(
+        "sort T secret s: T hard fn h(T) -> T", [like, "[h(s)]", "[s]"]
+    )
+    assert order.below("[h(s)]", like)
+    assert order.below("[h(s)]", "[s]") is None
+
+
+def test_a_set_that_rules_nothing_out_need_not_be_identical():
+    text = "sort T secret s, t: T decoy d: T assume d == t"
+    order = assert_as_the_prover_says(text, ["[{s, d}]", "[s]", "[s == t]"])
+    assert order.below("[{s, d}]", "[s]")
+    assert order.below("[s == t]", "[s]") is False
+    assert order.below("[s == t]", "[{s, d}]") is None  # the size of the set tells it
+
+
 def test_budgets():
     limited = ["S limit 2", "S limit 3", "S limit 2 & S limit 2", "S limit 0"]
     order = assert_as_the_prover_says("import paper", [*limited, "S limit 3 & D", "L"])
