@@ -117,7 +117,7 @@ def check_reduction(
         tuple(rounded),
         tally["made"],
         tally["promised"],
-        str(binding.target.x.dtype if binding.target.x.is_floating_point() else binding.dtype)[6:],
+        str(binding.dtype).removeprefix("torch."),
         tuple(name for name in names if name in binding.stand_ins),
         false,
     )

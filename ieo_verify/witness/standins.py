@@ -59,12 +59,18 @@ def defense(number: int, bounds: tuple[float, float]) -> Defense:
     return known[number] if number < len(known) else Defense(f"quantisation {number}", quantise)
 
 
+class _Tokens(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x.flatten(1).float()
+
+
 def perceptron(target: Target, width: int) -> nn.Module:
     """An untrained network for the target's inputs and classes."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(width)
         layers = nn.Linear(target.x[0].numel(), width), nn.ReLU(), nn.Linear(width, target.classes)
-    return nn.Sequential(nn.Flatten(), *layers).to(target.device).eval()
+    first = nn.Flatten() if target.x.is_floating_point() else _Tokens()
+    return nn.Sequential(first, *layers).to(target.device).eval()
 
 
 def sample(sort: Sort, number: int, roles: Roles, target: Target) -> Any:

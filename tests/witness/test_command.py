@@ -34,6 +34,13 @@ def test_a_target_sets_the_classes_and_may_print(ieo, network, x):
     assert run.code == 2 and "wrong output shape" in run.err
 
 
+@pytest.mark.parametrize("pair", [("S", "EmbeddingAndHead"), ("TopTwo", "L"), ("M", "S & A")])
+def test_a_model_may_take_tokens(ieo, network, tmp_path, pair):
+    model = "nn.Sequential(nn.Embedding(9, 4), mlp())"
+    option = network(model, "(9 * inputs()[:, 0, 0]).long()")
+    assert ieo("witness", *pair, *option, "--save", tmp_path / "test_it.py").code == 0
+
+
 def test_rounding_is_shown_with_its_input_and_is_no_failure(ieo, network):
     option = network("Constant(0.0, 1e-8, -1.0)")
     run = ieo("witness", "L", "Probabilities", *option)
