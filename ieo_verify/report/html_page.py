@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from importlib.resources import as_file, files
 from itertools import permutations
-from pathlib import PurePath
 
 import jinja2
 
 from ..core.demands import Status, overall
+from ..core.shapes import parts
 from ..core.spec import Diagram, Side
 from ..language import load
 from ..order.discovery import Progress
@@ -50,18 +50,21 @@ def page(
     diagrams = [each.check.claim for each in figures if isinstance(each.check.claim, Diagram)]
     threat_models = [attack.threat_model for attack in survey.attacks]
     catalog = sections.oracles_of(bundled.spec)
-    sides = [*catalog, *(node for diagram in diagrams for node in diagram.nodes)]
-    sides += threat_models if surveyor is bundled else []
-    drawn = [*(diagram.nodes for diagram in diagrams), catalog]
-    featured = _pairs([*drawn, threat_models] if surveyor is bundled else drawn)
-    home = surveyed = sections.universe("the bundled libraries", bundled, sides, featured, progress)
-    if surveyor is not bundled:
-        title = PurePath(surveyor.spec.file).name
-        known = [*sections.oracles_of(surveyor.spec), *threat_models]
-        surveyed = sections.universe(title, surveyor, known, _pairs([threat_models]), progress)
+    nodes = [node for diagram in diagrams for node in diagram.nodes]
+    # Counting queries against every oracle of the catalog would take minutes.
+    unlimited = [side for side in threat_models if len(parts(side.shape)) == 1]
+    sides = [*catalog, *nodes, *sections.shared(bundled.spec, unlimited)]
+    featured = _pairs([*(diagram.nodes for diagram in diagrams), catalog])
+    home = sections.universe("the bundled libraries", bundled, sides, featured, progress)
     own_files = [sections.own_file(prover, sides, progress) for prover in own]
-    universes = [home, *(file.universe for file in own_files)]
-    universes += [surveyed] if surveyed is not home else []
+    surveyed = sections.universe(
+        "the survey",
+        surveyor,
+        [*threat_models, *sections.shared(surveyor.spec, nodes)],
+        _pairs([threat_models]),
+        progress,
+    )
+    universes = [home, *(file.universe for file in own_files), surveyed]
     html = _template().render(
         data=page_data(universes, progress),
         own_files=own_files,
@@ -70,7 +73,7 @@ def page(
         oracles=bundled.spec.oracles.values(),
         constants=[f"{name} = {value}" for name, value in bundled.spec.constants.items()],
         survey=survey,
-        survey_universe=0 if surveyed is home else len(universes) - 1,
+        survey_universe=len(universes) - 1,
         attack_diagram=sections.attack_diagram(survey, surveyed.order),
         results=sections.results(survey, surveyed.order),
         knowledge=knowledge_table(survey.attacks),

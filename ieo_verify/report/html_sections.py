@@ -105,7 +105,7 @@ def own_file(prover: Prover, bundled: Iterable[Side], progress: Progress | None)
     """The file's own oracles among their neighbours. They can be set against all that it knows."""
     spec = prover.spec
     own = tuple(name for name, oracle in spec.oracles.items() if oracle.span.file == spec.file)
-    sides = {side.text: side for side in [*oracles_of(spec), *_shared(spec, bundled)]}
+    sides = {side.text: side for side in [*oracles_of(spec), *shared(spec, bundled)]}
     pairs = [
         *permutations(own, 2),
         *(p for b in sides for a in own if a != b for p in ((a, b), (b, a))),
@@ -117,7 +117,7 @@ def own_file(prover: Prover, bundled: Iterable[Side], progress: Progress | None)
     return OwnFile(title, found, own, drawings, checked(prover))
 
 
-def _shared(spec: Spec, sides: Iterable[Side]) -> list[Side]:
+def shared(spec: Spec, sides: Iterable[Side]) -> list[Side]:
     """Those of another spec's expressions that mean the same in this one."""
     found = []
     for side in sides:

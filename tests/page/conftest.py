@@ -19,7 +19,8 @@ claim "<b>bold</b> </details></script>": Sign_θ' < S
     "clash.ieo": "const k = 1\nsecret n: Int\noracle L = [n]\noracle S = [n > 0]\n"
     'claim "Scaling keeps n": L <= [k * n]\n',
     "mine.csv": "attack,model,dataset,target,benign_esr,esr\n"
-    "<i>Mine</i>,TopTwo,<u>Toy</u>,</td><script>x()</script>,10,90\n",
+    "<i>Mine</i>,TopTwo,<u>Toy</u>,</td><script>x()</script>,10,90\n"
+    "Thrifty,S limit 10,,,,\n",
 }
 
 

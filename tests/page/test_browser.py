@@ -40,6 +40,7 @@ def test_the_first_click_marks_every_other_oracle(visit):
         (("yours", "Sign_θ'"), ("figures", "S & A"), "Sign_θ' is strictly below S & A"),
         (("figures", "S"), ("yours", "Metered"), "S is strictly above Metered"),
         (("yours", "Cracked"), ("figures", "M"), "The order of Cracked and M is unknown"),
+        (("survey", "S limit 10"), ("figures", "M"), "S limit 10 is strictly below M"),
         (("yours", "Metered"), ("catalog", "TopTwo"), "These are from different specs"),
     ],
 )

@@ -15,6 +15,8 @@ for (const universe of universes) {
   universe.stored = Object.keys(universe.evidence)
     .map((key) => key.split(",").map((position) => universe.oracles[position]));
 }
+// The bundled libraries come first in the data, and the survey last.
+const byPreference = [...universes.slice(1, -1), universes[0], universes.at(-1)];
 const oracles = universes.flatMap((universe) => universe.oracles);
 const buttons = new Map(
   [...document.querySelectorAll(".oracle")].map((button) => {
@@ -33,8 +35,10 @@ const relation = (a, b) => RELATIONS[letter(a, b) + letter(b, a)] ?? "unknown";
 
 // The two oracles as one spec has them, a user's by preference; null if no spec has both.
 function together(a, b) {
-  const candidates = [a.universe, b.universe].sort((u, v) => (u === universes[0]) - (v === universes[0]));
-  const universe = candidates.find((u) => u.byKey.has(a.key) && u.byKey.has(b.key));
+  // Evidence for two oracles of one diagram is kept with that diagram's own spec.
+  if (a.universe === b.universe) return [a, b];
+  const clicked = byPreference.filter((u) => u === a.universe || u === b.universe);
+  const universe = clicked.find((u) => u.byKey.has(a.key) && u.byKey.has(b.key));
   return universe ? [universe.byKey.get(a.key), universe.byKey.get(b.key)] : null;
 }
 
@@ -152,12 +156,12 @@ function view() {
   const pair = together(a, b);
   if (!pair) {
     const why = `${a.name} is from ${a.universe.title} and ${b.name} is from ${b.universe.title}, ` +
-      "and neither has the other's oracle. To compare them, import both into one file.";
+      "and neither has the other's oracle. To compare them, name both in one file.";
     return [["These are from different specs"], [...definitions, paragraph(why)]];
   }
   const [low, high] = pair;
   const blocks = low === high ? [verdictBlock(low, low)] : [verdictBlock(low, high), verdictBlock(high, low)];
-  const source = element("p", "small", `Decided in ${low.universe.title}.`);
+  const source = element("p", "small", `Decided with the declarations of ${low.universe.title}.`);
   return [sentence(low, high), [...definitions, ...blocks, source]];
 }
 
@@ -251,7 +255,7 @@ document.addEventListener("keydown", (event) => {
 
 for (const select of [byId("first"), byId("second")]) {
   select.append(new Option("…", -1));
-  for (const universe of [...universes.slice(1), universes[0]]) {
+  for (const universe of byPreference) {
     const options = universe.oracles.map((oracle) => new Option(oracle.name, oracles.indexOf(oracle)));
     select.append(Object.assign(element("optgroup", "", ...options), { label: universe.title }));
   }
