@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
@@ -190,14 +190,21 @@ def parts(shape: Shape) -> tuple[Part, ...]:
     free: dict[Member, None] = {}
     limited: dict[frozenset[Member], Part] = {}
     for operand, count in _operands(shape).items():
-        found = [member for member in members(operand) if not is_public(member)]
-        asked = tuple(m for m in found if isinstance(operand, Limit) and queries_of(m))
-        free.update((member, None) for member in found if member not in asked)
+        unlimited, asked = _split(operand)
+        free.update(dict.fromkeys(unlimited))
         if isinstance(operand, Limit) and asked and operand.queries:
             earlier = limited.get(frozenset(asked), Part(asked, 0))
             budget = (earlier.budget or 0) + count * operand.queries
             limited[frozenset(asked)] = Part(earlier.members, budget)
     return (Part(tuple(free), None), *limited.values())
+
+
+@lru_cache(maxsize=4096)  # many threat models share few operands
+def _split(operand: Shape) -> tuple[tuple[Member, ...], tuple[Member, ...]]:
+    """The members that are not public: those that cost no query, and those that do."""
+    found = [member for member in members(operand) if not is_public(member)]
+    asked = tuple(member for member in found if isinstance(operand, Limit) and queries_of(member))
+    return tuple(member for member in found if member not in asked), asked
 
 
 def _operands(root: Shape) -> dict[Shape, int]:

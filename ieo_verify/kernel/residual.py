@@ -28,7 +28,9 @@ from ..core.worlds import Structure, Table, default, parameters_of
 from .errors import Rejected, Undecided
 from .evaluate import Valuation, constant, domain, size_of
 
-_MOST_UNROLLED = 64
+# A solver does better with a quantifier than with many copies of the quantifiers inside it.
+_MOST_VALUES = 4
+_MOST_UNROLLED = 16
 
 
 def settle(formula: Term, structure: Structure, complaint: str) -> tuple[Term, ...]:
@@ -75,7 +77,7 @@ def _restate(root: Term, valuation: Valuation, unrolled: int) -> Term:
 def _quantifier(term: Term, valuation: Valuation, unrolled: int) -> Term:
     bound, body = term.ref, term.args[0]
     values = domain(bound.sort, valuation.structure)
-    if values is not None and unrolled * len(values) <= _MOST_UNROLLED:
+    if values is not None and len(values) <= _MOST_VALUES and unrolled <= _MOST_UNROLLED:
         cases = (substitute(body, {bound: constant(value, bound.sort)}) for value in values)
         return conjoin(_restate(case, valuation, unrolled * len(values)) for case in cases)
     number = fresh(Symbol(bound.name, _numbered(bound.sort), Role.BOUND), body.free)

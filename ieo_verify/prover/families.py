@@ -114,8 +114,9 @@ def _designs(
     for key in (s for s in keys if isinstance(s.sort, Uninterpreted) or s.sort in (INT, REAL)):
         near = {key.sort, *(symbol.sort for symbol in symbols_of(own, Role.SECRET))}
         far = near | {s.sort for s in hidden} | {f.result for f in functions_of(roots)}
-        shapes = ((frozenset(near), True), (frozenset(near), False), (frozenset(far), False))
-        for sorts, plain in dict.fromkeys(shapes):
+        for plain, sorts in itertools.product(
+            (True, False), dict.fromkeys(map(frozenset, (near, far)))
+        ):
             clans = frozenset(sort for sort in sorts if isinstance(sort, Uninterpreted))
             variant = {s: _patterned(s, clans) for s in hidden}
             query = {s: _numbered(s.sort) if s == key else _unknown(s, 0) for s in asked}

@@ -39,7 +39,9 @@ def _pairs(length: int) -> Iterator[tuple[Values, Values]]:
     head = min(length, _HEAD)
     logits = [(*base[:head], *[base[-1]] * (length - head)) for base in _LOGITS]
     logits += (
-        _times(base, factor) for factor in (_TINY, 5, Fraction(1, 4)) for base in logits[1:3]
+        _times(base, factor)
+        for factor in (_TINY, 5, Fraction(1, 4), Fraction(1, 2), 2)
+        for base in logits[1:3]
     )
     small = Fraction(1, 2 * max(1, length - head))
     weights = [(*base[:head], *[small] * (length - head)) for base in _WEIGHTS]
@@ -63,6 +65,9 @@ def _moves(base: Values, head: int) -> Iterator[tuple[Values, Values]]:
     yield base, _times(base, 2)
     yield from ((base, _swapped(base, 0, 1)) for _ in range(head > 1))
     yield base, tuple(entry + 1 for entry in base)
+    for kept in range(2, head):
+        yield base, (*base[:kept], *[min(base[:kept])] * (len(base) - kept))
+        yield base, (*base[:kept], *[min(base) - 5] * (len(base) - kept))
     places = sorted(itertools.combinations(range(head), 2), key=lambda p: (p[1] - p[0], p))
     yield from ((base, _swapped(base, i, j)) for i, j in places[1:])
     for amount, i in itertools.product((Fraction(-1, 2), _TINY, 3, -3), range(head)):

@@ -20,6 +20,12 @@ from .refuting import Effort, Goal, Refuter
 from .steps import StepSearch
 from .validity import Validity
 
+_DEEPEST = 40
+
+
+class _TooDeep(Exception):
+    """Carries the pair to decide first."""
+
 
 class RuleSearch:
     """The judge of `logic.literal.unfold` for real shapes."""
@@ -30,20 +36,40 @@ class RuleSearch:
         self._refuter = refuter
         self._trees: dict[tuple[Shape, Shape, bool], RuleTree] = {}
         self._quick = True
+        self._depth = 0
 
     def decide(self, low: Shape, high: Shape) -> RuleTree:
         """First with the leaves that are plain to see, so that no leaf is refuted in vain."""
-        self._quick = True
-        tree = self.below(low, high)
-        self._quick = False
-        return tree if tree.holds is not None else self.below(low, high)
+        for quick in (True, False):
+            self._quick = quick
+            tree = self._from_the_inside(low, high)
+            if tree.holds is not None:
+                break
+        return tree
+
+    def _from_the_inside(self, low: Shape, high: Shape) -> RuleTree:
+        """A long chain of `&` nests deeper than Python recurses, so inner pairs may go first."""
+        waiting = [(low, high)]
+        while waiting:
+            self._depth = 0
+            try:
+                tree = self.below(*waiting[-1])
+                waiting.pop()
+            except _TooDeep as inner:
+                waiting.append((inner.args[0], inner.args[1]))
+        return tree
 
     def below(self, low: Shape, high: Shape) -> RuleTree:
+        plain = self._trees.get((low, high, True))
+        if plain is not None and plain.holds is not None:
+            return plain
         key = low, high, self._quick
         if key not in self._trees:
-            earlier = self._trees.get((low, high, True))
-            settled = earlier is not None and earlier.holds is not None
-            self._trees[key] = earlier if earlier and settled else unfold(self, low, high)
+            if self._depth > _DEEPEST:
+                raise _TooDeep(low, high)
+            self._depth += 1
+            self._trees[key] = unfold(self, low, high)
+            self._depth -= 1
         return self._trees[key]
 
     def if_ordered(
