@@ -1,6 +1,6 @@
 """Throughput of PGD-40 through the referee, beside three libraries on the bare model.
 
-    python benchmarks/pgd.py [--rounds 9] [--device cpu]
+    python benchmarks/pgd.py [--rounds 15] [--device cpu]
 
 Each contender attacks all of a target's samples, in batches of 128, on one thread.
 Rounds are interleaved, and the median counts. The referee's time covers a whole game: the attack,
@@ -70,19 +70,19 @@ def contenders(arena):
 
 
 def measure(runs, rounds, clock):
-    """Runs a second for each contender, after one round to warm up."""
+    """Each contender's time in each round, after one round to warm up."""
     times = {name: [] for name in runs}
     for _ in range(rounds + 1):
         for name, run in runs.items():
             start = clock()
             run()
             times[name].append(clock() - start)
-    return {name: 1 / statistics.median(taken[1:]) for name, taken in times.items()}
+    return {name: taken[1:] for name, taken in times.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -90,9 +90,12 @@ def main():
     ratios = []
     for title, make in (("digits, 8x8", digits), ("CNN, 28x28", larger)):
         arena = set_up(make(), device=options.device)
-        rates = measure(contenders(arena), options.rounds, clock)
-        speeds = {name: rate * len(arena.target.x) for name, rate in rates.items()}
-        ratios.append(speeds["referee"] / max(v for k, v in speeds.items() if k != "referee"))
+        times = measure(contenders(arena), options.rounds, clock)
+        speeds = {name: len(arena.target.x) / statistics.median(t) for name, t in times.items()}
+        fastest = max((name for name in speeds if name != "referee"), key=speeds.get)
+        # Round by round, so that a change in the machine's load falls on both sides.
+        pairs = zip(times[fastest], times["referee"], strict=True)
+        ratios.append(statistics.median(theirs / ours for theirs, ours in pairs))
         listed = ", ".join(f"{name} {speed:.0f}" for name, speed in speeds.items())
         print(f"{title}: images a second: {listed}; ratio to the fastest library {ratios[-1]:.2f}")
     return int(min(ratios) < GOAL)
