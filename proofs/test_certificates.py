@@ -1,26 +1,44 @@
-"""Every result in this folder stands without our search and without z3.
+"""The project's results stand without its search and without z3.
 
-Each `.ieo` file is checked, and its certificate is then validated by the kernel and cvc5.
+Each `.ieo` file with claims, here or among the bundled ones, is checked. Its certificate is then
+validated by the kernel and cvc5.
 """
 
 from pathlib import Path
 
 import pytest
 
-from ieo_verify import load
+import ieo_verify
 
 pytest.importorskip("cvc5", reason="rechecking needs cvc5: pip install 'ieo_verify[cvc5]'")
 
-HERE = Path(__file__).parent
-SPECS = sorted(path.relative_to(HERE).as_posix() for path in HERE.rglob("*.ieo"))
+LIBRARY = Path(ieo_verify.__file__).parent / "library"
+FILES = sorted([*Path(__file__).parent.rglob("*.ieo"), *LIBRARY.glob("*.ieo")])
+SPECS = [file for file in FILES if ieo_verify.load(file).claims]
 
 
-@pytest.mark.parametrize("name", SPECS)
-def test_the_certificate_is_valid(ieo, tmp_path, name):
-    if not load(HERE / name).claims:
-        pytest.skip("it has no claims: its text is rechecked with the files that import it")
-    certificate = tmp_path / "certificate.json"
-    checked = ieo("check", HERE / name, "--write-certificate", certificate, "--timeout", 60)
-    assert checked.code == 0, checked.out + checked.err
-    rechecked = ieo("recheck", certificate, "--timeout", 60)
-    assert rechecked.code == 0, rechecked.out + rechecked.err
+@pytest.fixture
+def rechecked(ieo, tmp_path):
+    """The statuses that a valid certificate of the file gives its claims."""
+
+    def statuses(file, *flags):
+        certificate = tmp_path / "certificate.json"
+        ieo("check", file, *flags, "--write-certificate", certificate, "--timeout", 60)
+        result = ieo("recheck", certificate, "--timeout", 60, "--json")
+        assert result.code == 0, ieo("recheck", certificate)
+        return {check["status"] for run in result.json["runs"] for check in run["checks"]}
+
+    return statuses
+
+
+@pytest.mark.parametrize("file", SPECS, ids=lambda file: file.name)
+def test_every_claim_holds_by_its_certificate(rechecked, file):
+    assert rechecked(file) == {"holds"}
+
+
+def test_the_figures_hold_for_two_classes_and_for_ten(rechecked):
+    assert rechecked(LIBRARY / "figures.ieo", "--set", "classes=2,10") == {"holds"}
+
+
+def test_the_literal_reading_misses_part_of_the_figures(rechecked):
+    assert rechecked(LIBRARY / "figures.ieo", "--reading", "literal") == {"holds", "fails"}

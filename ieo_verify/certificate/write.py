@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from ..core.demands import Check, Decision
+from ..core.errors import InputError
 from ..core.evidence import (
     Answer,
     Counterexample,
@@ -34,7 +35,11 @@ Json = dict[str, Any]
 
 def write_certificate(path: str | os.PathLike[str], runs: Sequence[Run]) -> None:
     """Write the specs' texts and the evidence for every verdict. Raises InputError."""
-    write_whole(path, _laid_out(certificate(runs), "") + "\n")
+    try:
+        content = (_laid_out(certificate(runs), "") + "\n").encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{path}: cannot write: a spec's file name is not Unicode text") from None
+    write_whole(path, content)
 
 
 def certificate(runs: Sequence[Run]) -> Json:
