@@ -38,6 +38,8 @@ def random_term(random, sort=None, depth=3, transcendental=False):
     args = tuple(random_term(random, each, depth - 1, transcendental) for each in sorts)
     if op in (Op.MUL, Op.DIV) and random.random() < 0.6:
         args = (args[0], literal(random.choice([2, 10, 100, -1, 3, 0])))
+    if op is Op.DIV and random.random() < 0.3:  # so that something cancels
+        args = (build(Op.MUL, *args), args[1])
     if op is Op.FILL:
         return fill(args[0], 3)
     if op is Op.NAMED:

@@ -25,6 +25,7 @@ from tests.trust.notation import (
 F, LIKE, SET = "g(a, x)", "{v like a | f(v) == f(a)}", "{a, lies}"
 GOT, GOT_SET, GOT_LIKE = answer("got", "a"), answer("got", SET), answer("got", LIKE)
 SOME, LISTED = unknown("some", "a"), unknown("some", "a", "got")
+HARD = "{v like a | crack(v) == crack(a)}"
 THING = SPEC.sorts["Thing"]
 
 
@@ -65,6 +66,7 @@ REDUCTIONS = [
     (f"{F} limit 1 & a", f"{F} limit 1", relayed(1), plan(step("a", "1"))),
     membership(),
     membership(exposed=[None]),
+    (HARD, "a", GOT, step(HARD, "got", exposed=["got"])),
     ("f(a)", LIKE, answer("got", LIKE, exposed=0), step("f(a)", "got")),
     solving("some + 1 == f(got)"),
     solving("warm(some_hue)", unknown("some_hue", "s")),
@@ -129,6 +131,8 @@ FLAWED = [
     ("not a test", *membership(variable="a", formula="a == 0")),
     ("not a test", *membership(variable="w_int", formula="w_int == 0")),
     ("other values", *membership(exposed=["1", "1"])),
+    ("a hard value", HARD, "a", GOT, step(HARD, "got")),
+    ("a hard value", HARD, "a", GOT, step(HARD, "got", exposed=[None])),
     ("other values", *copying("got", exposed=["1"])),
     ("invert a function", *solving("f(some) == got")),
     ("invert a function", *solving("g(got, some + 1) == got")),

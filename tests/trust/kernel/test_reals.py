@@ -1,5 +1,6 @@
 """Exact real numbers, against mpmath at a far higher precision."""
 
+import contextlib
 import itertools
 import math
 import operator
@@ -118,6 +119,7 @@ def test_each_pair_of_a_sample_adds_and_compares_rightly():
         (divide(1, 2 + E), 1 / (2 + mp.e)),
         (divide(E, 1 + E), mp.e / (1 + mp.e)),
         (divide(1 + E, 2 + E), (1 + mp.e) / (2 + mp.e)),
+        (log(E + exp(F(1, 2)) - 3), mp.log(mp.e + mp.sqrt(mp.e) - 3)),
         (log(-log(1 - exp(-1))), mp.log(-mp.log(1 - 1 / mp.e))),
         (log(divide(1 - 9 * E, 2 - E * E)), mp.log((1 - 9 * mp.e) / (2 - mp.e**2))),
     ]
@@ -128,7 +130,7 @@ def test_each_pair_of_a_sample_adds_and_compares_rightly():
 
 def test_a_rational_difference_settles_the_order():
     step = F(1, 10**400)
-    assert E - step < E < E + step
+    assert E - step < E < E + step and E + step > E > E - step
     # Different spellings of one number get different intervals.
     long_way = divide(E * E * E - 1, E * E + E + 1) + 1
     assert long_way == E and operator.eq(E, long_way)
@@ -136,6 +138,16 @@ def test_a_rational_difference_settles_the_order():
 
 def test_the_floor_of_a_whole_number_in_disguise():
     assert math.floor(Irrational((2 + 2 * E).top, (1 + E).top)) == 2
+
+
+def test_the_floor_of_a_large_number_is_right_or_given_up():
+    for power in range(240, 280):
+        with contextlib.suppress(Undecided):
+            assert math.floor(exp(F(power, 4))) == mp.floor(mp.exp(mp.mpf(power) / 4))
+
+
+def test_proportional_sums_have_a_rational_quotient():
+    assert repr(divide(3 + 3 * E, 2 + 2 * E)) == "Fraction(3, 2)"
 
 
 def test_a_common_denominator_is_kept():

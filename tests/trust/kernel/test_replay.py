@@ -102,6 +102,7 @@ def test_tables_are_written_into_what_is_left():
     assert holds("g(2, u) == 0 and (g(1, u) == 3) == (u == 2)", structure)
     assert holds("(z + x >= x and z + x <= x) == true", structure)
     assert holds("(z + x >= x and x * x >= 0) == true", structure)
+    assert holds("not (z + x > 0 and p > 5)[0]", structure)
     assert holds("x < 1 or x >= 1 or false", structure)
     assert not holds("x < 1 or x > 1", structure)
 
@@ -121,6 +122,12 @@ def test_a_sort_keeps_its_size_in_what_is_left(size):
     assert not holds(f"weight(it) - x * x < {last}", up)
     moved = "weight(next(it)) + x == x + weight(it) + (if weight(it) == {} then 0 else {})"
     assert holds(moved.format(last, 1), up) and holds(moved.format(0, -1), down)
+
+
+def test_a_connective_that_one_side_settles_leaves_nothing():
+    assert admits(assuming("x > 0 or p == 0"), Structure(), {}) == ()
+    with pytest.raises(Rejected):
+        admits(assuming("x > 0 and p == 1"), Structure(), {})
 
 
 def test_a_sort_may_have_an_element_for_every_integer():
@@ -197,6 +204,8 @@ def test_a_flaw_in_a_family_may_be_left_for_a_solver():
     assert not stands(f"{GUESS} limit 3", "j <= n limit 2", family())
     assert not stands(f"{GUESS} limit 3", high, family(), assuming("x * x > n - 2"))
     assert not stands(f"{GUESS} limit 3", high, family(), assuming("x * x + n >= 0"))
+    both = family(query={"j": "i", "x": "0"}, key=("j", "x"))
+    assert not stands(f"{GUESS} limit 3", high, both)
     many = 10**6
     halves = family(many, {"n": "floor(i / 2)"}, {"j": "floor(i / 2)"})
     assert not stands(*guesses(many, many - 1), halves)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from ieo_verify.core.sorts import BOOL, REAL, Vector
+from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import (
     Op,
     Role,
@@ -29,18 +29,30 @@ from ieo_verify.kernel.evaluate import Valuation, constant
 from ieo_verify.kernel.reals import Irrational
 from ieo_verify.logic.normal import Normaliser
 from tests.trust import notation
-from tests.trust.random_terms import random_term, random_value, random_values
+from tests.trust.random_terms import REALS, SYMBOLS, random_term, random_value, random_values
 from tests.trust.solving import is_valid, is_wrongly_shown
 
 randoms = st.randoms(use_true_random=True)
 
+# The normaliser may be given any of these that are true, and learns from them what is positive.
+SIGNS = [
+    build(op, *sides)
+    for symbol in (*SYMBOLS[REAL], *SYMBOLS[INT], *SYMBOLS[REALS])
+    for ends in [(Op.MIN, Op.MAX) if symbol.sort == REALS else ()]
+    for number in [build(end, var(symbol)) for end in ends] or [var(symbol)]
+    for bound in map(literal, (-1, 0, 1))
+    for sides in ((number, bound), (bound, number))
+    for op in (Op.LT, Op.LE, Op.GT, Op.GE)
+]
+
 
 @given(randoms)
 def test_the_normal_form_has_the_same_value(random):
-    normal, compared = Normaliser(), 0
+    compared = 0
     for _ in range(10):
         term = random_term(random, depth=random.choice((2, 3, 4)), transcendental=True)
         valuation = Valuation(Structure(), random_values(random))
+        normal = Normaliser(filter(valuation.of, random.sample(SIGNS, 40)))
         try:
             pairs = [(valuation.of(t), valuation.of(normal(t))) for t in subterms(term)]
             differing = [pair for pair in pairs if pair[0] != pair[1]]

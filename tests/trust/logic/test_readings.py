@@ -104,6 +104,11 @@ def test_inclusion_is_false_across_sorts():
     assert literal.base_rule(member("a"), member("{a}")) == "1c"
 
 
+def test_rule_1c_asks_that_high_determine_low():
+    assert is_valid(literal.determines(high=member("a"), low=member("a * a")))
+    assert not is_valid(literal.determines(high=member("a * a"), low=member("a")))
+
+
 class Speller:
     """A judge whose truth values are the text of the rule's premises."""
 
