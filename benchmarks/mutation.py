@@ -174,7 +174,15 @@ def main():
 
     session = Session(paths, skip)
     with contextlib.chdir(ROOT):
-        flags = ["-qs", "--no-header", "--tb=no", "--disable-warnings", "--assert=plain", "-p", "no:cacheprovider"]
+        flags = [
+            "-qs",
+            "--no-header",
+            "--tb=no",
+            "--disable-warnings",
+            "--assert=plain",
+            "-p",
+            "no:cacheprovider",
+        ]
         if code := pytest.main([*flags, *options.tests], plugins=[session]):
             return code
     harmless = sum(mutant.name in HARMLESS for mutant in session.survivors)

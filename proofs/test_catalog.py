@@ -1,4 +1,4 @@
-"""The catalog at other numbers of classes: what changes, and that nothing is left open by chance."""
+"""The catalog at other numbers of classes: what changes, and that nothing is open by chance."""
 
 from functools import cache
 from importlib.resources import files

@@ -115,7 +115,7 @@ class Refuter:
         return found
 
     def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
-        formulas = {**goal.high, None: goal.differs}
+        formulas: dict[Member | None, Term] = dict([*goal.high.items(), (None, goal.differs)])
         everything = list(formulas.values())
         if effort is Effort.SOLVE:
             for pins in templates(connected(self._assumptions, everything)):

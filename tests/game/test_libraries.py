@@ -1,12 +1,19 @@
 """Attacks of Foolbox, ART and torchattacks, unchanged, on the built-in digits."""
 
+import getpass
+import tempfile
+from pathlib import Path
+
 import pytest
+from filelock import FileLock
 
 from ieo_verify.game import from_art, from_foolbox, from_torchattacks, pgd
 from tests.game.toys import audited, game
 
 foolbox = pytest.importorskip("foolbox")
-evasion = pytest.importorskip("art.attacks.evasion")
+# ART's first import writes a settings file, and fails if another worker is writing it too.
+with FileLock(Path(tempfile.gettempdir(), f"ieo-art-{getpass.getuser()}.lock")):
+    evasion = pytest.importorskip("art.attacks.evasion")
 torchattacks = pytest.importorskip("torchattacks")
 
 pytestmark = pytest.mark.filterwarnings("ignore")
