@@ -144,9 +144,10 @@ def _check_computable(
     root: Term, known: Mapping[Symbol, Member | None], local: Iterable[Symbol]
 ) -> None:
     require(not root.hard, "a witness evaluates something hard")
-    for symbol in root.free.difference(local, known):
-        require(symbol.role in _OPEN_TO_ALL, f"a witness reads {symbol.name}, which it is not told")
-    sets = {var(symbol): member for symbol, member in known.items() if member is not None}
+    for symbol in root.free.difference(local):
+        told = symbol in known or symbol.role in _OPEN_TO_ALL
+        require(told, f"a witness reads {symbol.name}, which it is not told")
+    sets = {var(symbol): member for symbol in root.free if (member := known.get(symbol))}
     require(root not in sets, "a set is used as a value")
     for term in subterms(root):
         is_query = term.op in (Op.HAS, Op.COVERS)

@@ -33,7 +33,7 @@ from ..core.terms import (
 from ..core.worlds import Structure, Value, World, parameters_of, value_in
 from .answers import Setting, identical, rules_out
 from .errors import Undecided, require
-from .evaluate import constant, domain, evaluate, inhabits
+from .evaluate import Valuation, constant, domain, evaluate, inhabits
 from .residual import settle
 
 
@@ -66,11 +66,16 @@ def admits(spec: Spec, structure: Structure, *worlds: World) -> tuple[Term, ...]
     for world in worlds:
         _check_values(world, structure)
     left: list[Term] = []
+    valuations = [Valuation(structure, world) for world in worlds]
     for assumption in spec.assumptions:
-        for formula in dict.fromkeys(Setting(world).put(assumption.formula) for world in worlds):
-            complaint = f"a world breaks the assumption {assumption.text}"
-            left += settle(everywhere(formula), structure, complaint)
-    return tuple(left)
+        formula = everywhere(assumption.formula)
+        complaint = f"a world breaks the assumption {assumption.text}"
+        for valuation in valuations if formula.secret else valuations[:1]:
+            try:
+                require(valuation.of(formula), complaint)
+            except Undecided:
+                left += settle(Setting(valuation.values).put(formula), structure, complaint)
+    return tuple(dict.fromkeys(left))
 
 
 def effect(evidence: Counterexample, member: Member) -> tuple[bool, bool]:

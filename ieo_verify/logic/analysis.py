@@ -66,6 +66,9 @@ def _log_facts(term: Term) -> Iterator[Term]:
         logs += (build(Op.LOG, arg) for arg in inner.args)
         combined = build(Op.ADD if inner.op is Op.MUL else Op.SUB, *logs[1:])
         yield implies(conjoin(_less(_ZERO, arg) for arg in inner.args), equal(term, combined))
+    for log in list(logs[1:]):
+        if log.args[0].op is Op.DIV:  # the normal form of a / b is a * (1 / b)
+            yield from _log_facts(log)
     for log in logs:
         yield implies(_less(_ZERO, log.args[0]), equal(build(Op.EXP, log), log.args[0]))
 

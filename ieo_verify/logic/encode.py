@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ..core.sorts import Sort, Uninterpreted, Vector
 from ..core.terms import (
@@ -34,6 +35,8 @@ from .instances import expand, finite_instances, skolemise, with_instances
 from .normal import Normaliser
 from .obligations import Obligation
 from .smtlib import Script
+
+_MOST_REMEMBERED = 2**15  # each obligation of a spec has all its assumptions as premises
 
 
 @dataclass(frozen=True)
@@ -181,6 +184,7 @@ def _is_absurd(formulas: Sequence[Term]) -> bool:
     return FALSE in stated or any(stated.issuperset(parts) for parts in denied)
 
 
+@lru_cache(maxsize=_MOST_REMEMBERED)
 def _closed(formula: Term) -> Term:
     """The formula with the role BOUND on its quantified variables and on no others."""
 
@@ -220,5 +224,6 @@ def about_all_of(sorts: Container[Sort], formulas: Iterable[Term]) -> list[Term]
     ]
 
 
-def _names(term: Term) -> list[Symbol | Function]:
-    return [*term.free, *functions_of([term])]
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def _names(term: Term) -> tuple[Symbol | Function, ...]:
+    return (*term.free, *functions_of([term]))

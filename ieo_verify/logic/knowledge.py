@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from ..core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape
 from ..core.sorts import INT, item_of
@@ -45,7 +46,12 @@ def for_every_query(formula: Term) -> Term:
 
 def assumed(assumptions: Iterable[Assumption], worlds: int = 1) -> tuple[Term, ...]:
     """What holds of worlds 0, 1, ..."""
-    closed = [for_every_query(assumption.formula) for assumption in assumptions]
+    return _assumed(tuple(assumption.formula for assumption in assumptions), worlds)
+
+
+@lru_cache(maxsize=32)  # each obligation of a spec starts from the same ones
+def _assumed(formulas: tuple[Term, ...], worlds: int) -> tuple[Term, ...]:
+    closed = [for_every_query(formula) for formula in formulas]
     return tuple(dict.fromkeys(in_world(f, world) for world in range(worlds) for f in closed))
 
 

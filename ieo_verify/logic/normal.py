@@ -320,6 +320,14 @@ class Normaliser:
             if not vectors:
                 self.sized = True
                 coefficient *= vector.sort.length
+            elif any(factor.op is Op.VECTOR for factor in vectors):
+                written = self.term({vectors: 1})
+                entries = (self._index(written, literal(i)) for i in range(vector.sort.length))
+                total = add(map(self.polynomial, entries))
+                totals += (
+                    {self._monomial((*scalars, *m)): coefficient * c} for m, c in total.items()
+                )
+                continue
             elif not self._is_softmax(vectors):
                 scalars += (build(Op.SUM, self.term({vectors: 1})),)
             totals.append({self._monomial(scalars): coefficient})

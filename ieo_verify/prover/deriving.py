@@ -30,6 +30,7 @@ _MOST_ROWS = 200
 _DEEPEST_PEEL = 8
 
 Equation = tuple[tuple[Symbol, ...], Term, Term]
+_Done = dict[Term, Term | None]
 
 
 def is_open(term: Term) -> bool:
@@ -94,10 +95,15 @@ class Derivation:
             if found is not None:
                 yield found
 
-    def _express(self, root: Term, guess: Mapping[Term, Term], rewrites: int) -> Term | None:
-        done: dict[Term, Term | None] = {}
+    def _express(
+        self, root: Term, guess: Mapping[Term, Term], rewrites: int, done: _Done | None = None
+    ) -> Term | None:
+        done = {} if done is None else done
+        factors: _Done = {}
 
         def needs_work(term: Term) -> bool:
+            if term in done:
+                return False
             found = term if is_open(term) else self._at_hand(term) or guess.get(term)
             if found is not None:
                 done[term] = as_sort(found, term.sort, loosely=term in guess)
@@ -106,7 +112,8 @@ class Derivation:
         for term in subterms(root, enter=needs_work):
             if term not in done:
                 args = [done[arg] for arg in term.args]
-                found = _rebuilt(term, args) or self._linear(term, guess, rewrites)
+                found = _rebuilt(term, args) or self._linear(term, guess, rewrites, factors)
+                found = found or self._by_entries(term)
                 done[term] = found or (self._rewritten(term, rewrites - 1) if rewrites else None)
         return done[root]
 
@@ -137,7 +144,9 @@ class Derivation:
                 )
         return hidden, known
 
-    def _linear(self, term: Term, guess: Mapping[Term, Term], rewrites: int) -> Term | None:
+    def _linear(
+        self, term: Term, guess: Mapping[Term, Term], rewrites: int, done: _Done
+    ) -> Term | None:
         if not is_numeric(term.sort) or not self._rows:
             return None
         polynomial = self.normal.polynomial(self.normal(term))
@@ -147,11 +156,22 @@ class Derivation:
         ):
             return None
         for monomial, coefficient in hidden.items():
-            factors = [self._express(factor, guess, 0) for factor in monomial]
+            factors = [self._express(factor, guess, 0, done) for factor in monomial]
             if None in factors:
                 return None
             known = add([known, {tuple(filter(None, factors)): coefficient}])
         return as_sort(_written(known), term.sort)
+
+    def _by_entries(self, term: Term) -> Term | None:
+        if not isinstance(term.sort, Vector) or term.sort.length > len(self._known):
+            return None
+        entries: list[Term] = []
+        for i in range(term.sort.length):
+            entry = build(Op.INDEX, term, literal(i))
+            if (found := self._at_hand(entry) or self._linear(entry, {}, 0, {})) is None:
+                return None
+            entries.append(found)
+        return as_sort(build(Op.VECTOR, *entries), term.sort)
 
     def _rewritten(self, term: Term, rewrites: int) -> Term | None:
         if term.op not in (Op.SYMBOL, Op.APPLY):

@@ -97,10 +97,11 @@ def _choices(
     lows: Sequence[Part], highs: Sequence[Part]
 ) -> Iterator[tuple[tuple[int, ...], tuple[int, ...], int]]:
     """Parts of High that the variants change, parts of Low that can afford to ask, and how many."""
-    for size in range(1, min(len(highs), _MOST_CHOICES)):
+    # The more parts a variant may change, the easier it is to find.
+    for size in reversed(range(1, min(len(highs), _MOST_CHOICES))):
         for touched in itertools.combinations(range(1, len(highs)), size):
             count = 1 + sum(highs[i].budget or 0 for i in touched)
-            able = [i for i, part in enumerate(lows) if queries_of(*part.members)]
+            able = [i for i, part in enumerate(lows) if part.members]
             for asking in dict.fromkeys([*((i,) for i in able), tuple(i for i in able if i)]):
                 if sum(lows[i].budget or count for i in asking) >= count:
                     yield touched, asking, count
@@ -110,7 +111,7 @@ def _designs(
     count: int, own: Sequence[Term], roots: Sequence[Term], asked: Sequence[Symbol]
 ) -> Iterator[_Design]:
     hidden = symbols_of(roots, Role.SECRET, Role.DECOY)
-    keys = symbols_of(own, Role.QUERY)
+    keys = symbols_of(own, Role.QUERY) or tuple(asked)
     for key in (s for s in keys if isinstance(s.sort, Uninterpreted) or s.sort in (INT, REAL)):
         near = {key.sort, *(symbol.sort for symbol in symbols_of(own, Role.SECRET))}
         far = near | {s.sort for s in hidden} | {f.result for f in functions_of(roots)}

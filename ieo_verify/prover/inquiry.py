@@ -18,6 +18,7 @@ from ..core.terms import (
     Term,
     apply,
     build,
+    fill,
     functions_of,
     literal,
     substitute,
@@ -167,7 +168,7 @@ class Inquiry:
         elif isinstance(sort, Vector) and is_numeric(sort) and sort.length < _MOST_QUERIES:
             places = range(sort.length)
             units = (build(Op.VECTOR, *(literal(int(i == j)) for j in places)) for i in places)
-            values = [*values, *units]
+            values = [*values, *units, fill(literal(1), sort.length)]
         return [*own, *values]
 
     def likely_values(self, sort: Sort) -> list[Term]:

@@ -9,7 +9,18 @@ from dataclasses import replace
 from ..core.evidence import Answer, Plan, Step, Witness, calls_for
 from ..core.shapes import Member, Part
 from ..core.sorts import INT
-from ..core.terms import Op, Role, Symbol, Term, build, conjoin, literal, substitute, var
+from ..core.terms import (
+    Op,
+    Role,
+    Symbol,
+    Term,
+    build,
+    conjoin,
+    literal,
+    substitute,
+    symbols_of,
+    var,
+)
 from ..kernel.form import cost
 from .inquiry import Asking
 from .modelling import models
@@ -45,8 +56,10 @@ def plan_of(part: int, reductions: Sequence[Reduction], highs: Sequence[Part]) -
 
 
 def _renamed(step: Step, names: Mapping[Symbol, Symbol]) -> Step:
+    read = (*symbols_of(step.terms, Role.ANSWER), *(u.among for u in step.unknowns if u.among))
+    names = {old: names[old] for old in read}
     numbered = enumerate((unknown.symbol for unknown in step.unknowns), 1)
-    names = {**names, **{old: replace(old, name=f"u{number}") for number, old in numbered}}
+    names |= {old: replace(old, name=f"u{number}") for number, old in numbered}
     terms = {old: var(new) for old, new in names.items()}
     return Step(
         step.member,

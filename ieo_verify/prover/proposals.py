@@ -83,6 +83,9 @@ def _transfers(base: Values, head: int) -> Iterator[tuple[Values, Values]]:
         moved[i], moved[j] = base[i] * (1 - share), base[j] + base[i] * share
         yield base, tuple(moved)
     yield from ((base, _swapped(base, i, j)) for i, j in places if i < j)
+    if head > 2:  # the same gap between the first two, at another ratio
+        gain = Fraction(base[2]) / 4
+        yield base, (base[0] + gain, base[1] + gain, base[2] - 2 * gain, *base[3:])
 
 
 def _late_swaps(length: int) -> Iterator[tuple[Values, Values]]:

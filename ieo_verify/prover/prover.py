@@ -131,8 +131,9 @@ class Prover:
         """Under the knowledge reading. `quick` leaves solve steps out."""
         self._solver.renew()
         found: dict[Member, Reduction] = {}
+        highs = available(high)
         for member in available(low):
-            reduction = self._steps.find(member, available(high), Asking.ANYWHERE, quick=quick)
+            reduction = self._steps.find(member, highs, Asking.ANYWHERE, quick=quick)
             if reduction is None:
                 return None
             found[member] = reduction
@@ -210,10 +211,9 @@ class Prover:
         self, low: Shape, high: Shape, found: Mapping[Member, Reduction]
     ) -> Proved | None:
         """The witness with one plan for each part of Low, if that fits the budgets."""
+        highs = parts(high)
         plans = (
-            replace(
-                plan_of(index, [found[m] for m in part.members], parts(high)), share=part.budget
-            )
+            replace(plan_of(index, [found[m] for m in part.members], highs), share=part.budget)
             for index, part in enumerate(parts(low))
             if part.members
         )

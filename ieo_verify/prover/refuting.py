@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ..core.evidence import Counterexample
 from ..core.shapes import Member, Ordered, queries_of, terms_of
-from ..core.terms import Function, Op, Role, Symbol, Term, apply, negate, var
+from ..core.terms import Function, Op, Role, Symbol, Term, apply, negate, symbols_of, var
 from ..core.worlds import Table, default, parameters_of, value_in
 from ..kernel.replay import effect, replay
 from ..logic.encode import connected
@@ -18,10 +18,13 @@ from .background import Background, accepted, split, templates
 from .extraction import Model
 from .minimising import minimised
 from .modelling import LADDER, Pins, models
+from .nudges import nudges
 from .sampling import Sampler, vector_leaves
 from .validity import Validity
 
 _MOST_REMEMBERED = 12
+_MOST_UNRELATED = 16
+_DEEP = 40
 
 
 @dataclass(frozen=True)
@@ -109,10 +112,29 @@ class Refuter:
     def minimised(self, found: Counterexample, high: tuple[Member, ...]) -> Counterexample:
         """Once for each counterexample: it is remembered in its small form."""
         if id(found) not in self._small:
-            found = minimised(found, lambda proposal: self._replay(proposal, high))
+            found = self._minimised(found, high)
             self._found[found.member].insert(0, found)
             self._small[id(found)] = found
         return found
+
+    def _minimised(self, found: Counterexample, high: tuple[Member, ...]) -> Counterexample:
+        """Among many assumptions, attempts meet the related ones alone, and the result all."""
+        terms, assumptions = terms_of(found.member, *high), self._spec.assumptions
+        near = set(connected([assumption.formula for assumption in assumptions], terms))
+        if len(assumptions) - len(near) > _MOST_UNRELATED:
+            kept = tuple(assumption for assumption in assumptions if assumption.formula in near)
+            related = set(symbols_of((*terms, *near)))
+            worlds = found.actual, found.other
+            actual, other = ({s: v for s, v in w.items() if s in related} for w in worlds)
+            rest = {s: v for s, v in found.actual.items() if s not in related}
+            small = minimised(
+                replace(found, actual=actual, other=other),
+                partial(replay, replace(self._spec, assumptions=kept), found.member, Ordered(high)),
+            )
+            small = replace(small, actual={**rest, **small.actual}, other={**rest, **small.other})
+            if accepted(self._validity, partial(self._replay, small, high)) is not None:
+                return small
+        return minimised(found, lambda proposal: self._replay(proposal, high))
 
     def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
         formulas: dict[Member | None, Term] = dict([*goal.high.items(), (None, goal.differs)])
@@ -124,6 +146,10 @@ class Refuter:
         leaves = vector_leaves(terms_of(goal.low, *goal.high))
         needs_them = bool(vector_leaves(goal.low.terms))
         quick = effort is Effort.QUICK
+        # z3 finds better worlds than these, so they come first only where it may get stuck.
+        if not leaves and quick == any(formula.depth > _DEEP for formula in everything):
+            near = connected(self._assumptions, everything)
+            yield from nudges(goal.differs, [*goal.high.values(), *near])
         # Low may differ with every vector constant, which is the easiest problem for z3.
         still = self.models(everything, _constant(leaves), LADDER[:1]) if quick else iter(())
         if not needs_them:

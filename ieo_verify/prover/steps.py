@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.evidence import Answer, Plan, Query, Step, calls_for
-from ..core.shapes import Like, Listed, Member, Part, queries_of, terms_of, truths_of
+from ..core.shapes import Like, Listed, Member, Ordered, Part, queries_of, terms_of, truths_of
 from ..core.sorts import is_numeric, join
 from ..core.terms import Op, Role, Symbol, Term, build, conjoin, conjuncts, symbols_of, var
 from ..kernel.errors import Rejected
@@ -25,6 +25,7 @@ from .validity import Validity
 
 _MOST_GUESSES = 3  # that are put to the solver
 _MOST_DROPPED = 40
+_MANY_MEMBERS = 32  # past this, a member that High has itself is sought in no other
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class StepSearch:
         self._refuter = refuter
         self._assumptions = assumed(validity.spec.assumptions)
         self._equations = equations_of(self._assumptions)
-        used = terms_of(*(oracle.shape for oracle in validity.spec.oracles.values()))
+        used = terms_of(Ordered(tuple(oracle.shape for oracle in validity.spec.oracles.values())))
         self._normal = Normaliser(with_instances([*self._assumptions, *mentions(used)]))
         self._names: dict[tuple[Member, Query, int | None], Symbol] = {}
         self._found: dict[tuple[Member, tuple[Member, ...], Asking, bool], Reduction | None] = {}
@@ -51,6 +52,8 @@ class StepSearch:
         self, low: Member, high: tuple[Member, ...], asking: Asking, *, quick: bool
     ) -> Reduction | None:
         """A term or a set of known values if there is one, and else (unless quick) a solve step."""
+        if len(high) > _MANY_MEMBERS and low in high:
+            high = (low,)
         key = low, high, asking, quick
         if key not in self._found:
             timeouts = self._validity.solver.timeouts
@@ -135,15 +138,24 @@ class StepSearch:
             if not inquiry.answers and any(map(queries_of, high)) and not tried:
                 tried.add(Step(low))
                 continue  # nothing has been asked yet
-            for assuming in (False, True) if near else (False,):
-                for step in Abstraction(inquiry, members_only=False).steps(
-                    with_assumptions=assuming
-                ):
-                    if step not in tried and (found := self._checked(inquiry, step, asking)):
-                        return self._readable(inquiry, found, asking) or self._thrifty(
-                            inquiry, found, asking
-                        )
-                    tried.add(step)
+            found = self._solved_once(inquiry, asking, tried, assuming=False)
+            # The assumptions may also save calls.
+            if near and (found is None or (found.step.solves and _calls(found) > 1)):
+                other = self._solved_once(inquiry, asking, tried, assuming=True)
+                found = min(filter(None, (found, other)), key=_calls, default=None)
+            if found is not None:
+                return found
+        return None
+
+    def _solved_once(
+        self, inquiry: Inquiry, asking: Asking, tried: set[Step], *, assuming: bool
+    ) -> Reduction | None:
+        for step in Abstraction(inquiry, members_only=False).steps(with_assumptions=assuming):
+            if step not in tried and (found := self._checked(inquiry, step, asking)):
+                tried.add(step)
+                readable = self._readable(inquiry, found, asking)
+                return readable or self._thrifty(inquiry, found, asking)
+            tried.add(step)
         return None
 
     def _falls_short(self, low: Member, high: tuple[Member, ...], asking: Asking) -> bool:
@@ -202,6 +214,10 @@ class StepSearch:
             if asking is not Asking.IN_PLACE:
                 obligations += tuple(of_entailment(spec, answers, step, inquiry.high))
             yield Reduction(answers, step, obligations[::-1])  # the likeliest to fail is first
+
+
+def _calls(found: Reduction) -> int:
+    return len(calls_for(found.answers))
 
 
 def _of_values(low: Member, values: Sequence[Term | None]) -> Iterator[Step]:

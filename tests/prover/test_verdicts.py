@@ -52,6 +52,7 @@ SPECS = {
         claim [sum(z), softmax(z), x] == S
         claim [g(softmax(z)), x] < [z - z[0], x]
         claim [g(z), x] || P
+        claim [max(softmax(z)) - softmax(z)[rank(z, 2)], x] || [max(z) - z[rank(z, 2)], x]
     """,
     "queries": """
         import paper
@@ -86,6 +87,10 @@ SPECS = {
         claim [floor(a / 3)] || [floor(a / 2)]
         claim [floor(a * 2), floor(a * 3)] < [floor(a * 6)]
         claim [sum(w * v), v] == [w]
+        claim [sum(w * v) + b, v] <= [sum(w * v) + b, v] limit 4
+        claim [w * v, v] <= [w * v, v] limit 1
+        claim [if a * u + b > 0 then a * u + b else 0, u] < [a, b]
+        claim "the range saves two calls": [n] <= [n < guess, guess] limit 5
         claim [n == guess, guess] == [n]
         claim [a < b] < [rising(a), rising(b)]
     """,
@@ -118,6 +123,8 @@ SPECS = {
         claim S !<= S limit 1000000
         claim S limit 1 !<= S limit 0
         claim [colour] <= [colour == ask, ask] limit 2
+        claim [f(theta, 0) + f(theta, 1) + f(theta, 2)] !<= [f(theta, u), u] limit 2
+        claim L limit 111 !<= L limit 100 & S limit 10
         claim [f(theta, u), u] limit 3 < [f(theta, u), u] limit 400
     """,
     "budgets under the catalog's assumptions": """

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ieo_verify.core.terms import Op, build, equal, literal
 from tests.trust.notation import term
 from tests.trust.solving import is_valid, is_wrongly_shown
 
@@ -95,3 +96,9 @@ PAIRS = [
 def test_a_valid_formula_is_shown_and_its_neighbour_is_not(valid, old, new):
     assert is_valid(term(valid))
     assert not is_wrongly_shown(term(valid.replace(old, new)))
+
+
+@pytest.mark.parametrize(("total", "valid"), [("6 * z[0] + 15 * z[2]", True), ("21 * z[0]", False)])
+def test_a_sum_over_a_vector_that_is_written_out(total, valid):
+    weighted = build(Op.MUL, term("3 * a * z"), build(Op.VECTOR, *map(literal, (2, 0, 5))))
+    assert is_valid(equal(build(Op.SUM, weighted), term(f"a * ({total})"))) is valid
