@@ -3,6 +3,10 @@
 The baseline is one incremental solver with two copies of the secrets, in which each pair is a
 push, a check and a pop. It is timed on a sample, and is spared all that `ieo` does besides:
 parsing, witnesses, replay and the diagram. Its answers also check those of `ieo`.
+
+It is asked the question as defined: High agrees at every query, the paper's assumption holds, and
+Low differs at some query. For comparison it is also timed on a question simplified by hand, with
+one query and no assumption, which happens to have the same answers for these oracles.
 """
 
 import argparse
@@ -29,10 +33,13 @@ def spec_text() -> str:
     return "import paper\n" + "\n".join(lines)
 
 
+THING = z3.DeclareSort("Thing")
+QUERY = z3.Const("x", THING)
+
+
 def agreements() -> dict[str, z3.BoolRef]:
     """For each oracle of the paper: its answer in one world does not rule the other out."""
-    thing = z3.DeclareSort("Thing")
-    x = z3.Const("x", thing)
+    thing, x = THING, QUERY
     theta, train, defense, setting, *data = (
         z3.Consts(f"{name} {name}'", thing)
         for name in ("theta", "train", "defense", "setting", "d", "same", "other")
@@ -68,15 +75,19 @@ def agreements() -> dict[str, z3.BoolRef]:
     }
 
 
-def baseline(pairs: list[tuple[int, int]]) -> tuple[list[bool], float, float]:
+def baseline(pairs: list[tuple[int, int]], simplified: bool) -> tuple[list[bool], float, float]:
     """Whether each pair is entailed; and the wall and CPU seconds that one pair takes."""
     agree = agreements()
-    solver = z3.Solver()
+    solver, always = z3.Solver(), agree
+    if not simplified:
+        always = agree | {name: z3.ForAll(QUERY, agree[name]) for name in ("L", "S")}
+        resembles = z3.Function("resembles", THING, THING, z3.BoolSort())
+        solver.add(z3.ForAll(QUERY, resembles(QUERY, QUERY)))
     answers = []
     start, cpu = time.perf_counter(), time.process_time()
     for low, high in pairs:
         solver.push()
-        solver.add(*(agree[name] for name in MODELS[high]))
+        solver.add(*(always[name] for name in MODELS[high]))
         solver.add(z3.Not(z3.And([agree[name] for name in MODELS[low]])))
         answers.append(solver.check() == z3.unsat)
         solver.pop()
@@ -95,7 +106,8 @@ def main() -> int:
     pairs = [tuple(generator.sample(range(count), 2)) for _ in range(options.sample)]
 
     print(machine())
-    answers, wall, cpu = baseline(pairs)
+    answers, wall, cpu = baseline(pairs, simplified=False)
+    _, simplified, _ = baseline(pairs, simplified=True)
     with tempfile.TemporaryDirectory() as folder:
         spec = Path(folder, "threat_models.ieo")
         spec.write_text(spec_text())
@@ -111,6 +123,8 @@ def main() -> int:
     print(f"  {holding:,} pairs hold, {edges:,} covering edges, {len(run.data['unknown'])} unknown")
     ratio = wall * total / run.wall
     print(f"  {ratio:,.0f} times faster by the clock, {cpu * total / run.cpu:,.0f} times by CPU")
+    lean = simplified * total / run.wall
+    print(f"  {lean:,.0f} times faster than the simplified question, at {simplified * 1000:.3f} ms")
     met = [
         report("172,280 pairs hold, with 7,280 edges", (holding, edges) == (172_280, 7_280)),
         report("every pair is decided", not run.data["unknown"]),

@@ -2,30 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
-from typing import Any, ClassVar
-from weakref import WeakValueDictionary
 
+from .sharing import Shared
 from .sorts import Sort, join
 from .terms import Op, Role, Symbol, Term, conjuncts, make, substitute, symbols_of, var
 
 
-class _Shared(type):
-    """Gives one instance for each tuple of (positional) arguments."""
-
-    _instances: ClassVar[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
-
-    def __call__(cls, *args: Any) -> Any:
-        instance = _Shared._instances.get((cls, args))
-        if instance is None:
-            instance = _Shared._instances[cls, args] = super().__call__(*args)
-        return instance
-
-
 @dataclass(frozen=True, eq=False)
-class Element(metaclass=_Shared):
+class Element(metaclass=Shared):
     term: Term
 
     @property
@@ -38,7 +25,7 @@ class Element(metaclass=_Shared):
 
 
 @dataclass(frozen=True, eq=False)
-class Listed(metaclass=_Shared):
+class Listed(metaclass=Shared):
     """The unordered set `{t1, t2, d}`: true members and decoys, not both absent, of one sort."""
 
     truths: tuple[Term, ...]
@@ -59,7 +46,7 @@ class Listed(metaclass=_Shared):
 
 
 @dataclass(frozen=True, eq=False)
-class Like(metaclass=_Shared):
+class Like(metaclass=Shared):
     """`{variable like subject | condition}`: all values that meet the condition."""
 
     variable: Symbol
@@ -92,14 +79,14 @@ class Like(metaclass=_Shared):
 
 
 @dataclass(frozen=True, eq=False)
-class Ordered(metaclass=_Shared):
+class Ordered(metaclass=Shared):
     """`[a, b, ...]`. No Limit stands anywhere inside."""
 
     items: tuple[Shape, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Both(metaclass=_Shared):
+class Both(metaclass=Shared):
     """`left & right`."""
 
     left: Shape
@@ -107,7 +94,7 @@ class Both(metaclass=_Shared):
 
 
 @dataclass(frozen=True, eq=False)
-class Limit(metaclass=_Shared):
+class Limit(metaclass=Shared):
     """`shape limit k`. `constants` names each `const` that k came from."""
 
     shape: Shape

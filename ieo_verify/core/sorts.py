@@ -1,32 +1,40 @@
-"""The sorts of terms."""
+"""The sorts of terms. Equal sorts are one object, since they are compared all the time."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .sharing import Shared
 
-@dataclass(frozen=True, slots=True)
-class Basic:
+
+class _Sort(metaclass=Shared):
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy is the same object."""
+        return type(self), tuple(vars(self).values())
+
+
+@dataclass(frozen=True, eq=False)
+class Basic(_Sort):
     """Bool, Int or Real."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Uninterpreted:
+@dataclass(frozen=True, eq=False)
+class Uninterpreted(_Sort):
     """A sort with equality and nothing else. A structure says how many elements it has."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Enumeration:
+@dataclass(frozen=True, eq=False)
+class Enumeration(_Sort):
     name: str
     members: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Vector:
+@dataclass(frozen=True, eq=False)
+class Vector(_Sort):
     item: Basic
     length: int
 

@@ -43,7 +43,7 @@ _MOST_REMEMBERED = 2**15  # each obligation of a spec has all its assumptions as
 class Encoding:
     formulas: tuple[Term, ...]
     sized: bool  # it depends on a vector length or a `const`
-    last: bool = True  # no more precise one follows
+    quantified: bool = False  # a solver may search it without end
     rough: bool = False  # it is quick or of no use
 
     @property
@@ -114,7 +114,7 @@ def encodings(obligation: Obligation) -> Iterator[Encoding]:
             flat = flatten(formulas, flattening, by_shares=stage.by_shares)
             sized |= flattening.sized and vectors
             rough = vectors and (not stage.exact or stage.by_shares)
-            yield Encoding(flat, sized, last=stage == stages[-1], rough=rough)
+            yield Encoding(flat, sized, quantified=stage.quantified, rough=rough)
 
 
 def softmaxed(formulas: Iterable[Term]) -> dict[Term, Term]:

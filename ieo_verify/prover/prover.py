@@ -158,7 +158,11 @@ class Prover:
             self._solver.renew()
             if self._steps.find(member, highs, Asking.ANYWHERE, quick=True):
                 continue
-            if effort is Effort.SOLVE and self._entails(member, highs, share=0.3):
+            # Nothing refutes what is entailed. Showing that can take long, so it comes in steps.
+            if effort is Effort.SOLVE:
+                if self._validity.holds_plainly(entailment(self.spec, member, highs), share=0.3):
+                    continue
+            elif effort is Effort.PERSIST and self._entails(member, highs, share=0.3):
                 continue
             self._solver.renew()
             if found := self._refuter.refute(member, highs, effort):
@@ -167,21 +171,25 @@ class Prover:
         return None
 
     def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
-        timeouts = self._solver.timeouts
-        verdict = (
-            self.prove(low, high, quick=True) or self.refute(low, high) or self.prove(low, high)
-        )
+        verdict: Verdict | None = self.prove(low, high, quick=True)
+        at_first = self._solver.timeouts
+        verdict = verdict or self.refute(low, high)
+        after_refuting = self._solver.timeouts
+        verdict = verdict or self.prove(low, high)
         if isinstance(verdict, Refuted) and isinstance(verdict.counterexample, Counterexample):
             small = self._refuter.minimised(verdict.counterexample, available(high))
             return replace(verdict, counterexample=small)
         if verdict is not None:
             return verdict
-        reason = self._obstacle(low, high, self._solver.timeouts > timeouts)
+        reason = Reason.TIMEOUT
+        if self._solver.timeouts == after_refuting:
+            reason = self._obstacle(low, high)
+        # What is entailed has no counterexample, however long the search for one.
+        if after_refuting > at_first and reason is not Reason.NO_EFFICIENT_WITNESS:
+            reason = Reason.TIMEOUT
         return Unknown(reason, _HINTS[reason], self._scope(low, high))
 
-    def _obstacle(self, low: Shape, high: Shape, timed_out: bool) -> Reason:
-        if timed_out:
-            return Reason.TIMEOUT
+    def _obstacle(self, low: Shape, high: Shape) -> Reason:
         highs = available(high)
         missing = [
             m

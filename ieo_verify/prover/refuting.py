@@ -25,6 +25,7 @@ from .validity import Validity
 _MOST_REMEMBERED = 12
 _MOST_UNRELATED = 16
 _DEEP = 40
+_SMALL = 3  # rungs of the ladder
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Goal:
 class Effort(enum.Enum):
     QUICK = enum.auto()  # the first concrete proposals, and the smallest worlds
     SAMPLE = enum.auto()  # all concrete proposals
-    SOLVE = enum.auto()  # z3, on ever larger worlds
+    SOLVE = enum.auto()  # z3, on small worlds
+    PERSIST = enum.auto()  # z3, on ever larger worlds
 
 
 class Refuter:
@@ -79,6 +81,8 @@ class Refuter:
     def refute(self, low: Member, high: tuple[Member, ...], effort: Effort) -> Refutation | None:
         if (low, high, effort) in self._failed:
             return None
+        if effort is Effort.PERSIST and (low, high, Effort.SOLVE) not in self._failed:
+            return None  # the small worlds already took too long
         timeouts = self._validity.solver.timeouts
         same = {member: for_every_query(identical(member)) for member in high}
         goal = Goal(low, negate(compatible(low)), same, lambda found: self._replay(found, high))
@@ -139,9 +143,10 @@ class Refuter:
     def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
         formulas: dict[Member | None, Term] = dict([*goal.high.items(), (None, goal.differs)])
         everything = list(formulas.values())
-        if effort is Effort.SOLVE:
+        if effort in (Effort.SOLVE, Effort.PERSIST):
+            ladder = LADDER[:_SMALL] if effort is Effort.SOLVE else LADDER[_SMALL:]
             for pins in templates(connected(self._assumptions, everything)):
-                yield from self.models(everything, pins, LADDER)
+                yield from self.models(everything, pins, ladder)
             return
         leaves = vector_leaves(terms_of(goal.low, *goal.high))
         needs_them = bool(vector_leaves(goal.low.terms))

@@ -134,7 +134,7 @@ class RuleSearch:
         return self._refuted(leaf, goal) or leaf
 
     def _refuted(self, leaf: RuleTree, goal: Goal) -> RuleTree | None:
-        efforts = [Effort.SOLVE] if goal.outsider else list(Effort)
+        efforts = [Effort.SOLVE, Effort.PERSIST] if goal.outsider else list(Effort)
         for effort in () if self._quick else efforts:
             self._validity.solver.renew()
             if found := self._refuter.search(goal, effort):

@@ -50,6 +50,10 @@ class Validity:
         """Whether all were shown, each in a `share` of the time; with 0, no solver is asked."""
         return all(self._proof(obligation, share) for obligation in obligations)
 
+    def holds_plainly(self, obligation: Obligation, share: float) -> bool:
+        """Whether it was shown without putting a quantifier to the solver."""
+        return self._proof(obligation, share, quantified=False) is not None
+
     def holds_as_easily(
         self, obligations: Iterable[Obligation], shown: Iterable[Obligation]
     ) -> bool:
@@ -84,7 +88,14 @@ class Validity:
                 return lighter, found
         return obligation, proof
 
-    def _proof(self, obligation: Obligation, share: float, most_tries: int = _ALL) -> _Proof | None:
+    def _proof(
+        self,
+        obligation: Obligation,
+        share: float,
+        most_tries: int = _ALL,
+        *,
+        quantified: bool = True,
+    ) -> _Proof | None:
         if obligation in self._proofs:
             return self._proofs[obligation]
         if not share or not most_tries:
@@ -93,6 +104,8 @@ class Validity:
             return self._proofs.setdefault(obligation, _Proof(encoding.sized, 0))
         settled = True
         for tries, encoding in enumerate(encodings(obligation), 1):
+            if encoding.quantified and not quantified:
+                return None
             outcome = Outcome.UNSAT
             if not encoding.is_absurd:
                 outcome = self._outcome(

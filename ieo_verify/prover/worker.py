@@ -20,10 +20,14 @@ _BEYOND_LINEAR = re.compile(
 )
 
 
-def _answer(script: str, questions: str, seconds: float) -> tuple[str, str]:
-    # A new context each time: otherwise an answer can depend on earlier queries.
+def _fresh() -> z3.Context:
+    """Each query gets its own: otherwise an answer can depend on earlier queries."""
     context = z3.Context()
+    z3.Z3_eval_smtlib2_string(context.ref(), '(echo "")')  # sets its parser up
+    return context
 
+
+def _answer(context: z3.Context, script: str, questions: str, seconds: float) -> tuple[str, str]:
     def run(commands: str) -> str:
         return str(z3.Z3_eval_smtlib2_string(context.ref(), commands)).strip()
 
@@ -52,13 +56,15 @@ def main() -> None:
     z3.set_param("memory_max_size", _MOST_MEGABYTES)
     # Where every model is infinite, z3 would go on guessing finite ones until its time is up.
     z3.set_param("smt.mbqi.max_iterations", _MOST_GUESSES)
+    context = _fresh()
     for line in sys.stdin:
         script, questions, seconds = json.loads(line)
         # z3 can run far past its own limit. This watchdog is in C and ends the process.
         faulthandler.dump_traceback_later(seconds * 1.1 + 0.5, exit=True)
-        reply = _answer(script, questions, seconds)
+        reply = _answer(context, script, questions, seconds)
         faulthandler.cancel_dump_traceback_later()
         print(json.dumps(reply), flush=True)
+        context = _fresh()  # while the prover is busy with the reply
 
 
 if __name__ == "__main__":
