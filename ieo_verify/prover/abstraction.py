@@ -75,6 +75,11 @@ class Abstraction:
     def _heard(self) -> Iterator[Term]:
         inquiry = self._inquiry
         for symbol, answer in inquiry.answers.items():
+            for variable, term in answer.query:  # a query by cases is kept as it was computed
+                if term.op is Op.IF:
+                    self._done.setdefault(
+                        inquiry.truth.queries[symbol][variable], self._abstract(term)
+                    )
             if isinstance(answer.member, Element) or answer.exposed is not None:
                 yield equal(self._abstract(inquiry.truth.of(var(symbol)), heard=True), var(symbol))
         for symbol, member in inquiry.sets(Listed):

@@ -83,6 +83,24 @@ class Inquiry:
             if len(self.answers) > before:
                 yield
 
+    def follow(self, queries: Sequence[Mapping[Symbol, Term]]) -> None:
+        """Ask at these queries, in terms of the spec, and nowhere else."""
+        next(self.rounds(wide=False))
+        for query in queries:
+            known = {s: term for s, value in query.items() if (term := self.derivation.term(value))}
+            for member in filter(queries_of, self.high):
+                self._ask(member, known)
+
+    def constant_queries(self) -> list[dict[Symbol, Term]]:
+        """Every query to High over finite sorts and likely integers; none if they are too many."""
+        roots = (*self.low.terms, *terms_of(*self.high), *self.assumptions)
+        whole = [literal(int(n)) for n in sorted({*_numbers(roots)}) if n.denominator == 1]
+        symbols = queries_of(*self.high)
+        values = [finite_values(s.sort) or (whole if s.sort == INT else []) for s in symbols]
+        if math.prod(map(len, values)) > _MOST_QUERIES:
+            return []
+        return [dict(zip(symbols, each, strict=True)) for each in itertools.product(*values)]
+
     def _ask(self, member: Member, query: Mapping[Symbol, Term]) -> None:
         """Ask at a query of computable terms. What it leaves out is Low's own, or any value."""
         in_place = self._asking is Asking.IN_PLACE

@@ -84,6 +84,21 @@ def within_budgets(
     ]
     if [] in options:
         return None
+    found = _shared_out(lows, highs, options, solver)
+    if found or quick:
+        return found
+    for index, (part, own) in enumerate(zip(lows, options, strict=True)):
+        if own is not None:
+            own += _adaptive_options(index, part, highs, search)
+    return _shared_out(lows, highs, options, solver)
+
+
+def _shared_out(
+    lows: Sequence[Part],
+    highs: Sequence[Part],
+    options: Sequence[Sequence[Option] | None],
+    solver: Solver,
+) -> tuple[Witness, list[Reduction]] | None:
     shares: dict[Symbol, Option] = {}
     needs: list[Term] = []
     spent: list[list[Term]] = [[] for _ in highs]
@@ -134,6 +149,15 @@ def _options(
     for reductions in choices:
         for plan in routings(plan_of(index, reductions, highs), highs):
             yield plan, reductions
+
+
+def _adaptive_options(
+    index: int, part: Part, highs: Sequence[Part], search: StepSearch
+) -> Iterator[Option]:
+    each = [Asking.ANYWHERE] * bool(part.budget)
+    for high, asking in itertools.product(highs[1:], (Asking.ONCE, *each)):
+        if reductions := search.adaptive(part, highs[0], high, asking):
+            yield from ((p, reductions) for p in routings(plan_of(index, reductions, highs), highs))
 
 
 def routings(plan: Plan, highs: Sequence[Part]) -> Iterator[Plan]:

@@ -21,6 +21,7 @@ from .abstraction import Abstraction, mentions, narrowed
 from .deriving import Derivation, as_sort, equations_of
 from .inquiry import Asking, Inquiry
 from .refuting import Effort, Refuter
+from .strategies import strategy
 from .validity import Validity
 
 _MOST_GUESSES = 3  # that are put to the solver
@@ -75,6 +76,33 @@ class StepSearch:
             return "a secret or a hard function occurs outside the outputs of the higher side"
         found = (self._checked(inquiry, step, Asking.ANYWHERE) for step in steps)
         return next(filter(None, found), None) or "it was not shown to equal the lower side"
+
+    def adaptive(
+        self, low: Part, free: Part, high: Part, asking: Asking
+    ) -> tuple[Reduction, ...] | None:
+        """Steps for all of a part of Low, whose queries to `high` may depend on its answers."""
+        given = tuple(member for member in free.members if not queries_of(member))
+        inquiries = [self._inquiry(m, (*given, *high.members), asking) for m in low.members]
+        if not (candidates := inquiries[0].constant_queries()):
+            return None
+        queries = strategy(
+            self._refuter,
+            low.members,
+            given,
+            high.members,
+            candidates,
+            calls=high.budget or 0,
+            once=asking is Asking.ONCE,
+        )
+        found = []
+        for inquiry in inquiries if queries is not None else ():
+            inquiry.follow(queries or ())
+            tried: set[Step] = set()
+            steps = (self._solved_once(inquiry, asking, tried, assuming=a) for a in (False, True))
+            known = (self._checked(inquiry, step, asking) for step in self._known(inquiry))
+            if reduction := next(filter(None, itertools.chain(known, steps)), None):
+                found.append(reduction)
+        return tuple(found) if len(found) == len(inquiries) else None
 
     def _inquiry(self, low: Member, high: tuple[Member, ...], asking: Asking) -> Inquiry:
         derivation = Derivation(self._normal, self._equations)

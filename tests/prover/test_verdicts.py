@@ -92,6 +92,7 @@ SPECS = {
         claim [if a * u + b > 0 then a * u + b else 0, u] < [a, b]
         claim "the range saves two calls": [n] <= [n < guess, guess] limit 5
         claim [n == guess, guess] == [n]
+        claim "binary search": [n] <= [n < guess, guess] limit 3
         claim [a < b] < [rising(a), rising(b)]
     """,
     "sets": """
@@ -123,6 +124,12 @@ SPECS = {
         claim S !<= S limit 1000000
         claim S limit 1 !<= S limit 0
         claim [colour] <= [colour == ask, ask] limit 2
+        fn has(Params, Colour) -> Bool
+        oracle Has = [has(theta, ask), ask]
+        oracle Branch = [if has(theta, red) then has(theta, green) else has(theta, blue)]
+        claim "the second query depends on the first answer": Branch <= Has limit 2
+        claim Branch !<= Has limit 1
+        claim [has(theta, if ask == red then blue else red), ask] limit 1 <= Has limit 1
         claim [f(theta, 0) + f(theta, 1) + f(theta, 2)] !<= [f(theta, u), u] limit 2
         claim L limit 111 !<= L limit 100 & S limit 10
         claim [f(theta, u), u] limit 3 < [f(theta, u), u] limit 400
@@ -162,6 +169,10 @@ def test_the_claim_holds_and_the_kernel_accepts_its_evidence(name, position):
     [
         ("set-leaks", "secret a, b: Real claim [b - a] <= [{v like a | v == a or v == b}, a >= b]"),
         ("budget", "secret a, b: Real query u: Real claim [a, b] <= [a * u + b, u] limit 1"),
+        (
+            "budget",
+            "secret n: Int assume 0 <= n and n < 8 query m: Int claim [n] <= [n < m, m] limit 2",
+        ),
         ("no-efficient-witness", "secret a: Real query u: Real claim [a] <= [a > u, u]"),
         (
             "no-efficient-witness",
