@@ -28,7 +28,9 @@ def operate(op: Op, args: Sequence[Term]) -> Term:
         _need(args, 0, _is_truth, "the condition of `if` is a Bool", _COMPARE)
         _alike(args, 1, "the branches of `if` have one sort")
         if _is_vector(args[0].sort) and not (_is_truth(args[1].sort) or is_numeric(args[1].sort)):
-            raise Misfit(0, f"a choice between two {args[1].sort.name} takes one Bool", ALL_ENTRIES)
+            raise Misfit(
+                0, f"a choice between two {args[1].sort.name} takes one Bool", _ALL_ENTRIES
+            )
     elif op in (Op.EQ, Op.NE):
         _alike(args, 0, f"`{op}` compares values of one sort")
     else:
@@ -85,7 +87,7 @@ def a(sort: Sort) -> str:
     return f"{'an' if sort.name[0] in 'AEIOaeio' else 'a'} {sort.name}"
 
 
-ALL_ENTRIES = "to say that every entry is true, write `(...) == true`"
+_ALL_ENTRIES = "to say that every entry is true, write `(...) == true`"
 _COMPARE = "make it a comparison, as in `a != 0`"
 _COUNT = "to count a Bool, write `if b then 1 else 0`"
 _ROUND = "`floor` makes an Int of a Real"

@@ -11,10 +11,25 @@ from ..core.errors import InputError
 from ..core.shapes import Member
 from ..core.sorts import BOOL, INT, REAL, Basic, Enumeration, Sort, Uninterpreted, Vector, item_of
 from ..core.spec import Definition, Oracle
-from ..core.terms import Function, Op, Role, Symbol, Term, apply, forall, literal, subterms, var
+from ..core.terms import (
+    TRUE,
+    Function,
+    Op,
+    Role,
+    Symbol,
+    Term,
+    apply,
+    build,
+    conjoin,
+    conjuncts,
+    forall,
+    literal,
+    subterms,
+    var,
+)
 from . import limits
 from .constants import Number, numeral
-from .operators import ALL_ENTRIES, BUILT_INS, Misfit, a, call_built_in, operate, pass_to
+from .operators import BUILT_INS, Misfit, a, call_built_in, operate, pass_to
 from .scope import Meaning, Scope, check_unreserved, kind_of
 from .syntax import Node, Statement, quoted
 
@@ -123,11 +138,14 @@ class Typer:
         return tuple(sorted({term.ref for term in subterms(*roots) if term.op is Op.NAMED}))
 
     def formula(self, node: Node, what: str) -> Term:
+        """A vector of truths says that each of them holds."""
         term = self.term(node)
-        if term.sort != BOOL:
-            hint = ALL_ENTRIES if item_of(term.sort) == BOOL else "make it a comparison"
-            raise self.error(node, f"{what} is a Bool, but {self._is(node, term)}", hint)
-        return term
+        if item_of(term.sort) != BOOL:
+            message = f"{what} is a Bool, but {self._is(node, term)}"
+            raise self.error(node, message, "make it a comparison")
+        if term.sort == BOOL:
+            return term
+        return conjoin(p if p.sort == BOOL else build(Op.EQ, p, TRUE) for p in conjuncts(term))
 
     def term(self, node: Node) -> Term:
         match node.kind:

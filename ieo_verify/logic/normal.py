@@ -374,6 +374,8 @@ def _exponential(polynomial: Polynomial) -> tuple[int | Fraction, Term] | None:
 def _said_to_be_positive(formula: Term) -> Iterator[Term]:
     """The symbols and applications t of conjuncts like `t > 0`, `1 <= t` and `min(t) > 0`."""
     for part in conjuncts(formula):
+        if part.op is Op.EQ and part.args[1] is TRUE:  # of each entry
+            part = part.args[0]
         if part.op in ORDERINGS:
             small, large = part.args if part.op in (Op.LT, Op.LE) else part.args[::-1]
             large = large.args[0] if large.op is Op.MIN else large

@@ -204,7 +204,8 @@ class Survey:
 
 def name_key(text: str) -> str:
     """The same for `LGV (A)` and `lgv a`, and for `A³` and `A3`."""
-    return re.sub(r"[\s()_\-‐‑–]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return re.sub(r"[\s()_\-‐‑–]+", " ", folded).strip(" .,;:")
 
 
 def model_key(text: str) -> str:

@@ -84,7 +84,7 @@ TYPING = [
     ("secret k: Real[2] oracle O = v + k", "k", "length 3"),
     ("oracle O = a < b < c", "<", "chained"),
     ("assume forall t: Bool. t == p == q", "==", "chained"),
-    ("assume v > 0", "v > 0", "== true"),
+    ("assume v + 1", "v + 1", "make it a comparison"),
     ("assume p & q", "p & q", "`and`"),
     ("oracle O = Thing", "Thing", "not a term"),
     ("oracle O = a oracle P = O + 1", "O", "use `def`"),

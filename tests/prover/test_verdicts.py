@@ -32,6 +32,16 @@ SPECS = {
         claim [floor(p * 10), x] || L
         claim P limit 5 < P limit 6
     """,
+    "comparisons of each entry": """
+        secret p: Real[3]
+        assume p > 0 and sum(p) == 1
+        claim [p[0], p[1]] == [p]
+        claim [log(p)] == [p]
+        claim [min(p) > 0] == []
+        claim [p[2] > 0.1] > []
+        claim [forall k: Real. p < k implies 0.5 < k] == [min(p) >= 0.5]
+        claim [{v like p | v >= 0}] == []
+    """,
     "softmax": """
         import paper
         def z = forward(theta, x)

@@ -46,6 +46,7 @@ SAVED = {
     "expressions": CLEAN.replace("Possible Architectures", "SPA").replace("Training Data", "D"),
     "and": CLEAN.replace("&", "and"),
     "total": CLEAN + "Total,,,,,,,24.39,171.75\n",
+    "stray period": CLEAN.replace("ImageNet,VGG-16", "ImageNet.,VGG-16"),
     "average": CLEAN + "Größe,,,,,ImageNet,Average,24.39,85.875\n",
     "a row of units": HEADER + "\n,,,,-,,,%,%\n" + BODY,
     "header again": CLEAN + HEADER,

@@ -89,6 +89,7 @@ PAIRS = [
     ("a > 1 implies log(a) > 0", "a > 1", "a >= 1"),
     ("log(2) > 0.693 and log(2) < 0.694", "0.693", "0.6932"),
     ("log(1) == 0", "(1)", "(2)"),
+    ("(z > 0) == true implies z / z[0] * z[0] == z", "== true", "== false"),
 ]  # fmt: skip
 
 
