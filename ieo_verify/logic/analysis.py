@@ -16,6 +16,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
+from ..core.sorts import INT
 from ..core.terms import (
     Op,
     Role,
@@ -95,14 +96,17 @@ def refine_floors(formula: Term) -> Term:
     lines: dict[
         tuple[tuple[Monomial, int | Fraction], ...], list[tuple[Term, Fraction, Fraction]]
     ] = {}
-    for term in subterms(formula):
-        if term.op is Op.FLOOR:
-            polynomial = dict(normal.polynomial(normal(term.args[0])))
-            offset = Fraction(polynomial.pop((), 0))
-            slope = abs(Fraction(next(iter(polynomial.values()), 1)))
-            direction = tuple(scale(polynomial, 1 / slope).items())
-            lines.setdefault(direction, []).append((term, slope, offset))
     refined: dict[Term, Term] = {}
+    for term in (term for term in subterms(formula) if term.op is Op.FLOOR):
+        polynomial = dict(normal.polynomial(normal(term.args[0])))
+        if all(factor.sort == INT for monomial in polynomial for factor in monomial):
+            common = math.lcm(*(c.denominator for c in polynomial.values()))
+            refined[term] = _quotient(normal.term(scale(polynomial, common)), common)
+            continue
+        offset = Fraction(polynomial.pop((), 0))
+        slope = abs(Fraction(next(iter(polynomial.values()), 1)))
+        direction = tuple(scale(polynomial, 1 / slope).items())
+        lines.setdefault(direction, []).append((term, slope, offset))
     for direction, floors in lines.items():
         if len(floors) > 1:
             # fine / slope, and the offset times that, are whole for every floor on this line.
@@ -111,5 +115,9 @@ def refine_floors(formula: Term) -> Term:
             for term, slope, offset in floors:
                 k = fine / slope
                 shifted = build(Op.ADD, finest, literal(int(offset * k)))
-                refined[term] = build(Op.FLOOR, build(Op.DIV, shifted, literal(int(k))))
+                refined[term] = _quotient(shifted, int(k))
     return transform(formula, lambda term: refined.get(term, term)) if refined else formula
+
+
+def _quotient(whole: Term, divisor: int) -> Term:
+    return build(Op.FLOOR, build(Op.DIV, whole, literal(divisor)))

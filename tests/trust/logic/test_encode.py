@@ -19,6 +19,8 @@ PAIRS = [
     ("floor(n + 0.5) == n", "n", "a"),
     ("floor(floor(a) / 3) == floor(a / 3)", "/ 3", "* 2 / 3"),
     ("floor((floor(a) + 1) / 3) == floor((a + 1) / 3)", "+ 1", "+ 1.5"),
+    ("floor(n / 2) == floor(m / 2) implies floor(n / 4) == floor(m / 4)", "/ 4", "/ 3"),
+    ("floor(n / 2 + m / 3 + 0.2) * 30 > 15 * n + 10 * m - 25", "25", "19"),
     ("floor(n / 2) * 2 <= n", "<=", "=="),
     ("floor(100 * a) == floor(100 * b) implies floor(10 * a) == floor(10 * b)", "100", "105"),
     (
