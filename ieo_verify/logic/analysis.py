@@ -34,6 +34,7 @@ from ..kernel.errors import Undecided
 from .normal import Monomial, Normaliser, scale
 
 _MOST_COMPARED = 64
+_MOST_CASES = 4  # nested choices that a floor is split by
 _ZERO = literal(0)
 
 
@@ -92,6 +93,7 @@ def refine_floors(formula: Term) -> Term:
 
     Solvers time out on floor(100u) = floor(100v) ⇒ floor(10u) = floor(10v) as it stands.
     """
+    formula = transform(formula, lambda t: _by_cases(t, _MOST_CASES) if t.op is Op.FLOOR else t)
     normal = Normaliser()
     lines: dict[
         tuple[tuple[Monomial, int | Fraction], ...], list[tuple[Term, Fraction, Fraction]]
@@ -117,6 +119,20 @@ def refine_floors(formula: Term) -> Term:
                 shifted = build(Op.ADD, finest, literal(int(offset * k)))
                 refined[term] = _quotient(shifted, int(k))
     return transform(formula, lambda term: refined.get(term, term)) if refined else formula
+
+
+def _by_cases(floor: Term, splits: int) -> Term:
+    """floor(2 * (if p then s else t)) as if p then floor(2 * s) else floor(2 * t)."""
+    inside = subterms(floor.args[0], enter=lambda term: term.op in (Op.ADD, Op.MUL, Op.NEG))
+    choices = [term for term in inside if term.op in (Op.IF, Op.ABS) and term.sort != INT]
+    if len(choices) != 1 or not splits:
+        return floor
+    [choice] = choices
+    condition, *branches = choice.args
+    if choice.op is Op.ABS:
+        condition, branches = _less(condition, _ZERO), [build(Op.NEG, condition), condition]
+    cases = (transform(floor, lambda t, b=b: b if t is choice else t) for b in branches)
+    return build(Op.IF, condition, *(_by_cases(case, splits - 1) for case in cases))
 
 
 def _quotient(whole: Term, divisor: int) -> Term:

@@ -32,6 +32,7 @@ from ..logic.obligations import Truth
 from .deriving import Derivation, any_value, as_sort, is_open
 
 _MOST_QUERIES = 64  # of one member, in one round
+_CALLS = frozenset({Op.APPLY, Op.FLOOR, Op.RANK, Op.SOFTMAX, Op.MAX, Op.MIN, Op.ABS, Op.LOG})
 
 
 class Asking(enum.Enum):
@@ -135,7 +136,7 @@ class Inquiry:
     def _ask_to_match(self, member: Member, targets: Sequence[Term]) -> None:
         variables = queries_of(member)
         outputs = (*truths_of(member), *(member.exposed if isinstance(member, Like) else ()))
-        calls = [term for term in subterms(*member.terms) if term.op is Op.APPLY]
+        calls = [term for term in subterms(*member.terms) if term.op in _CALLS]
         patterns = [p for p in (*outputs, *calls) if not is_open(p) and p.free & set(variables)]
         # Inner terms come first, so that a query may use the answer to an earlier one.
         wanted = [
@@ -148,8 +149,8 @@ class Inquiry:
                 self._ask(member, {s: value for s, value in query.items() if value})
 
     def _solved(self, pattern: Term, term: Term, variables: Sequence[Symbol]) -> dict[Symbol, Term]:
-        """Match two applications whose arguments may be affine in a query variable."""
-        if pattern.op is not Op.APPLY or pattern.ref != term.ref:
+        """Match two calls whose arguments may be affine in a query variable."""
+        if pattern.op not in _CALLS or (pattern.op, pattern.ref) != (term.op, term.ref):
             return {}
         normal, found = self.derivation.normal, dict[Symbol, Term]()
         for mine, theirs in zip(pattern.args, term.args, strict=True):
@@ -158,7 +159,7 @@ class Inquiry:
                 slope = is_numeric(mine.sort) and normal.polynomial(normal(mine)).get(
                     (var(symbol),)
                 )
-                if slope:
+                if slope and join(mine.sort, theirs.sort):
                     offset = substitute(mine, {symbol: any_value(symbol.sort)})
                     value = build(Op.DIV, build(Op.SUB, theirs, offset), literal(slope))
                     if fitted := as_sort(normal(value), symbol.sort):

@@ -60,10 +60,11 @@ def models(
     pins: Pins = Pins(),
     ladder: Iterable[tuple[int, int]] = LADDER,
     queries: Container[str] = (),
+    share: float = 1,
 ) -> Iterator[Model]:
     """Models of the formulas, smallest first: a few for each rung of the ladder that has any.
 
-    `queries` names the query variables, bound or not.
+    `queries` names the query variables, bound or not. Each call gets a `share` of the time.
     """
     stand_ins = StandIns()
     pinned = skolemise(_with_pins(formula, pins, stand_ins) for formula in formulas)
@@ -85,7 +86,7 @@ def models(
                 extraction = Extraction(finite, flattening, stand_ins.exact)
                 flat = flatten([*finite, *extraction.probes], flattening, by_shares=by_shares)
                 script = Script(flat, extraction.terms, numbered=True)
-                outcome, reply = solver.check(script.text, extraction.questions(script))
+                outcome, reply = solver.check(script.text, extraction.questions(script), share)
                 if outcome is Outcome.SAT:
                     for model in extraction.models(script, reply):
                         yield scope.completed(model, pins)

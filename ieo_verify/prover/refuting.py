@@ -9,7 +9,7 @@ from functools import partial
 
 from ..core.evidence import Counterexample
 from ..core.shapes import Member, Ordered, queries_of, terms_of
-from ..core.terms import Function, Op, Role, Symbol, Term, apply, negate, symbols_of, var
+from ..core.terms import Function, Op, Role, Symbol, Term, apply, negate, subterms, symbols_of, var
 from ..core.worlds import Table, default, parameters_of, value_in
 from ..kernel.replay import effect, replay
 from ..logic.encode import connected
@@ -156,7 +156,9 @@ class Refuter:
             near = connected(self._assumptions, everything)
             yield from nudges(goal.differs, [*goal.high.values(), *near])
         # Low may differ with every vector constant, which is the easiest problem for z3.
-        still = self.models(everything, _constant(leaves), LADDER[:1]) if quick else iter(())
+        # Even so it can get stuck on a `floor`, and a proof may well be easier.
+        share = 0.1 if any(t.op is Op.FLOOR for t in subterms(*everything)) else 1
+        still = self.models(everything, _constant(leaves), LADDER[:1], share) if quick else iter(())
         if not needs_them:
             yield from still
         if leaves:
@@ -166,7 +168,11 @@ class Refuter:
         yield from still
 
     def models(
-        self, formulas: Sequence[Term], pins: Pins, ladder: Sequence[tuple[int, int]]
+        self,
+        formulas: Sequence[Term],
+        pins: Pins,
+        ladder: Sequence[tuple[int, int]],
+        share: float = 1,
     ) -> Iterator[Model]:
         """Models with the assumptions that bear on the formulas and pins; then with all of them."""
         touched = [*formulas, *map(var, pins.values), *map(_mention, pins.tables)]
@@ -176,7 +182,7 @@ class Refuter:
         for assumptions in dict.fromkeys([tuple(near), self._assumptions]):
             found = False
             for model in models(
-                self._validity.solver, [*formulas, *assumptions], pins, ladder, self._queries
+                self._validity.solver, [*formulas, *assumptions], pins, ladder, self._queries, share
             ):
                 found = True
                 yield model

@@ -24,7 +24,7 @@ from .refuting import Effort, Refuter
 from .strategies import strategy
 from .validity import Validity
 
-_MOST_GUESSES = 3  # that are put to the solver
+_MOST_GUESSES = 4  # that are put to the solver
 _MOST_DROPPED = 40
 _MANY_MEMBERS = 32  # past this, a member that High has itself is sought in no other
 

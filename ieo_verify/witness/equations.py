@@ -10,13 +10,14 @@ from ..core import terms
 from ..core.errors import InputError
 from ..core.evidence import Step
 from ..core.sorts import REAL, Uninterpreted, Vector, item_of
-from ..core.terms import Op, Role, Symbol, Term, build, literal, var
+from ..core.terms import ORDERINGS, Op, Role, Symbol, Term, build, literal, var
 from ..core.worlds import Structure, Value
 from ..kernel.evaluate import constant, evaluate
 from ..prover.solving import solve
 from .compiler import closure, term_of, values_of
 
 MOST_SOLUTIONS = 64
+_CLEARANCE = Fraction(1, 1000)
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,14 @@ class Problem:
     def solutions(
         self, given: Mapping[Symbol, Value], slacks: Iterable[Fraction]
     ) -> list[dict[Symbol, Value]]:
-        """Those at the first slack that has any."""
+        """Those at the first slack that has any; if one will do, first one clear of all jumps."""
         symbols = [s for s in (*given, *self.unknowns) if isinstance(s.sort, Uninterpreted)]
         size = max((given.get(symbol, 0) for symbol in symbols), default=0) + len(symbols) + 1
         structure = Structure({symbol.sort.name: size for symbol in symbols})
+        if not self.collected and (clear := _clear_of_jumps(self.fits, self.unknowns)):
+            formula = terms.conjoin([self.fits, *clear])
+            if (solution := solve(formula, self.unknowns, given, structure)) is not None:
+                return [solution]
         for slack in slacks:
             found: list[dict[Symbol, Value]] = []
             formula = _loosened(self.fits, slack)
@@ -141,6 +146,20 @@ def _over_probabilities(fits: Term, unknown: Term) -> Term:
 
 def is_real_equation(term: Term) -> bool:
     return term.op is Op.EQ and any(item_of(arg.sort) == REAL for arg in term.args)
+
+
+def _clear_of_jumps(fits: Term, unknowns: Sequence[Symbol]) -> list[Term]:
+    """z3 likes solutions on the edge of a `floor` or a comparison, where floats fall either way."""
+    gaps: list[Term] = []
+    for term in terms.subterms(fits):
+        if term.free.isdisjoint(unknowns) or all(item_of(a.sort) != REAL for a in term.args):
+            continue
+        if term.op is Op.FLOOR:
+            fraction = build(Op.SUB, term.args[0], term)
+            gaps += (fraction, build(Op.SUB, literal(1), fraction))
+        elif term.op in ORDERINGS and literal(0) not in term.args:
+            gaps.append(build(Op.ABS, build(Op.SUB, *term.args)))
+    return [build(Op.EQ, build(Op.GE, gap, literal(_CLEARANCE)), terms.TRUE) for gap in gaps]
 
 
 def _loosened(formula: Term, slack: Fraction) -> Term:

@@ -96,6 +96,8 @@ SPECS = {
         claim [{a, b}] == [max(a, b), min(a, b)]
         claim [floor(a / 3)] || [floor(a / 2)]
         claim [floor(a * 2), floor(a * 3)] < [floor(a * 6)]
+        claim [floor(w + v), v] == [floor(w + v + 0.5), v]
+        claim [argmax(w + v), v] == [argmax(w - v + 1), v]
         claim [sum(w * v), v] == [w]
         claim [sum(w * v) + b, v] <= [sum(w * v) + b, v] limit 4
         claim [w * v, v] <= [w * v, v] limit 1

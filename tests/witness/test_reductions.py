@@ -100,6 +100,13 @@ def test_solve_steps_run(low, high):
         assert trial.passed and not trial.roundings
 
 
+def test_a_solution_is_not_left_on_the_edge_of_a_floor():
+    bench = Bench.of("secret a: Real  query u: Real")
+    low, high = "[floor(abs(a + u) * 7), u]", "[floor(max(a + u, -a - u) * 49), u]"
+    trial = bench.trial(low, high, inputs=100)
+    assert trial.passed and not trial.roundings
+
+
 SCORES = """
     import catalog  def z = logits  fn group(Int) -> Int
     oracle Odds = [log(probs[0]) - log(probs[1]), probs[2], x]
