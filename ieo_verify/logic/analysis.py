@@ -131,8 +131,11 @@ def _by_cases(floor: Term, splits: int) -> Term:
     condition, *branches = choice.args
     if choice.op is Op.ABS:
         condition, branches = _less(condition, _ZERO), [build(Op.NEG, condition), condition]
-    cases = (transform(floor, lambda t, b=b: b if t is choice else t) for b in branches)
-    return build(Op.IF, condition, *(_by_cases(case, splits - 1) for case in cases))
+
+    def case(branch: Term) -> Term:
+        return _by_cases(transform(floor, lambda t: branch if t is choice else t), splits - 1)
+
+    return build(Op.IF, condition, *map(case, branches))
 
 
 def _quotient(whole: Term, divisor: int) -> Term:
