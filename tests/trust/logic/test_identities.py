@@ -11,7 +11,7 @@ from ieo_verify.core.terms import Op, build, conjoin, equal, negate, var
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.evaluate import Valuation, constant
 from ieo_verify.language import parse, parse_side
-from ieo_verify.logic.encode import encodings
+from ieo_verify.logic.encode import encodings, evident
 from ieo_verify.logic.normal import Normaliser
 from ieo_verify.logic.obligations import Obligation
 from tests.trust.logic.test_against_kernel import true_statements
@@ -180,3 +180,28 @@ def test_a_vector_that_is_written_out_fixes_the_size():
     goal = equal(build(Op.MAX, written), term("a"))
     assert is_valid(goal)
     assert all(each.sized for each in encodings(Obligation("a test", (), goal)))
+
+
+@pytest.mark.parametrize(
+    ("premise", "follows", "does_not"),
+    [
+        ("i(a) == n", "i(a) + 1 > n", "i(b) == n"),
+        ("i(a) != n", "i(a) - n != 0", "i(a) > n"),
+        ("forall j: Int. i(j) == 0", "i(n) == 0", "i(a) == 0"),
+        ("forall u: Real. i(u + u) == 0", "i(a + a) == 0", "i(a) == 1"),
+        ("forall u: Real. u > 0 implies i(u) == 0", "i(2) == 0", "i(a) == 0"),
+        ("forall u: Thing. u == s", "t == s", "a == b"),
+        ("n == -3", "floor(n / 2) == -2", "floor(n / -2) == 2"),
+        ("a == 3.5", "floor(a / 2) == 1", "floor(a / 2) == 1.75"),
+        ("z[0] > z[1]", "rank(z, 1) != 1", "softmax(z)[0] > 0.5"),
+    ],
+)
+def test_a_premise_gives_what_follows_from_it_and_no_more(premise, follows, does_not):
+    assert is_valid(term(follows), term(premise))
+    assert not is_wrongly_shown(term(does_not), term(premise))
+    assert evident(Obligation("a test", (term(premise),), term(does_not))) is None
+
+
+def test_the_normal_form_alone_settles_an_identity():
+    assert evident(Obligation("a test", (), term("2 * (a + b) - b == b + a + a"))).is_absurd
+    assert not next(encodings(Obligation("a test", (), term("a == b")))).is_absurd
