@@ -115,6 +115,9 @@ CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES})
 ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
 ARITHMETIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG, Op.ABS, Op.FLOOR, Op.LOG, Op.EXP})
 ENTRYWISE = CONNECTIVES | ORDERINGS | ARITHMETIC | {Op.IF}
+_TESTS = frozenset({Op.EQ, Op.NE, Op.HAS, Op.COVERS})
+_TO_ENTRIES = frozenset({Op.MAX, Op.MIN, Op.SUM, Op.INDEX})
+_TO_REALS = frozenset({Op.DIV, Op.LOG, Op.EXP, Op.SOFTMAX})
 
 
 @dataclass(frozen=True, eq=False, slots=True, weakref_slot=True, repr=False)
@@ -207,23 +210,24 @@ def build(op: Op, *args: Term) -> Term:
 
 
 def _sort_of(op: Op, args: tuple[Term, ...]) -> Sort:
-    if op in (Op.EQ, Op.NE, Op.HAS, Op.COVERS):
+    if op in _TESTS:
         return BOOL
     if op is Op.RANK:
         return INT
-    if op in (Op.MAX, Op.MIN, Op.SUM, Op.INDEX):
+    if op in _TO_ENTRIES:
         return item_of(args[0].sort)
-    items = [item_of(arg.sort) for arg in (args[1:] if op is Op.IF else args)]
+    sorts = [arg.sort for arg in args]
+    lengths = [sort.length for sort in sorts if type(sort) is Vector]
+    items = [item_of(sort) for sort in sorts] if lengths else sorts
     item: Sort
     if op in CONNECTIVES or op in ORDERINGS:
         item = BOOL
     elif op in (Op.FLOOR, Op.ARGSORT):
         item = INT
-    elif op in (Op.DIV, Op.LOG, Op.EXP, Op.SOFTMAX) or REAL in items:
+    elif op in _TO_REALS or REAL in items:
         item = REAL
     else:
-        item = items[0]
-    lengths = [arg.sort.length for arg in args if isinstance(arg.sort, Vector)]
+        item = items[-1] if op is Op.IF else items[0]
     if op is not Op.VECTOR and not lengths:
         return item
     assert isinstance(item, Basic)

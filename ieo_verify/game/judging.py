@@ -37,8 +37,9 @@ def rejections(
     entries = examples.flatten(1)
     valid = ((entries >= low) & (entries <= high) & entries.isfinite()).all(1)
     detected = torch.zeros_like(valid)
-    with torch.no_grad():
-        detected[valid] = judge.detects(examples[valid])
+    if judge.detector is not None:
+        with torch.no_grad():
+            detected[valid] = judge.detects(examples[valid])
     flags = zip(valid.tolist(), judge.too_far(examples, x).tolist(), detected.tolist(), strict=True)
     return [
         Ending.INVALID if not ok else Ending.TOO_FAR if far else Ending.DETECTED if hit else None

@@ -64,7 +64,7 @@ class Refuter:
         self._spec = spec = validity.spec
         self._assumptions = assumed(spec.assumptions, worlds=2)
         self._queries = {s.name for s in spec.symbols.values() if s.role is Role.QUERY}
-        self._sampler = Sampler(spec, background)
+        self.sampler = Sampler(spec, background)
         self._found: dict[Member, list[Counterexample]] = {}
         self._small: dict[int, Counterexample] = {}
         self._failed: set[tuple[Member, tuple[Member, ...], Effort]] = set()
@@ -163,7 +163,7 @@ class Refuter:
             yield from still
         if leaves:
             rest = [f for m, f in formulas.items() if not vector_leaves((m or goal.low).terms)]
-            for pins in self._sampler.pins(goal.low, list(goal.high), quick=quick):
+            for pins in self.sampler.pins(goal.low, list(goal.high), quick=quick):
                 yield from self.models(rest, pins, LADDER[:1])
         yield from still
 

@@ -7,7 +7,7 @@ refutation gets the true softmax. The rest of each world is left for `modelling`
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -25,6 +25,7 @@ from ..core.terms import (
     Term,
     functions_of,
     literal,
+    negate,
     subterms,
     symbols_of,
     var,
@@ -40,6 +41,7 @@ from .modelling import Pins
 from .proposals import Values, pairs
 
 _QUICK = 150
+_DOUBTING = 40
 _MOST_BISECTED = 12
 _HALVINGS = 14
 _MOST_VARIED = 3
@@ -171,13 +173,7 @@ class Sampler:
         functions, hidden = functions_of(terms), symbols_of(terms, Role.SECRET, Role.DECOY)
         symbols = (*symbols_of(terms, Role.PUBLIC), *hidden, *map(twin, hidden))
         needs = [self._of(member)[0] for member in high if member in sampled]
-        for formula, used in self._assumptions:
-            if (
-                (used or formula.free)
-                and used.issubset(functions)
-                and formula.free.issubset(symbols)
-            ):
-                needs.append(formula)
+        needs += self._assumed_of(functions, symbols)
         agrees = self._of(low)[1] if low in sampled else None
         for stage in filter(None, map(self._stage, _settings(low if agrees else None, terms))):
             for trial, query in itertools.islice(_passing(stage, needs, agrees, quick), 2):
@@ -187,6 +183,28 @@ class Sampler:
                     {function: tables.get(function, Table()) for function in functions},
                     {**{symbol: value_in(values, symbol) for symbol in symbols}, **query},
                 )
+
+    def doubts(self, formula: Term) -> bool:
+        """Whether a formula about one vector seems false in one of the first worlds."""
+        leaves = vector_leaves([formula])
+        if len(leaves) != 1 or not (
+            stage := self._stage(_Setting(Fraction(1), None, 1, False, leaves[0]))
+        ):
+            return False
+        needs = [negate(formula), *self._assumed_of(functions_of([formula]), formula.free)]
+        trials = itertools.islice(stage.trials(), _DOUBTING)
+        return any(all(map(trial.holds, needs)) for trial in trials)
+
+    def _assumed_of(
+        self, functions: Collection[Function], symbols: Collection[Symbol]
+    ) -> list[Term]:
+        return [
+            formula
+            for formula, used in self._assumptions
+            if (used or formula.free)
+            and used.issubset(functions)
+            and formula.free.issubset(symbols)
+        ]
 
     def _of(self, member: Member) -> tuple[Term, Term]:
         if member not in self._formulas:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ..core.evidence import Answer, Plan, Query, Step, calls_for
 from ..core.shapes import Like, Listed, Member, Ordered, Part, queries_of, terms_of, truths_of
 from ..core.sorts import is_numeric, join
-from ..core.terms import Op, Role, Symbol, Term, build, conjoin, conjuncts, symbols_of, var
+from ..core.terms import Op, Role, Symbol, Term, build, conjoin, conjuncts, equal, symbols_of, var
 from ..kernel.errors import Rejected
 from ..kernel.form import check_plan
 from ..logic.encode import connected
@@ -132,9 +132,11 @@ class StepSearch:
             yield Step(low, test=(low.variable, test))
 
     def _guessed(self, inquiry: Inquiry) -> Iterator[Step]:
-        guesses = (inquiry.derivation.guesses(truth) for truth in truths_of(inquiry.low))
-        for values in zip(*guesses, strict=False):
-            yield from _of_values(inquiry.low, values)
+        truths = truths_of(inquiry.low)
+        for values in zip(*map(inquiry.derivation.guesses, truths), strict=False):
+            right = conjoin(map(equal, truths, map(inquiry.truth.of, values)))
+            if not self._refuter.sampler.doubts(right):
+                yield from _of_values(inquiry.low, values)
 
     def _renormalised(self, inquiry: Inquiry) -> Iterator[Step]:
         derivation = inquiry.derivation
