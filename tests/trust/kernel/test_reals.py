@@ -228,3 +228,8 @@ def test_intervals_round_outwards(seed):
         assert holds(x.exp(), map(mp.exp, ends(x)))
         assert holds(positive.log(), map(mp.log, ends(positive)))
         assert holds(positive.inverse(), [1 / a for a in ends(positive)])
+
+
+def test_a_sum_is_spelt_in_one_order_under_every_hash_seed():
+    spelt = as_term(sum(exp(n) for n in (5, 2, 8, 1, 7, 3, 6, 4)))
+    assert [evaluate(each, Structure(), {}) for each in spelt.args] == [*map(exp, range(1, 9))]
