@@ -6,7 +6,7 @@ contradiction holds for every length. The facts trusted:
 
 - rank(v, 1), rank(v, 2), ... are in order, ties going to the lower index, and no index is skipped;
 - two rankings that differ put some two entries in opposite orders;
-- equal vectors have equal sums;
+- equal vectors have equal sums, and if no entry is negative, any two add up to at most the sum;
 - softmax's entries add up to 1, so some of them add up to less, and of two softmaxes that differ
   each is the larger at some index.
 """
@@ -288,6 +288,8 @@ class Flattening:
             for (u, a), (v, b) in _pairs(self._opaque[kind].items()):
                 self._facts.append(implies(self._same(u, v), equal(a, b)))
         self._softmax_facts()
+        summed = [v for v in self._opaque[Op.SUM] if v.op in (Op.SYMBOL, Op.APPLY)]
+        negatives = [self._some_index(_length(vector)) for vector in summed]
         deep = [(v, function) for v, (function, _) in self._rankings.items() if self._chain(v)]
         for (u, first), (v, second) in _pairs(deep):
             self._inversion(u, first, v, second)
@@ -298,10 +300,21 @@ class Flattening:
             if self.exact:
                 indices |= dict.fromkeys(map(literal, range(length)))
             self._facts += map(fact, indices)
+        self._facts += map(self._within_sum, summed, negatives)
         if not self.exact:
             least = self._least_length.items()
             self._facts += (build(Op.LE, literal(n), self._size(length)) for length, n in least)
         return self._facts
+
+    def _within_sum(self, vector: Term, negative: Term) -> Term:
+        total, indices = self._opaque[Op.SUM][vector], list(self._indices[_length(vector)])
+        entries = {index: self.entry(vector, index) for index in indices}
+        singles = (build(Op.LE, entry, total) for entry in entries.values())
+        pairs = (
+            disjoin([equal(i, j), build(Op.LE, build(Op.ADD, entries[i], entries[j]), total)])
+            for i, j in itertools.combinations(indices, 2)
+        )
+        return disjoin([build(Op.LT, entries[negative], literal(0)), conjoin([*singles, *pairs])])
 
     def _chain(self, vector: Term) -> bool:
         """State the order of the first ranks. Returns whether late ranks are asked for."""

@@ -26,6 +26,8 @@ _WEIGHTS = (
     (26, 25, 24, 22, 2),
     (2, 13, 4, 3, 1),
 )
+# Weights with the same sum, and with the same entropy or the same sum of squares.
+_AS_SPREAD = (((9, 8, 1), (12, 3, 3)), ((4, 4, 1), (5, 2, 2)))
 
 
 def pairs(length: int, temperature: Fraction) -> Iterator[tuple[Values, Values]]:
@@ -50,6 +52,7 @@ def _pairs(length: int) -> Iterator[tuple[Values, Values]]:
         *(((_logs(base), _logs(moved)) for base, moved in _transfers(w, head)) for w in weights),
         ((_shares(base), _shares(moved)) for base, moved in _transfers(weights[0], head)),
         _late_swaps(length),
+        _as_spread(length, small),
     ]
     # The first two bases go ahead, since they give the most readable counterexamples.
     early = itertools.chain(itertools.islice(streams[0], 3), itertools.islice(streams[1], 6))
@@ -86,6 +89,12 @@ def _transfers(base: Values, head: int) -> Iterator[tuple[Values, Values]]:
     if head > 2:  # the same gap between the first two, at another ratio
         gain = Fraction(base[2]) / 4
         yield base, (base[0] + gain, base[1] + gain, base[2] - 2 * gain, *base[3:])
+
+
+def _as_spread(length: int, small: Fraction) -> Iterator[tuple[Values, Values]]:
+    for pair, form in itertools.product(_AS_SPREAD if length > 2 else (), (_logs, _shares)):
+        base, moved = (form((*weights, *[small] * (length - 3))) for weights in pair)
+        yield base, moved
 
 
 def _late_swaps(length: int) -> Iterator[tuple[Values, Values]]:

@@ -30,6 +30,7 @@ SPECS = {
         claim [larger(larger(p[0], p[1]), larger(p[2], p[3])), x] == [max(p), x]
         claim [best, x] == L
         claim [floor(p * 10), x] || L
+        claim [if max(p) >= 0.6 then argmax(p) else -1, x] < [floor(p * 5), x]
         claim P limit 5 < P limit 6
     """,
     "comparisons of each entry": """
@@ -58,6 +59,8 @@ SPECS = {
         claim [z[0] - z[1], x] == [softmax(z)[0] / softmax(z)[1], x]
         claim [max(softmax(z)), x] || [max(softmax(z / 2)), x]
         claim [-sum(softmax(z) * log(softmax(z))), x] || L
+        claim [-sum(softmax(z) * log(softmax(z))), x] || [max(softmax(z)), x]
+        claim [1 - sum(softmax(z) * softmax(z)), x] || [max(softmax(z)), x]
         claim [max(softmax(z)) >= 0.3, x] == []
         claim [sum(z), softmax(z), x] == S
         claim [g(softmax(z)), x] < [z - z[0], x]
