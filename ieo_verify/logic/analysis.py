@@ -5,7 +5,8 @@ To the solver exp and log are uninterpreted. The facts trusted, stated at the ar
 - exp is positive and strictly increasing, exp(0) = 1 and exp(t) >= 1 + t;
 - exp(log(t)) = t for t > 0, and log(a * b) = log(a) + log(b) for positive a and b;
 - exp and log of a rational constant lie in the interval that the kernel gives;
-- floor(t / k) is floor(t) div k for a positive integer k.
+- floor(t / k) is floor(t) div k for a positive integer k;
+- the floor of an `if` or an `abs` goes by cases.
 """
 
 from __future__ import annotations
@@ -68,7 +69,7 @@ def _log_facts(term: Term) -> Iterator[Term]:
         logs += (build(Op.LOG, arg) for arg in inner.args)
         combined = build(Op.ADD if inner.op is Op.MUL else Op.SUB, *logs[1:])
         yield implies(conjoin(_less(_ZERO, arg) for arg in inner.args), equal(term, combined))
-    for log in list(logs[1:]):
+    for log in logs[1:]:
         if log.args[0].op is Op.DIV:  # the normal form of a / b is a * (1 / b)
             yield from _log_facts(log)
     for log in logs:

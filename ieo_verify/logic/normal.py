@@ -8,7 +8,8 @@ beyond those of a ring, where c is a scalar, a > 0 and k is a positive integer:
 - s / t = s * (1 / t); and for positive s and t, t * (1 / t) = 1 and log(s * t) = log(s) + log(t);
 - a * v + c and exp(v) rank their entries as v does;
 - max(v) = v[rank(v, 1)], min(v) = v[rank(-v, 1)] and argsort(v)[i] = rank(v, i + 1);
-- an index passes through every operation that works entry by entry, and `sum` is linear;
+- an index passes through every operation that works entry by entry;
+- `sum` is linear, and adds up the entries of a vector that is written out;
 - floor(t + m) = floor(t) + m and floor((floor(t) + m) / k) = floor((t + m) / k) for integers m.
 """
 

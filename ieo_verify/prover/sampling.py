@@ -187,9 +187,10 @@ class Sampler:
     def doubts(self, formula: Term) -> bool:
         """Whether a formula about one vector seems false in one of the first worlds."""
         leaves = vector_leaves([formula])
-        if len(leaves) != 1 or not (
-            stage := self._stage(_Setting(Fraction(1), None, 1, False, leaves[0]))
-        ):
+        if len(leaves) != 1:
+            return False
+        stage = self._stage(_Setting(Fraction(1), None, 1, False, leaves[0]))
+        if stage is None:
             return False
         needs = [negate(formula), *self._assumed_of(functions_of([formula]), formula.free)]
         trials = itertools.islice(stage.trials(), _DOUBTING)

@@ -164,33 +164,28 @@ def _clear_of_jumps(fits: Term, unknowns: Sequence[Symbol]) -> list[Term]:
 
 def _loosened(formula: Term, slack: Fraction) -> Term:
     """The formula with each equation between reals allowed to be off by a relative `slack`."""
-    if not slack:
-        return formula
-    done: dict[Term, Term] = {}
-    for term in terms.subterms(formula):
-        args = tuple(done[arg] for arg in term.args)
-        if is_real_equation(term):
-            gap = build(Op.ABS, build(Op.SUB, *args))
-            known = min(args, key=lambda arg: any(s.role is Role.UNKNOWN for s in arg.free))
-            size = build(Op.ADD, literal(1), build(Op.ABS, known))
-            within = build(Op.LE, gap, build(Op.MUL, literal(slack), size))
-            is_vector = isinstance(within.sort, Vector)
-            done[term] = build(Op.EQ, within, terms.TRUE) if is_vector else within
-        else:
-            done[term] = terms.with_args(term, args)
-    return done[formula]
+
+    def loosen(term: Term) -> Term:
+        if not is_real_equation(term):
+            return term
+        gap = build(Op.ABS, build(Op.SUB, *term.args))
+        known = min(term.args, key=lambda arg: any(s.role is Role.UNKNOWN for s in arg.free))
+        size = build(Op.ADD, literal(1), build(Op.ABS, known))
+        within = build(Op.LE, gap, build(Op.MUL, literal(slack), size))
+        return build(Op.EQ, within, terms.TRUE) if isinstance(within.sort, Vector) else within
+
+    return terms.transform(formula, loosen) if slack else formula
 
 
 def _without_sets(root: Term, widths: Mapping[Symbol, int]) -> Term:
     """The term with HAS and COVERS of listed sets spelt out over their slots."""
-    done: dict[Term, Term] = {}
-    for term in terms.subterms(root):
-        args = tuple(done[arg] for arg in term.args)
-        done[term] = terms.with_args(term, args)
-        if term.op in (Op.HAS, Op.COVERS) and args[0].ref in widths:
-            slots = [var(slot(args[0].ref, i)) for i in range(widths[args[0].ref])]
-            inner, outer = (slots, args[1:]) if term.op is Op.HAS else (args[1:], slots)
-            done[term] = terms.conjoin(
-                terms.disjoin(terms.equal(a, b) for b in inner) for a in outer
-            )
-    return done[root]
+
+    def spell_out(term: Term) -> Term:
+        if term.op not in (Op.HAS, Op.COVERS) or term.args[0].ref not in widths:
+            return term
+        answer, values = term.args[0].ref, term.args[1:]
+        slots = [var(slot(answer, i)) for i in range(widths[answer])]
+        inner, outer = (slots, values) if term.op is Op.HAS else (values, slots)
+        return terms.conjoin(terms.disjoin(terms.equal(a, b) for b in inner) for a in outer)
+
+    return terms.transform(root, spell_out)
