@@ -36,8 +36,9 @@ from ieo_verify.logic.knowledge import (
     for_every_query,
     identical,
     in_world,
+    inclusion,
+    outsider_of,
 )
-from ieo_verify.logic.literal import base_rule, determines, inclusion, outsider_of
 from ieo_verify.logic.obligations import of_step
 from ieo_verify.prover import Prover
 from ieo_verify.prover.laws import (
@@ -52,6 +53,7 @@ from ieo_verify.prover.laws import (
     uninterpreted,
     well_formed,
 )
+from ieo_verify.prover.unfolding import base_rule, determines
 
 ELEMENT, SET = "element", "set"
 

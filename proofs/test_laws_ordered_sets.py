@@ -1,7 +1,7 @@
 """Rules 2a-2c of Definition 8 keep reflexivity, transitivity and soundness, for all shapes.
 
 Shapes are a sort of their own here, with any number of items at any depth, and each law is proved
-by induction over them. The rules are not written out again: `logic.literal.unfold`, which decides
+by induction over them. The rules are not written out again: `unfolding.unfold`, which decides
 `under literal`, runs on a judge that answers with formulas. What the laws ask of the base rules is
 settled in test_laws_base_rules.py.
 

@@ -19,15 +19,17 @@ MAX_BYTES = 100_000_000
 _HINT = "`ieo check SPEC.ieo --write-certificate FILE` writes one"
 
 
-def opened(path: str | os.PathLike[str]) -> list[Field]:
-    """The runs of a certificate. Raises InputError if the file is none that can be read."""
+def opened(path: str | os.PathLike[str]) -> tuple[int, list[Field]]:
+    """A certificate's version and runs. Raises InputError if the file is none that can be read."""
     data = _json(os.fspath(path))
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(Diagnostic(f"{path}: this is not a certificate", hint=_HINT))
     version = data.get("version")
-    if type(version) is not int or version != VERSION:
+    if type(version) is not int or not 1 <= version <= VERSION:
         message = f"{path}: cannot read a certificate of version {str(version)[:20]}"
-        hint = f"this release reads version {VERSION}; a later version needs a later ieo_verify"
+        hint = (
+            f"this release reads versions 1 to {VERSION}; a later version needs a later ieo_verify"
+        )
         raise InputError(Diagnostic(message, hint=hint))
     try:
         runs = Field(data, "certificate").record("format", "version", "runs")[2]
@@ -35,7 +37,7 @@ def opened(path: str | os.PathLike[str]) -> list[Field]:
             runs.refuse("there is nothing to check")
     except Malformed as error:
         raise InputError(f"{path}: {error}") from None
-    return Field(runs.value, "runs").items()
+    return version, Field(runs.value, "runs").items()
 
 
 def _json(path: str) -> Any:

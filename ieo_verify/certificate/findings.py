@@ -25,13 +25,15 @@ class Finding:
     """One statement of a certificate, such as "L ⊑ S: proved".
 
     `by_solver` and `unchecked` name the obligations that cvc5 did and did not discharge. If both
-    are empty and there is no `flaw`, the kernel needed no solver.
+    are empty and there is no `flaw`, the kernel needed no solver. `every_size` names the lengths
+    for each value of which a proof is stated to hold.
     """
 
     subject: str
     by_solver: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
     flaw: str = ""
+    every_size: tuple[str, ...] = ()
 
     @property
     def standing(self) -> Standing:

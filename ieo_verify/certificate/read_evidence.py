@@ -69,7 +69,7 @@ def _table(words: Vocabulary, field: Field, function: Function, sizes: Sizes) ->
 
 
 @dataclass(frozen=True)
-class Evidence:
+class EvidenceReader:
     """Reads the evidence on low ⊑ high, which refers to their members by position."""
 
     words: Vocabulary
@@ -196,7 +196,9 @@ class Evidence:
         for entry in field.items():
             keys = ("rule", "low", "high", "holds", "children", "witness", "counterexample")
             rule, low, high, holds, children, witness, counterexample = entry.record(*keys)
-            leaf = Evidence(self.words, low.entry_of(lows, "shape"), high.entry_of(highs, "shape"))
+            leaf = EvidenceReader(
+                self.words, low.entry_of(lows, "shape"), high.entry_of(highs, "shape")
+            )
             nodes.append(
                 RuleTree(
                     rule.text(),

@@ -5,21 +5,38 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from ..core.sorts import BOOL, INT, REAL, Enumeration, Sort, Uninterpreted, Vector
+from ..core.demands import demands
+from ..core.evidence import Lemma
+from ..core.shapes import terms_of
+from ..core.sorts import (
+    BOOL,
+    INT,
+    REAL,
+    Enumeration,
+    Sort,
+    Uninterpreted,
+    Vector,
+    alike,
+    as_written,
+    widens,
+)
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term, literal, make, subterms
+from ..core.terms import HIDDEN, Op, Role, Symbol, Term, literal, make, subterms, var
+from ..core.typecheck import is_well_sorted
 from ..core.worlds import Structure, Value
 from ..kernel.evaluate import evaluate
 from ..language.limits import VECTOR_LENGTH
+from ..logic.knowledge import twin
 from .fields import Field
-from .typecheck import is_well_sorted, widens
 
-LOCAL = frozenset({Role.BOUND, Role.ANSWER, Role.UNKNOWN, Role.ARBITRARY})
-"""The roles of the symbols that evidence may bring with it. The rest must be the spec's own."""
+# The roles of the symbols that a certificate may bring with it. The rest must be the spec's own,
+# or their twins in a second world. Which of them may stand where is for the kernel to say.
+_LOCAL = frozenset(
+    {Role.BOUND, Role.ANSWER, Role.UNKNOWN, Role.ARBITRARY, Role.CHOSEN, Role.LENGTH}
+)
 
 _BASIC = {sort.name: sort for sort in (BOOL, INT, REAL)}
 _VECTOR = re.compile(r"(Bool|Int|Real)\[([1-9][0-9]{0,8})\]")
-_PLAIN = re.compile(r"[^ «]+|argument [0-9]+")
 _NUMERALS = frozenset({Op.VALUE, Op.ADD, Op.MUL, Op.DIV, Op.LOG, Op.EXP})
 
 Sizes = Mapping[str, int | None]
@@ -30,14 +47,16 @@ class Vocabulary:
 
     def __init__(self, spec: Spec, symbols: Field, terms: Field) -> None:
         self.spec = spec
-        self._sorts: dict[str, Sort] = {**spec.sorts, **_BASIC}
-        self._symbols = symbols.each(self._declared)
+        self._sorts: dict[str, Sort] = {**spec.sorts, **_BASIC, **_sized_vectors(spec)}
+        self._declarations = symbols.items()
         self._terms: list[Term] = []
         for entry in terms.items():
             self._terms.append(self._built(entry))
+        for entry in self._declarations:
+            self._declared(entry)
 
     def symbol(self, field: Field, *roles: Role) -> Symbol:
-        symbol = field.entry_of(self._symbols, "symbol")
+        symbol = self._declared(field.entry_of(self._declarations, "symbol"))
         if roles and symbol.role not in roles:
             field.refuse(f"`{symbol.name}` has the role {symbol.role}, not {' or '.join(roles)}")
         return symbol
@@ -56,6 +75,15 @@ class Vocabulary:
         if sort is not None and not widens(term.sort, sort):
             field.refuse(f"expected a term of sort {sort.name}, found one of {term.sort.name}")
         return term
+
+    def lemmas(self, field: Field) -> list[Lemma]:
+        """Whether they follow is for the gate."""
+        found: list[Lemma] = []
+        for entry in field.items():
+            rule, given, terms = entry.items(3)
+            earlier = given.each(lambda each: each.entry_of(found, "earlier lemma"))
+            found.append(Lemma(rule.text(), earlier, terms.each(self.term)))
+        return found
 
     def value(self, field: Field, sort: Sort, sizes: Sizes) -> Value:
         match sort:
@@ -85,12 +113,16 @@ class Vocabulary:
     def _declared(self, field: Field) -> Symbol:
         if isinstance(field.value, str):
             return field.named_in(self.spec.symbols, "symbol")
-        name, sort, role, copy = field.record("name", "sort", "role", "copy")
-        if role.member_of(Role) not in LOCAL:
+        denying = ["denies"] * ("denies" in field.entries())
+        name, sort, role, copy, *rest = field.record("name", "sort", "role", "copy", *denying)
+        denied = (each.entry_of(self._terms, "earlier term") for each in rest)
+        symbol = Symbol(
+            name.text(), self._sort(sort), role.member_of(Role), copy.integer(), *denied
+        )
+        own = self.spec.symbols.get(symbol.name)
+        if symbol.role not in _LOCAL and not (own and own.role in HIDDEN and symbol == twin(own)):
             role.refuse("only the spec may declare a symbol with this role")
-        # The translations name their own symbols with spaces in them: keep these apart from those.
-        word = name.text() if _PLAIN.fullmatch(name.text()) else f"«{name.text()}»"
-        return Symbol(word, self._sort(sort), role.member_of(Role), copy.integer())
+        return symbol
 
     def _built(self, field: Field) -> Term:
         operation, stated, arguments, detail = field.items(4)
@@ -114,7 +146,24 @@ class Vocabulary:
                     detail.refuse(f"the spec gives this constant the value {constant}")
             case _:
                 detail.confirm(None, "the format")
+        # Version 1 gives lengths as numerals, where the spec may write them with a `const`.
+        own = getattr(ref, "result", None) or getattr(ref, "sort", None)
+        sort = own if own and op is not Op.FORALL and alike(own, sort) else sort
         if not is_well_sorted(op, args, sort, ref):
             given = ", ".join(arg.sort.name for arg in args[:8])
             field.refuse(f"`{op}` does not take ({given}) to {sort.name}")
         return make(op, args, sort, ref)
+
+
+def _sized_vectors(spec: Spec) -> dict[str, Sort]:
+    """Each sort of vectors that has a size of the spec's, by the way it is written."""
+    sides = (side for claim in spec.claims for d in demands(claim) for side in (d.low, d.high))
+    terms = [
+        *terms_of(*dict.fromkeys(s.shape for s in sides)),
+        *(a.formula for a in spec.assumptions),
+    ]
+    terms += (condition.formula for condition in spec.conditions)
+    sorts = {term.sort for term in subterms(*terms, *map(var, spec.symbols.values()))}
+    sorts.update(sort for f in spec.functions.values() for sort in (*f.parameters, f.result))
+    sized = (sort for sort in sorts if isinstance(sort, Vector) and sort.size)
+    return {as_written(s.of(item)): s.of(item) for s in sized for item in _BASIC.values()}

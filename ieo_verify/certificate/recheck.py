@@ -1,27 +1,32 @@
-"""Validating a certificate, with no search and no z3.
+"""Validating a certificate, with no z3 and no search for evidence.
 
 The spec is loaded again from its stored text. What each claim demands, each obligation and each
-status is worked out from that spec; the file supplies only verdicts and their evidence.
+status is worked out from that spec; the file supplies only evidence and lemmas, for the gate.
 """
 
 from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from ..core.demands import Decision, Demand, demands, overall
+from ..core.demands import Demand, demands, overall, status_of
 from ..core.errors import InputError
-from ..core.evidence import Proved, Reason, Refuted, RuleTree, Scope, Unknown, Verdict
-from ..core.spec import Claim, Condition, Diagram, Reading, Spec
-from ..kernel.errors import Rejected, Undecided
+from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, Unknown
+from ..core.spec import Assumption, Claim, Condition, Diagram, Reading
+from ..core.terms import conjoin, negate
+from ..kernel.errors import Rejected, Undecided, require
+from ..logic.certify import Gate, Unshown
+from ..logic.knowledge import assumed
+from ..logic.lemmas import premises_of
 from ..logic.obligations import Obligation, of_condition
 from .envelope import opened, stored_spec
 from .fields import Field, Malformed
-from .findings import ClaimFindings, Finding, Recheck, RunFindings, Standing
-from .obligations import condition_subject, contradiction, of_verdict, of_world, verdict_subject
-from .read_evidence import Evidence, read_structure, read_world
+from .findings import ClaimFindings, Finding, Recheck, RunFindings
+from .read_evidence import EvidenceReader, read_structure, read_world
 from .read_terms import Vocabulary
+from .run import WORLD_SUBJECT, condition_subject, verdict_subject
 from .solver import Cvc5, cvc5_version
 
 _FLAWS = (Malformed, Rejected, Undecided, RecursionError)
@@ -29,94 +34,131 @@ _FLAWS = (Malformed, Rejected, Undecided, RecursionError)
 
 def recheck(path: str | os.PathLike[str], timeout: float = 10.0) -> Recheck:
     """Raises InputError if the file is no certificate. `timeout` limits one call to cvc5."""
-    runs, version = opened(path), cvc5_version()
+    (version, runs), installed = opened(path), cvc5_version()
     with contextlib.closing(Cvc5(timeout)) as solver:
-        judge = _Judge(solver if version else None)
-        return Recheck(tuple(_run(judge, run) for run in runs), version)
+        found = (_run(run, version, solver, usable=bool(installed)) for run in runs)
+        return Recheck(tuple(found), installed)
+
+
+@dataclass(frozen=True)
+class _Statement:
+    """What a certificate says of one pair."""
+
+    demand: Demand
+    verdict: str
+    evidence: Evidence | None = None
+    assumptions: tuple[Assumption, ...] = ()
+    every_size: tuple[str, ...] = ()
 
 
 class _Judge:
-    def __init__(self, solver: Cvc5 | None) -> None:
-        self._solver = solver
-        self._known: dict[object, bool | None] = {}
+    """The gate for one run, with cvc5 as its solver. Stored proofs are tried first."""
 
-    def shows(self, obligation: Obligation) -> bool | None:
-        key = (obligation.premises, obligation.goal)
-        if key not in self._known and self._solver is not None:
-            self._known[key] = self._solver.shows(obligation)
-        return self._known.get(key)
+    def __init__(
+        self, words: Vocabulary, stored: Sequence[Lemma], solver: Cvc5, usable: bool
+    ) -> None:
+        self.words, self._solver, self._usable = words, solver, usable
+        self._stored = [(proof, set(premises_of(proof))) for proof in stored]
+        self.gate = Gate(words.spec, self._proofs, solver.is_unsat)
 
-    def finding(self, subject: str, work: Callable[[], Iterable[Obligation]]) -> Finding:
-        shown: list[str] = []
-        unchecked: list[str] = []
+    def _proofs(self, obligation: Obligation) -> Iterator[Lemma]:
+        if self._usable:
+            stated = {*obligation.premises, negate(obligation.goal)}
+            yield from (proof for proof, premises in self._stored if premises <= stated)
+            yield from self._solver.proofs(obligation)
+
+    def finding(self, subject: str, work: Callable[[], Proofs]) -> Finding:
         try:
-            for obligation in work():
-                answer = self.shows(obligation)
-                if answer is False:
-                    raise Rejected(f"cvc5 finds that this does not follow: {obligation.label}")
-                (shown if answer else unchecked).append(obligation.label)
+            return Finding(subject, tuple(label for label, _ in work()))
+        except Unshown as error:
+            for obligation in error.left:
+                if obligation in self._solver.denied:
+                    flaw = f"cvc5 finds that this does not follow: {obligation.label}"
+                    return Finding(subject, flaw=flaw)
+            shown = tuple(label for label, _ in error.shown)
+            return Finding(subject, shown, tuple(each.label for each in error.left))
         except _FLAWS as error:
             return Finding(subject, flaw=_cause(error))
-        return Finding(subject, tuple(shown), tuple(unchecked))
+
+    def condition(self, condition: Condition) -> Finding:
+        wanted = [of_condition(self.words.spec, condition)]
+        return self.finding(condition_subject(condition), lambda: self.gate.discharge(wanted))
+
+    def consistency(self, field: Field) -> Finding | None:
+        """Assumptions that admit no world prove everything. None: it is not known if they do."""
+
+        def stored() -> Proofs:
+            shared, values = field.record("structure", "values")
+            structure = read_structure(self.words, shared)
+            return self.gate.admit(structure, read_world(self.words, values, structure))
+
+        if field.value is not None:
+            return self.finding(WORLD_SUBJECT, stored)
+        denial = negate(conjoin(assumed(self.words.spec.assumptions)))
+        with contextlib.suppress(Unshown):
+            self.gate.discharge([Obligation("the assumptions contradict each other", (), denial)])
+            return Finding(WORLD_SUBJECT, flaw="cvc5 finds that they contradict each other")
+        return None
+
+    def statement(self, stated: _Statement, evidence: Evidence, reading: Reading) -> Finding:
+        low, high, doubts = stated.demand.low.shape, stated.demand.high.shape, self._solver.doubts
+
+        def certified() -> Proofs:
+            verdict = self.gate.certify(low, high, evidence, reading, stated.assumptions)
+            require(verdict.verdict == stated.verdict, "the evidence contradicts the verdict")
+            for name in stated.every_size:
+                if name not in verdict.scope.every_size:
+                    wanted = Obligation(f"it holds for every size of {name[:60]}", (), conjoin([]))
+                    # The more general proof may be one that cvc5 gave up on.
+                    require(self._solver.doubts > doubts, f"nothing shows that {wanted.label}")
+                    raise Unshown(verdict.proofs, [wanted])
+            return verdict.proofs
+
+        found = self.finding(verdict_subject(stated.demand, stated.verdict), certified)
+        return found if found.flaw else replace(found, every_size=stated.every_size)
 
 
 def _cause(error: Exception) -> str:
     return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
 
 
-def _run(judge: _Judge, field: Field) -> RunFindings:
+def _run(field: Field, version: int, solver: Cvc5, *, usable: bool) -> RunFindings:
     name = field.path
     try:
         keys = ("file", "sources", "set", "reading", "world", "checks", "symbols", "terms")
-        file, sources, settings, default, world, checks, symbols, terms = field.record(*keys)
+        later = ("lemmas", "proofs") * (version > 1)
+        file, sources, settings, default, world, checks, *tables = field.record(*keys, *later)
         name, reading = file.text(), default.member_of(Reading)
         spec, notes = stored_spec(file, sources, settings)
-        words = Vocabulary(spec, symbols, terms)
+        words, stored = Vocabulary(spec, *tables[:2]), list[Lemma]()
+        if later:
+            lemmas = words.lemmas(tables[2])
+            stored += tables[3].each(lambda each: each.entry_of(lemmas, "lemma"))
         if len(checks.items()) != len(spec.claims):
             checks.refuse(f"{len(checks.items())} checks for {len(spec.claims)} claims")
+        judge = _Judge(words, stored, solver, usable)
     except InputError as error:
         return RunFindings(name, (Finding("the spec", flaw=f"it does not load:\n{error}"),))
     except _FLAWS as error:
         return RunFindings(name, (Finding("the certificate's form", flaw=_cause(error)),))
 
-    groundwork = [_condition(judge, spec, condition) for condition in spec.conditions]
-    consistency = _consistency(judge, words, world)
+    groundwork = [*map(judge.condition, spec.conditions), judge.consistency(world)]
     return RunFindings(
         name,
-        (*groundwork, *([consistency] if consistency else [])),
+        tuple(filter(None, groundwork)),
         tuple(
-            _claim(judge, words, claim, claim.reading or reading, entry)
+            _claim(judge, claim, claim.reading or reading, entry, version)
             for claim, entry in zip(spec.claims, checks.items(), strict=True)
         ),
         tuple((name, str(value)) for name, value in spec.constants.items()),
         tuple(assumption.text for assumption in spec.assumptions),
-        consistency.standing is Standing.VALID if consistency else not spec.assumptions,
+        judge.gate.consistent or (world.value is None and not spec.assumptions),
         notes,
     )
 
 
-def _condition(judge: _Judge, spec: Spec, condition: Condition) -> Finding:
-    return judge.finding(condition_subject(condition), lambda: [of_condition(spec, condition)])
-
-
-def _consistency(judge: _Judge, words: Vocabulary, field: Field) -> Finding | None:
-    """Assumptions that admit no world prove everything. None: it is not known whether they do."""
-    spec, subject = words.spec, "the assumptions admit a world"
-
-    def stored() -> Iterable[Obligation]:
-        shared, values = field.record("structure", "values")
-        structure = read_structure(words, shared)
-        return of_world(spec, structure, read_world(words, values, structure))
-
-    if field.value is not None:
-        return judge.finding(subject, stored)
-    if spec.assumptions and judge.shows(contradiction(spec)):
-        return Finding(subject, flaw="cvc5 finds that they contradict each other")
-    return None
-
-
 def _claim(
-    judge: _Judge, words: Vocabulary, claim: Claim | Diagram, reading: Reading, field: Field
+    judge: _Judge, claim: Claim | Diagram, reading: Reading, field: Field, version: int
 ) -> ClaimFindings:
     findings: list[Finding] = []
     status = "unknown"
@@ -127,28 +169,23 @@ def _claim(
         name.confirm(claim.title)
         stated_reading.confirm(reading)
         wanted = demands(claim)
-        decisions = [
-            Decision(demand, _verdict(words, demand, reading, entry))
+        statements = [
+            _statement(judge.words, demand, reading, entry, version)
             for demand, entry in zip(wanted, entries.items(len(wanted)), strict=True)
         ]
-        status = overall(decision.status for decision in decisions)
+        status = overall(status_of(each.demand, each.verdict) for each in statements)
         stated_status.confirm(status, "the evidence")
-        findings += filter(None, (_decision(judge, words.spec, each) for each in decisions))
+        findings += (judge.statement(s, s.evidence, reading) for s in statements if s.evidence)
     except _FLAWS as error:
         findings.append(Finding("the certificate's form", flaw=_cause(error)))
     return ClaimFindings(claim.title, claim.span.line, reading, status, tuple(findings))
 
 
-def _decision(judge: _Judge, spec: Spec, decision: Decision) -> Finding | None:
-    demand, verdict = decision.demand, decision.verdict
-    if isinstance(verdict, Unknown):
-        return None
-    return judge.finding(verdict_subject(decision), lambda: of_verdict(spec, demand, verdict))
-
-
-def _verdict(words: Vocabulary, demand: Demand, reading: Reading, field: Field) -> Verdict:
+def _statement(
+    words: Vocabulary, demand: Demand, reading: Reading, field: Field, version: int
+) -> _Statement:
     """The verdict and the reading say which kind of evidence there must be."""
-    entries, evidence = field.entries(), Evidence(words, demand.low.shape, demand.high.shape)
+    entries, read = field.entries(), EvidenceReader(words, demand.low.shape, demand.high.shape)
 
     def parts(*keys: str) -> tuple[Field, ...]:
         low, high, _, *rest = field.record("low", "high", "verdict", *keys)
@@ -156,26 +193,27 @@ def _verdict(words: Vocabulary, demand: Demand, reading: Reading, field: Field) 
         high.confirm(demand.high.text)
         return tuple(rest)
 
-    def tree(field: Field, holds: bool) -> RuleTree:
-        root = evidence.rules(field)
-        if root.holds is not holds:
-            field.refuse("the last rule contradicts the verdict")
-        return root
-
     literal = reading is Reading.LITERAL
     match entries["verdict"].value if "verdict" in entries else None:
         case Proved.verdict:
-            used, proof = parts("assumptions", "rules" if literal else "witness")
-            assumed = used.each(lambda each: each.entry_of(words.spec.assumptions, "assumption"))
-            scope = Scope(reading, assumptions=assumed)
-            return Proved(tree(proof, True) if literal else evidence.witness(proof), scope)
+            later = ["every_size"] * (version > 1)
+            used, proof, *sizes = parts("assumptions", "rules" if literal else "witness", *later)
+            return _Statement(
+                demand,
+                Proved.verdict,
+                read.rules(proof) if literal else read.witness(proof),
+                used.each(lambda each: each.entry_of(words.spec.assumptions, "assumption")),
+                tuple(name.text() for names in sizes for name in names.items()),
+            )
         case Refuted.verdict if literal:
-            return Refuted(tree(parts("rules")[0], False), Scope(reading))
+            return _Statement(demand, Refuted.verdict, read.rules(*parts("rules")))
         case Refuted.verdict if "family" in entries:
-            return Refuted(evidence.family(*parts("family")), Scope(reading))
+            return _Statement(demand, Refuted.verdict, read.family(*parts("family")))
         case Refuted.verdict:
-            return Refuted(evidence.counterexample(*parts("counterexample")), Scope(reading))
+            return _Statement(
+                demand, Refuted.verdict, read.counterexample(*parts("counterexample"))
+            )
         case Unknown.verdict:
             parts()
-            return Unknown(Reason.INCOMPLETE, "", Scope(reading))
+            return _Statement(demand, Unknown.verdict)
     field.refuse("expected a verdict: proved, refuted or unknown")

@@ -5,35 +5,28 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.evidence import Unknown
+from ..core.evidence import Lemma
 from ..core.files import write_whole
-from ..logic.encode import encodings
-from ..logic.obligations import Obligation, of_condition
-from .obligations import condition_subject, of_verdict, of_world, verdict_subject
+from ..logic.lemmas import PLAIN, Checker
 from .run import Run
 
 _OURS = "; An obligation of ieo_verify. It holds if this script is unsat.\n"
 _NAME = re.compile(r"[0-9]{4,}-[\w-]*\.smt2")
 
 
-def emit_smt(
-    directory: str | os.PathLike[str], runs: Sequence[Run], timeout: float = 10.0
-) -> tuple[Path, ...]:
-    """Write one script for each obligation, in place of those of an earlier call.
+def emit_smt(directory: str | os.PathLike[str], runs: Sequence[Run]) -> tuple[Path, ...]:
+    """Write the scripts of each obligation, in place of those of an earlier call.
 
     Raises InputError if they cannot be written.
     """
-    folder, script = Path(directory), cache(partial(_script, timeout=timeout))
-    files: dict[Path, str] = {}
+    folder, files = Path(directory), dict[Path, str]()
     for run in runs:
         stem = re.sub(r"[^A-Za-z0-9_]+", "-", Path(run.file).stem)[:40]
-        for place, headings, obligation in _obligations(run):
-            comments = (ascii(line)[1:-1] for line in (*headings, obligation.label))
-            text = _OURS + "".join(f"; {line}\n" for line in comments) + script(obligation)
+        for place, headings, script in _scripts(run):
+            text = _OURS + "".join(f"; {ascii(line)[1:-1]}\n" for line in headings) + script
             files[folder / f"{len(files) + 1:04}-{stem}-{place}.smt2"] = text
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -49,33 +42,26 @@ def emit_smt(
     return tuple(files)
 
 
-def _script(obligation: Obligation, timeout: float) -> str:
-    """Of an obligation's encodings, the first that z3 finds unsat; the others may well be sat."""
-    from ..prover.solver import Outcome, Solver  # `recheck` imports this package, and no prover
-
-    script = ""
-    for encoding in encodings(obligation):
-        script = encoding.script
-        if encoding.is_absurd:
-            return "; Simplifying the terms settled it, and left nothing for a solver.\n" + script
-        if Solver(timeout).check(script)[0] is Outcome.UNSAT:
-            break
-    return script
-
-
-def _obligations(run: Run) -> Iterator[tuple[str, tuple[str, ...], Obligation]]:
-    spec = run.spec
+def _scripts(run: Run) -> Iterator[tuple[str, tuple[str, ...], str]]:
     settings = "".join(f", {name} = {value}" for name, value in run.overrides.items())
     file = os.path.basename(run.file) + settings
-    for condition in spec.conditions:
-        yield "spec", (file, condition_subject(condition)), of_condition(spec, condition)
-    for obligation in of_world(spec, *run.world) if run.world else ():
-        yield "spec", (file,), obligation
-    for check in run.checks:
-        line = check.claim.span.line
-        for decision in check.decisions:
-            if not isinstance(decision.verdict, Unknown):
-                subject = verdict_subject(decision).replace("⊑", "<=")
-                headings = (f"{file}, line {line}: {check.claim.title}", subject)
-                for obligation in of_verdict(spec, decision.demand, decision.verdict):
-                    yield f"line-{line}", headings, obligation
+    for check, subject, proofs in run.proofs():
+        place, heading = "spec", file
+        if check:
+            line = check.claim.span.line
+            place, heading = f"line-{line}", f"{file}, line {line}: {check.claim.title}"
+        for label, proof in proofs:
+            scripts = _asked_for(proof)
+            for number, script in enumerate(scripts, 1):
+                step = f", step {number} of {len(scripts)}" * (len(scripts) > 1)
+                yield place, (heading, subject.replace("⊑", "<="), label + step), script
+
+
+def _asked_for(proof: Lemma) -> list[str]:
+    """The scripts that checking the proof puts to a solver."""
+    asked: dict[str, bool] = {}
+    Checker(lambda script: asked.setdefault(script, True)).conclusion(proof)
+    asked.pop(PLAIN, None)
+    return list(asked) or [
+        "; Both sides are the same term, which leaves nothing for a solver.\n" + PLAIN
+    ]

@@ -14,6 +14,7 @@ from ..core.evidence import (
     Answer,
     Counterexample,
     Family,
+    Lemma,
     Proved,
     RuleTree,
     Step,
@@ -22,12 +23,12 @@ from ..core.evidence import (
 )
 from ..core.files import write_whole
 from ..core.shapes import Member, Shape, members, subshapes
-from ..core.sorts import BOOL, Enumeration, Sort, Vector
+from ..core.sorts import BOOL, Enumeration, Sort, Vector, as_written
 from ..core.terms import Op, Role, Symbol, Term, subterms
 from ..core.worlds import Structure, Table, Value
 from ..kernel.reals import as_term
 from ..kernel.rules import bare
-from .read_terms import LOCAL
+from ..logic.lemmas import steps
 from .run import FORMAT, VERSION, Run
 
 Json = dict[str, Any]
@@ -75,12 +76,17 @@ class _Writer:
         self.symbols: dict[Symbol, int] = {}
         self.terms: dict[Term, int] = {}
         self.rows: list[list[Any]] = []
+        self.lemmas: dict[Lemma, int] = {}
 
     def data(self) -> Json:
         run, world = self.run, None
         if run.world is not None:
             world = {"structure": self.structure(run.world[0]), "values": self.values(run.world[1])}
         checks = [self.check(check) for check in run.checks]
+        roots = dict.fromkeys(proof for *_, proofs in run.proofs() for _, proof in proofs)
+        for lemma in (lemma for root in roots for lemma in steps(root)):
+            self.lemmas.setdefault(lemma, len(self.lemmas))
+        lemmas = [self.lemma(lemma) for lemma in self.lemmas]
         return {
             "file": os.path.basename(run.file),
             "sources": run.sources.texts,
@@ -88,14 +94,22 @@ class _Writer:
             "reading": str(run.reading),
             "world": world,
             "checks": checks,
-            "symbols": [
-                {"name": s.name, "sort": s.sort.name, "role": str(s.role), "copy": s.copy}
-                if s.role in LOCAL
-                else s.name
-                for s in self.symbols
-            ],
+            "proofs": [self.lemmas[root] for root in roots],
+            "lemmas": lemmas,
+            "symbols": [self.declaration(symbol) for symbol in self.symbols],
             "terms": self.rows,
         }
+
+    def lemma(self, lemma: Lemma) -> list[Any]:
+        given = [self.lemmas[each] for each in lemma.given]
+        return [lemma.rule, given, list(map(self.term, lemma.terms))]
+
+    def declaration(self, symbol: Symbol) -> str | Json:
+        if self.run.spec.symbols.get(symbol.name) == symbol:
+            return symbol.name
+        sort, role = as_written(symbol.sort), str(symbol.role)
+        data = {"name": symbol.name, "sort": sort, "role": role, "copy": symbol.copy}
+        return data | ({"denies": self.terms[symbol.denies]} if symbol.denies else {})
 
     def check(self, check: Check) -> Json:
         return {
@@ -113,6 +127,7 @@ class _Writer:
         if isinstance(verdict, Proved):
             used, stated = set(verdict.scope.assumptions), self.run.spec.assumptions
             data["assumptions"] = [i for i, each in enumerate(stated) if each in used]
+            data["every_size"] = list(verdict.scope.every_size)
         match verdict.witness if isinstance(verdict, Proved) else verdict.counterexample:
             case Witness() as witness:
                 data["witness"] = self.witness(witness, low.shape, high.shape)
@@ -130,9 +145,13 @@ class _Writer:
     def term(self, root: Term) -> int:
         for term in subterms(root, enter=lambda term: term not in self.terms):
             if term not in self.terms:
+                if term.op is Op.SYMBOL and term.ref.denies:
+                    self.term(term.ref.denies)
                 self.terms[term] = len(self.rows)
                 arguments = [self.terms[arg] for arg in term.args]
-                self.rows.append([str(term.op), term.sort.name, arguments, self.detail(term)])
+                self.rows.append(
+                    [str(term.op), as_written(term.sort), arguments, self.detail(term)]
+                )
         return self.terms[root]
 
     def detail(self, term: Term) -> Any:

@@ -1,6 +1,6 @@
 """`ieo check`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -9,7 +9,8 @@ import typer
 from ..api import nothing_to_check
 from ..core.demands import Check, Status, overall
 from ..core.errors import Diagnostic, InputError
-from ..core.spec import Reading, Spec
+from ..core.evidence import Proofs
+from ..core.spec import Condition, Reading, Spec
 from ..core.worlds import Structure, World
 from ..language import Sources, load
 from ..prover import Prover
@@ -37,6 +38,7 @@ class Checked:
     loaded: Loaded
     checks: tuple[Check, ...]
     world: tuple[Structure, World] | None
+    groundwork: Mapping[Condition | None, Proofs]
 
 
 def command(
@@ -81,7 +83,7 @@ def command(
                 entries.append(_entry(loads, across, evidence))
             elif swept:
                 say("\n".join(_sweep_lines(loads, across, evidence)))
-    written = list(_export(finished, reading, certificate, smt, timeout))
+    written = list(_export(finished, reading, certificate, smt))
     status = overall(statuses)
     if as_json:
         emit({"status": str(status), "checks": entries})
@@ -100,7 +102,7 @@ def _check(
         checks.append(prover.check(claim, reading))
         if aloud:
             say(check_text(loaded.spec, checks[-1], evidence))
-    return Checked(loaded, tuple(checks), prover.world)
+    return Checked(loaded, tuple(checks), prover.world, prover.groundwork)
 
 
 def _export(
@@ -108,7 +110,6 @@ def _export(
     reading: Reading,
     certificate: str | None,
     smt: str | None,
-    timeout: float,
 ) -> Iterator[str]:
     """Write the files that were asked for, with a line about each."""
     if certificate is None and smt is None:
@@ -116,7 +117,16 @@ def _export(
     from ..certificate import Run, emit_smt, write_certificate
 
     runs = [
-        Run(at.file, at.point, reading, at.sources, at.spec, done.checks, done.world)
+        Run(
+            at.file,
+            at.point,
+            reading,
+            at.sources,
+            at.spec,
+            done.checks,
+            done.world,
+            done.groundwork,
+        )
         for done in finished
         for at in [done.loaded]
     ]
@@ -124,7 +134,7 @@ def _export(
         write_certificate(certificate, runs)
         yield f"Wrote the certificate {certificate}."
     if smt is not None:
-        yield f"Wrote {counted(len(emit_smt(smt, runs, timeout)), 'obligation')} to {smt}."
+        yield f"Wrote {counted(len(emit_smt(smt, runs)), 'obligation')} to {smt}."
 
 
 def _load_all(

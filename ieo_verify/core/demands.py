@@ -32,10 +32,13 @@ class Decision:
 
     @property
     def status(self) -> Status:
-        if isinstance(self.verdict, Unknown):
-            return Status.UNKNOWN
-        met = isinstance(self.verdict, Proved) == self.demand.dominated
-        return Status.HOLDS if met else Status.FAILS
+        return status_of(self.demand, self.verdict.verdict)
+
+
+def status_of(demand: Demand, verdict: str) -> Status:
+    if verdict == Unknown.verdict:
+        return Status.UNKNOWN
+    return Status.HOLDS if (verdict == Proved.verdict) == demand.dominated else Status.FAILS
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import ClassVar
 
 from .shapes import Member, Shape
+from .sharing import Shared
 from .sorts import INT
 from .spec import Assumption, Reading
 from .terms import TRUE, Role, Symbol, Term
@@ -102,6 +103,12 @@ class Plan:
     @property
     def calls(self) -> tuple[Call, ...]:
         return calls_for(self.answers)
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """Every term that the reduction evaluates."""
+        asked = (term for answer in self.answers for _, term in answer.query)
+        return (*asked, *(term for step in self.steps for term in step.terms))
 
 
 def calls_for(answers: Iterable[Answer]) -> tuple[Call, ...]:
@@ -220,6 +227,22 @@ class RuleTree:
     reason: Reason | None = None
 
 
+Evidence = Witness | Counterexample | Family | RuleTree
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lemma(metaclass=Shared):
+    """A step in the proof of an obligation: a rule of `logic.lemmas`, or an axiom."""
+
+    rule: str
+    given: tuple[Lemma, ...]
+    terms: tuple[Term, ...]
+
+
+Proofs = tuple[tuple[str, Lemma], ...]
+"""The label of each obligation, with the last lemma of its proof."""
+
+
 @dataclass(frozen=True)
 class Scope:
     """What a verdict rests on. Arithmetic is always over exact reals."""
@@ -235,9 +258,13 @@ class Scope:
 
 @dataclass(frozen=True)
 class Proved:
+    """Made by `logic.certify` alone, as is Refuted."""
+
     verdict: ClassVar[str] = "proved"
     witness: Witness | RuleTree
     scope: Scope
+    sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
+    proofs: Proofs = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -245,6 +272,8 @@ class Refuted:
     verdict: ClassVar[str] = "refuted"
     counterexample: Counterexample | Family | RuleTree
     scope: Scope
+    sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
+    proofs: Proofs = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)

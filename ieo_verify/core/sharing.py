@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 
 class Shared(type):
-    """Gives one instance for each tuple of (positional) arguments."""
+    """Gives one instance for each tuple of (positional) arguments. Pass them all."""
 
     _instances: ClassVar[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
 

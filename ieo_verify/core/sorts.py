@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .sharing import Shared
 
@@ -33,14 +34,37 @@ class Enumeration(_Sort):
     members: tuple[str, ...]
 
 
+class Size(NamedTuple):
+    """A vector's length as it was written, such as `classes`, with each `const` in it."""
+
+    text: str
+    constants: tuple[str, ...]
+
+
+class _WithSize(Shared):
+    def __call__(cls, item: Basic, length: int, size: Size | None = None) -> object:
+        return super().__call__(item, length, size)
+
+
 @dataclass(frozen=True, eq=False)
-class Vector(_Sort):
+class Vector(_Sort, metaclass=_WithSize):
+    """`length` is the present value of `size`; a length that is a numeral has no size.
+
+    Vectors of one length go together whatever their sizes, but only at that length.
+    """
+
     item: Basic
     length: int
+    size: Size | None = None
 
     @property
     def name(self) -> str:
         return f"{self.item.name}[{self.length}]"
+
+    def of(self, item: Sort) -> Vector:
+        """The vector of the same size with other entries."""
+        assert isinstance(item, Basic)
+        return Vector(item, self.length, self.size)
 
 
 Sort = Basic | Uninterpreted | Enumeration | Vector
@@ -48,6 +72,12 @@ Sort = Basic | Uninterpreted | Enumeration | Vector
 BOOL = Basic("Bool")
 INT = Basic("Int")
 REAL = Basic("Real")
+
+
+def as_written(sort: Sort) -> str:
+    """`Real[classes]`, where the name is `Real[3]`."""
+    size = sort.size if isinstance(sort, Vector) else None
+    return f"{item_of(sort).name}[{size.text}]" if size else sort.name
 
 
 def item_of(sort: Sort) -> Sort:
@@ -65,11 +95,31 @@ def is_finite(sort: Sort) -> bool:
     return item_of(sort) == BOOL or isinstance(sort, Enumeration)
 
 
+def count_of(sort: Sort) -> int:
+    """How many values a finite sort has."""
+    if isinstance(sort, Enumeration):
+        return len(sort.members)
+    return 1 << sort.length if isinstance(sort, Vector) else 2
+
+
 def join(left: Sort, right: Sort) -> Sort | None:
-    """The sort that both widen to (Int widens to Real), without broadcasting."""
+    """The sort that both widen to (Int widens to Real), without broadcasting.
+
+    Of two vectors it has the size of the second.
+    """
     if left == right:
         return left
     if isinstance(left, Vector) and isinstance(right, Vector):
-        fits = left.length == right.length and is_numeric(left) and is_numeric(right)
-        return Vector(REAL, left.length) if fits else None
+        item = join(left.item, right.item) if left.length == right.length else None
+        return item and right.of(item)
     return REAL if {left, right} == {INT, REAL} else None
+
+
+def widens(narrow: Sort, wide: Sort) -> bool:
+    """Whether a term of the first sort may stand where the second is asked for."""
+    return join(narrow, wide) == wide
+
+
+def alike(one: Sort | None, two: Sort | None) -> bool:
+    """Whether the sorts have the same values at the present sizes."""
+    return one is not None and two is not None and widens(one, two) and widens(two, one)

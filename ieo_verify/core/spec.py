@@ -120,7 +120,7 @@ class Spec:
     oracles: Mapping[str, Oracle]
     assumptions: tuple[Assumption, ...]
     claims: tuple[Claim | Diagram, ...]  # those of the file itself, not of its imports
-    # For a symbol or function, each `const` that a vector length in its declaration came from.
-    sized_by: Mapping[str, frozenset[str]] = field(compare=False)
+    # For each `const`, the others that its value is worked out from, directly or not.
+    follows: Mapping[str, frozenset[str]] = field(compare=False)
     conditions: tuple[Condition, ...] = field(compare=False)
     file: str = field(compare=False)  # equal to `span.file` of what the file itself declares

@@ -8,13 +8,17 @@ Loading a spec shows that no answer depends on these choices.
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, is_finite, is_numeric, item_of
+from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, count_of, is_finite, is_numeric, item_of
+
+MOST_EVALUATIONS = 2**20
+"""A reduction evaluates no term at more points than this, to work one answer out."""
 
 
 class Role(enum.StrEnum):
@@ -29,6 +33,8 @@ class Role(enum.StrEnum):
     ANSWER = "answer"  # in a witness: something that High answered
     UNKNOWN = "unknown"  # in a witness: something to solve for
     ARBITRARY = "arbitrary"  # in a witness: any one value of the sort will do
+    CHOSEN = "chosen"  # in a lemma: a value that makes `denies` false, if any does
+    LENGTH = "length"  # in a lemma: the length of the vectors whose size has this name
 
 
 HIDDEN = frozenset({Role.SECRET, Role.DECOY, Role.DECOYS})
@@ -43,6 +49,7 @@ class Symbol:
     sort: Sort
     role: Role
     copy: int = 0
+    denies: Term | None = field(default=None, repr=False)  # a `forall`
 
     def __hash__(self) -> int:
         return hash(self.name) + self.copy
@@ -133,7 +140,8 @@ class Term:
     ref: Any
     free: frozenset[Symbol] = field(kw_only=True)
     secret: bool = field(kw_only=True)  # whether its value can differ between worlds
-    hard: bool = field(kw_only=True)  # whether it has a `hard` function or an endless search
+    hard: bool = field(kw_only=True)  # whether it has a `hard` function or too long a search
+    cases: int = field(kw_only=True)  # the most that nested quantifiers over finite sorts list
     depth: int = field(kw_only=True)
 
     def __repr__(self) -> str:
@@ -154,19 +162,26 @@ def make(op: Op, args: tuple[Term, ...], sort: Sort, ref: Any = None) -> Term:
     key = (op, args, sort, ref)
     term = _TERMS.get(key)
     if term is None:
-        free, secret, hard, depth = _CLOSED, False, op is Op.APPLY and ref.hard, 0
+        free, secret, hard, cases, depth = _CLOSED, False, op is Op.APPLY and ref.hard, 1, 0
         for arg in args:
             if not arg.free <= free:
                 free = arg.free if free <= arg.free else free | arg.free
-            secret, hard, depth = secret or arg.secret, hard or arg.hard, max(depth, arg.depth)
+            secret, hard = secret or arg.secret, hard or arg.hard
+            if arg.depth > depth:
+                depth = arg.depth
+            if arg.cases > cases:
+                cases = arg.cases
         if op is Op.SYMBOL:
             free, secret = frozenset({ref}), ref.role in HIDDEN
         elif op is Op.FORALL:
             free = free - {ref}
             secret = any(symbol.role in HIDDEN for symbol in free)
-            hard = hard or _endless(ref, args[0])
-        term = Term(op, args, sort, ref, free=free, secret=secret, hard=hard, depth=depth + 1)
-        _TERMS[key] = term
+            if is_finite(ref.sort):
+                cases = min(cases * count_of(ref.sort), MOST_EVALUATIONS + 1)
+            hard = hard or cases > MOST_EVALUATIONS or _endless(ref, args[0])
+        term = _TERMS[key] = Term(
+            op, args, sort, ref, free=free, secret=secret, hard=hard, cases=cases, depth=depth + 1
+        )
     return term
 
 
@@ -199,9 +214,9 @@ def apply(function: Function, *args: Term) -> Term:
     return make(Op.APPLY, args, function.result, function)
 
 
-def fill(item: Term, length: int) -> Term:
-    assert isinstance(item.sort, Basic)
-    return make(Op.FILL, (item,), Vector(item.sort, length))
+def fill(item: Term, like: Vector) -> Term:
+    """The vector of that size with the item in each entry."""
+    return make(Op.FILL, (item,), like.of(item.sort))
 
 
 def build(op: Op, *args: Term) -> Term:
@@ -217,8 +232,8 @@ def _sort_of(op: Op, args: tuple[Term, ...]) -> Sort:
     if op in _TO_ENTRIES:
         return item_of(args[0].sort)
     sorts = [arg.sort for arg in args]
-    lengths = [sort.length for sort in sorts if type(sort) is Vector]
-    items = [item_of(sort) for sort in sorts] if lengths else sorts
+    vectors = [sort for sort in sorts if type(sort) is Vector]
+    items = [item_of(sort) for sort in sorts] if vectors else sorts
     item: Sort
     if op in CONNECTIVES or op in ORDERINGS:
         item = BOOL
@@ -228,10 +243,10 @@ def _sort_of(op: Op, args: tuple[Term, ...]) -> Sort:
         item = REAL
     else:
         item = items[-1] if op is Op.IF else items[0]
-    if op is not Op.VECTOR and not lengths:
-        return item
-    assert isinstance(item, Basic)
-    return Vector(item, len(args) if op is Op.VECTOR else lengths[0])
+    if op is Op.VECTOR:
+        assert isinstance(item, Basic)
+        return Vector(item, len(args))
+    return vectors[0].of(item) if vectors else item
 
 
 def equal(left: Term, right: Term) -> Term:
@@ -346,6 +361,15 @@ def symbols_of(terms: Iterable[Term], *roles: Role) -> tuple[Symbol, ...]:
     return tuple(sorted(chosen, key=lambda s: (s.name, s.copy, s.role, s.sort.name)))
 
 
+def is_vector(term: Term) -> bool:
+    return type(term.sort) is Vector
+
+
+def is_ground(term: Term) -> bool:
+    """Whether it mentions no variable of a quantifier around it."""
+    return all(symbol.role is not Role.BOUND for symbol in term.free)
+
+
 def functions_of(terms: Iterable[Term]) -> tuple[Function, ...]:
     return tuple(dict.fromkeys(term.ref for term in subterms(*terms) if term.op is Op.APPLY))
 
@@ -354,3 +378,25 @@ def conjuncts(formula: Term) -> tuple[Term, ...]:
     """The formula split at every outermost `and`."""
     found = subterms(formula, enter=lambda term: term.op is Op.AND)
     return tuple(term for term in found if term.op is not Op.AND)
+
+
+def connected(formulas: Sequence[Term], seeds: Iterable[Term]) -> list[Term]:
+    """The formulas that share a symbol or function with the seeds, directly or through others."""
+    mentions: dict[Symbol | Function, list[Term]] = {}
+    names = {formula: _names(formula) for formula in formulas}
+    for formula, things in names.items():
+        for thing in things:
+            mentions.setdefault(thing, []).append(formula)
+    waiting = [thing for seed in seeds for thing in _names(seed)]
+    reached = {formula for formula, things in names.items() if not things}
+    while waiting:
+        for formula in mentions.pop(waiting.pop(), ()):
+            if formula not in reached:
+                reached.add(formula)
+                waiting += names[formula]
+    return [formula for formula in formulas if formula in reached]
+
+
+@lru_cache(maxsize=2**15)  # each obligation of a spec has all its assumptions as premises
+def _names(term: Term) -> tuple[Symbol | Function, ...]:
+    return (*term.free, *functions_of([term]))

@@ -201,7 +201,7 @@ def constant(value: Value, sort: Sort) -> Term:
     if isinstance(sort, Vector):
         entries = tuple(constant(entry, sort.item) for entry in value)
         uniform = len(set(entries)) == 1
-        return fill(entries[0], sort.length) if uniform else make(Op.VECTOR, entries, sort)
+        return fill(entries[0], sort) if uniform else make(Op.VECTOR, entries, sort)
     if isinstance(value, reals.Irrational):
         assert sort != INT
         return reals.as_term(value)

@@ -5,6 +5,7 @@ That it gives the right answers is left to the obligations of `logic.obligations
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 
 from ..core.evidence import Answer, Plan, Step, Witness
@@ -19,9 +20,10 @@ from ..core.shapes import (
     parts,
     queries_of,
 )
-from ..core.sorts import Sort, Uninterpreted, is_finite, join
-from ..core.terms import Op, Role, Symbol, Term, subterms, var
+from ..core.sorts import BOOL, Vector, alike, count_of, is_finite, join
+from ..core.terms import HIDDEN, MOST_EVALUATIONS, Op, Role, Symbol, Term, subterms, var
 from .errors import require
+from .vocabulary import Place, check_term
 
 _OPEN_TO_ALL = (Role.QUERY, Role.PUBLIC, Role.ARBITRARY)
 
@@ -74,14 +76,14 @@ def _check_answer(
     require(member in highs[answer.part].members, "an answer is not one of High's")
     require(tuple(s for s, _ in answer.query) == queries_of(member), "a query is incomplete")
     for variable, term in answer.query:
-        _check_sort(term, variable.sort)
+        check_term(term, Place.REDUCTION, variable.sort)
         _check_computable(term, known, ())
     sort = member.sort
     if answer.exposed is not None:
         exposed = member.exposed if isinstance(member, Like) else ()
         require(0 <= answer.exposed < len(exposed), "the set hands no such value over")
         sort = exposed[answer.exposed].sort
-    require(symbol.sort == sort, "an answer has the wrong sort")
+    require(alike(symbol.sort, sort), "an answer has the wrong sort")
 
 
 def _check_step(step: Step, known: Mapping[Symbol, Member | None]) -> None:
@@ -90,7 +92,9 @@ def _check_step(step: Step, known: Mapping[Symbol, Member | None]) -> None:
     require(len(set(unknowns)) == len(unknowns), "two unknowns share a name")
     for unknown in step.unknowns:
         require(unknown.symbol.role is Role.UNKNOWN, "an unknown needs a new name")
-        _check_sort(unknown.meaning, unknown.symbol.sort)
+        check_term(unknown.meaning, Place.MEANING, unknown.symbol.sort)
+        about = all(s.role in HIDDEN or s.role in _OPEN_TO_ALL for s in unknown.meaning.free)
+        require(about, "a meaning is no term of the spec")
         if unknown.among is not None:
             require(isinstance(known.get(unknown.among), Listed), "only a listed set has members")
             require(join(unknown.symbol.sort, unknown.among.sort), "a member has the wrong sort")
@@ -98,46 +102,59 @@ def _check_step(step: Step, known: Mapping[Symbol, Member | None]) -> None:
         require(len(step.values) == 1, "an element is one value")
     for term in step.values:
         require(join(term.sort, member.sort), "a value has the wrong sort")
+    for term in step.terms:
+        check_term(term, Place.REDUCTION)
+    require(step.fits.sort == BOOL, "what must fit is no formula")
     for term in (step.fits, *step.values, *(e for e in step.exposed if e is not None)):
         _check_computable(term, known, unknowns)
     if step.test is not None:
         variable, test = step.test
         require(isinstance(member, Like) and not step.values, "only a like set is a test")
-        require(variable.role is Role.BOUND and variable.sort == member.sort, "not a test")
+        own = variable.role is Role.BOUND and alike(variable.sort, member.sort)
+        require(own and test.sort == BOOL, "not a test")
         _check_computable(test, known, [*unknowns, variable])
     exposed = member.exposed if isinstance(member, Like) else ()
     require(len(step.exposed) in (0, len(exposed)), "the set hands other values over")
     # Else a proof would pass a hard function's value on to whatever is proved below this set.
     given = step.exposed or (None,) * len(exposed)
-    withheld = (real for real, mine in zip(exposed, given, strict=True) if mine is None)
-    require(not any(real.hard for real in withheld), "a hard value is not handed over")
-    # One solution is found and used; but candidates are collected over all of them.
-    searched = (step.fits, *(step.values if has_candidates(member) else ()))
-    listed = {unknown.symbol for unknown in step.unknowns if unknown.among is not None}
-    require(is_function_free(searched, listed, known), "solving would have to invert a function")
+    for real, mine in zip(exposed, given, strict=True):
+        require(mine or not real.hard, "a hard value is not handed over")
+        require(not mine or join(mine.sort, real.sort), "a value has the wrong sort")
+    listed = {
+        u.symbol: len(among.terms) for u in step.unknowns if (among := u.among and known[u.among])
+    }
+    for root in searched(step):
+        counts: dict[Term, int] = {}
+        for term in subterms(root):
+            counts[term] = count_values(term, counts, listed)
+            tested = term.op is Op.HAS and isinstance(known.get(term.args[0].ref), Like)
+            if term.op is Op.APPLY or tested:
+                few = count_points(term, counts) * root.cases <= MOST_EVALUATIONS
+                require(few, "solving would have to invert a function")
 
 
-def is_function_free(
-    roots: Iterable[Term], listed: set[Symbol], known: Mapping[Symbol, Member | None]
-) -> bool:
-    """Whether each function and membership test is needed at finitely many points at most."""
-    few: set[Term] = set()
-    for term in subterms(*roots):
-        if takes_few_values(term, few, listed):
-            few.add(term)
-        tested = term.op is Op.HAS and isinstance(known.get(term.args[0].ref), Like)
-        if (term.op is Op.APPLY or tested) and not few.issuperset(term.args):
-            return False
-    return True
+def searched(step: Step) -> tuple[Term, ...]:
+    """One solution is found and used; but candidates are collected over all of them."""
+    return (step.fits, *(step.values if has_candidates(step.member) else ()))
 
 
-def takes_few_values(term: Term, few: set[Term], listed: set[Symbol]) -> bool:
-    """Whether the term's values can be listed as the unknowns vary, given its arguments' can."""
-    if is_finite(term.sort) or term.op is Op.RANK:
-        return True
-    if term.op is Op.SYMBOL:
-        return term.ref.role is not Role.UNKNOWN or term.ref in listed
-    return few.issuperset(term.args)
+def count_values(term: Term, counts: Mapping[Term, int], listed: Mapping[Symbol, int]) -> int:
+    """At most how many values the term takes as the unknowns vary, given its subterms' counts.
+
+    All counts past MOST_EVALUATIONS are one.
+    """
+    most = count_of(term.sort) if is_finite(term.sort) else MOST_EVALUATIONS + 1
+    if term.op is Op.RANK and isinstance(ranked := term.args[0].sort, Vector):
+        most = ranked.length
+    if term.op is Op.SYMBOL and term.ref.role is Role.UNKNOWN:
+        return min(most, listed.get(term.ref, most), MOST_EVALUATIONS + 1)
+    return min(most, count_points(term, counts), MOST_EVALUATIONS + 1)
+
+
+def count_points(term: Term, counts: Mapping[Term, int]) -> int:
+    """The same for its arguments taken together."""
+    unknowns = (counts[var(symbol)] for symbol in term.free if symbol.role is Role.UNKNOWN)
+    return min(math.prod(counts[arg] for arg in term.args), math.prod(unknowns))
 
 
 def _check_computable(
@@ -153,12 +170,5 @@ def _check_computable(
         is_query = term.op in (Op.HAS, Op.COVERS)
         require(sets.keys().isdisjoint(term.args[is_query:]), "a set is used as a value")
         require(not is_query or term.args[0] in sets, "a value is used as a set")
-        require(term.op is not Op.CAST, "a witness numbers the elements of a sort")
-        named = term.op is not Op.VALUE or not isinstance(term.sort, Uninterpreted)
-        require(named, "a witness names an element of an uninterpreted sort")
         if term.op is Op.COVERS:
             require(isinstance(sets[term.args[0]], Listed), "only a listed set has members")
-
-
-def _check_sort(term: Term, sort: Sort) -> None:
-    require(join(term.sort, sort) == sort, f"a term is no {sort.name}")

@@ -7,11 +7,12 @@ evidence stands if they are all valid.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from ..core.evidence import VARIANT, Counterexample, Family
 from ..core.shapes import Member, Part, Shape, available, parts
-from ..core.sorts import INT, Sort, Uninterpreted, join
+from ..core.sorts import INT, Sort, Uninterpreted
 from ..core.spec import Spec
 from ..core.terms import (
     Op,
@@ -22,7 +23,6 @@ from ..core.terms import (
     disjoin,
     equal,
     forall,
-    functions_of,
     implies,
     make,
     negate,
@@ -35,6 +35,7 @@ from .answers import Setting, identical, rules_out
 from .errors import Undecided, require
 from .evaluate import Valuation, constant, domain, evaluate, inhabits
 from .residual import settle
+from .vocabulary import Place, check_term
 
 
 def replay(
@@ -97,6 +98,16 @@ def effect(evidence: Counterexample, member: Member) -> tuple[bool, bool]:
     except Undecided:
         return False, False
     return False, not never
+
+
+def changed(evidence: Counterexample | Family) -> set[Symbol]:
+    """The symbols that may differ between the worlds."""
+    if isinstance(evidence, Family):
+        return set(evidence.variant)
+    found = {*evidence.actual, *evidence.other}
+    with suppress(Undecided):
+        return {s for s in found if value_in(evidence.actual, s) != value_in(evidence.other, s)}
+    return found
 
 
 def everywhere(formula: Term) -> Term:
@@ -182,5 +193,5 @@ def _check_values(values: Mapping[Symbol, Value], structure: Structure) -> None:
 
 
 def _check_term(term: Term, sort: Sort, variables: Iterable[Symbol]) -> None:
-    plain = term.free <= set(variables) and not functions_of([term])
-    require(plain and join(term.sort, sort) == sort, f"a formula gives no {sort.name}")
+    check_term(term, Place.STRUCTURE, sort)
+    require(term.free <= set(variables), "a formula has a variable that nothing gives a value")

@@ -84,7 +84,7 @@ class _Load:
         self.reading: dict[str, Origin] = {}  # the chain of imports that led here
         self.finished: set[str] = set()
         self.errors: list[Diagnostic] = []
-        self.sized_by: dict[str, frozenset[str]] = {}
+        self.follows: dict[str, frozenset[str]] = {}
         self.assumptions: list[Assumption] = []
         self.claims: list[Claim | Diagram] = []
         self.typed: list[Typer] = []
@@ -153,10 +153,11 @@ class _Load:
                 earlier = places.get(name.word) or scope.places[name.word]
                 raise self._twice(typer, name, earlier)
             places[name.word] = statement.span(name)
-        for word, meaning, sizes in list(declarations(typer, self.overrides)):
+        for word, meaning in list(declarations(typer, self.overrides)):
             scope.names[word], scope.places[word] = meaning, places[word]
-            if sizes:
-                self.sized_by[word] = sizes
+            if statement.node.kind == "const" and word not in self.overrides:
+                used = typer.constants_in(statement.node.children[-1])
+                self.follows[word] = frozenset(used).union(*(self.follows.get(c, ()) for c in used))
 
     def _twice(self, typer: Typer, name: Node, earlier: Span) -> InputError:
         here, message = typer.statement.span(name), f"{quoted(name.word)} is declared twice"
@@ -218,7 +219,7 @@ class _Load:
             oracles=scope.all(Oracle),
             assumptions=tuple(self.assumptions),
             claims=tuple(self.claims),
-            sized_by=self.sized_by,
+            follows=self.follows,
             conditions=conditions,
             file=self.first.name,
         )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..core.sorts import widens
 from ..core.terms import Op, Role, Symbol, Term, substitute
-from .operators import fits
 
 
 def instance(pattern: Term, variables: frozenset[Symbol], term: Term) -> dict[Symbol, Term] | None:
@@ -21,7 +21,7 @@ def instance(pattern: Term, variables: frozenset[Symbol], term: Term) -> dict[Sy
             if part is not target and all(each.role is not Role.BOUND for each in part.free):
                 return None
         elif part.op is Op.SYMBOL:
-            if not fits(target.sort, part.sort):
+            if not widens(target.sort, part.sort):
                 return None
             values[part.ref] = target
         elif (part.op, len(part.args)) != (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from ..core.sorts import BOOL, INT, Sort, Vector, is_numeric, item_of, join
+from ..core.sorts import BOOL, INT, Sort, Vector, is_numeric, item_of, join, widens
 from ..core.terms import CONNECTIVES, Op, Term, build, fill, literal
 
 BUILT_INS = ("argmax", "rank", "argsort", "max", "min", "sum", "softmax", "abs", "floor", "log")
@@ -70,16 +70,12 @@ def pass_to(name: str, parameters: Sequence[Sort], args: Sequence[Term]) -> list
         raise Misfit(None, f"{len(parameters)} argument{'s' * (len(parameters) != 1)}", hint)
     passed = []
     for position, (sort, arg) in enumerate(zip(parameters, args, strict=True)):
-        if isinstance(sort, Vector) and fits(arg.sort, sort.item):
-            arg = fill(arg, sort.length)
-        if not fits(arg.sort, sort):
+        if isinstance(sort, Vector) and widens(arg.sort, sort.item):
+            arg = fill(arg, sort)
+        if not widens(arg.sort, sort):
             raise Misfit(position, f"argument {position + 1} of `{name}` is {a(sort)}", hint)
         passed.append(arg)
     return passed
-
-
-def fits(given: Sort, wanted: Sort) -> bool:
-    return join(given, wanted) == wanted
 
 
 def a(sort: Sort) -> str:

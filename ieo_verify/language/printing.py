@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from ..core.shapes import Both, Element, Like, Limit, Listed, Ordered, Shape, terms_of
-from ..core.sorts import BOOL, REAL, Enumeration, Uninterpreted
+from ..core.sorts import BOOL, REAL, Enumeration, Uninterpreted, as_written
 from ..core.spec import Spec
 from ..core.terms import Op, Role, Symbol, Term, literal, symbols_of
 from . import limits
@@ -209,7 +209,7 @@ class Printer:
 
 
 def typed(symbols: Iterable[Symbol], labels: Mapping[Symbol, str]) -> str:
-    return ", ".join(f"{labels[symbol]}: {symbol.sort.name}" for symbol in symbols)
+    return ", ".join(f"{labels[symbol]}: {as_written(symbol.sort)}" for symbol in symbols)
 
 
 def _infix(term: Term, labels: Mapping[Symbol, str]) -> _Pieces:

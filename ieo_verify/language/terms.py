@@ -9,7 +9,18 @@ from itertools import groupby
 
 from ..core.errors import InputError
 from ..core.shapes import Member
-from ..core.sorts import BOOL, INT, REAL, Basic, Enumeration, Sort, Uninterpreted, Vector, item_of
+from ..core.sorts import (
+    BOOL,
+    INT,
+    REAL,
+    Basic,
+    Enumeration,
+    Size,
+    Sort,
+    Uninterpreted,
+    Vector,
+    item_of,
+)
 from ..core.spec import Definition, Oracle
 from ..core.terms import (
     TRUE,
@@ -94,7 +105,9 @@ class Typer:
         if not isinstance(sort, Basic):
             hint = f"for a family of {sort.name}, declare `fn f(Int) -> {sort.name}`"
             raise self.error(name, "a vector's entries are Bool, Int or Real", hint)
-        return Vector(sort, self._length(size[0]))
+        length, constants = self._length(size[0]), self.constants_in(size[0])
+        written = Size(self.statement.spell(size[0]), constants) if constants else None
+        return Vector(sort, length, written)
 
     def _length(self, node: Node) -> int:
         term, refused = self.term(node), self.scope.refused_lengths
@@ -133,9 +146,8 @@ class Typer:
         return int(value)
 
     def constants_in(self, node: Node) -> tuple[str, ...]:
-        """Each `const` that the length of a sort, or a count, comes from."""
-        roots = map(self.term, node.children[1:] if node.kind == "sort" else (node,))
-        return tuple(sorted({term.ref for term in subterms(*roots) if term.op is Op.NAMED}))
+        """Each `const` that a number comes from."""
+        return tuple(sorted({t.ref for t in subterms(self.term(node)) if t.op is Op.NAMED}))
 
     def formula(self, node: Node, what: str) -> Term:
         """A vector of truths says that each of them holds."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from ..core.errors import InputError
 from ..core.shapes import Limit, Ordered, Shape
-from ..core.sorts import Enumeration, Sort, Vector
+from ..core.sorts import Enumeration, as_written
 from ..core.spec import Claim, Diagram, Spec
 from ..core.terms import Symbol, Term
 from . import limits
@@ -39,10 +39,10 @@ def _statements(spec: Spec) -> Iterator[str]:
         enumerated = isinstance(sort, Enumeration) and ", ".join(sort.members)
         yield f"enum {name} {{ {enumerated} }}" if enumerated else f"sort {name}"
     for name, symbol in spec.symbols.items():
-        yield f"{symbol.role} {name}: {_sort(spec, name, symbol.sort)}"
+        yield f"{symbol.role} {name}: {as_written(symbol.sort)}"
     for name, function in spec.functions.items():
-        parameters = ", ".join(_sort(spec, name, each) for each in function.parameters)
-        result = _sort(spec, name, function.result)
+        parameters = ", ".join(as_written(each) for each in function.parameters)
+        result = as_written(function.result)
         yield f"{'hard ' * function.hard}fn {name}({parameters}) -> {result}"
     names = Names()  # grows as the text does, so that nothing is used before it is declared
     for name, definition in spec.definitions.items():
@@ -59,14 +59,6 @@ def _statements(spec: Spec) -> Iterator[str]:
         names.add_oracle(oracle)
     for each in spec.claims:
         yield _claim(each, writer) if isinstance(each, Claim) else _diagram(each)
-
-
-def _sort(spec: Spec, owner: str, sort: Sort) -> str:
-    if isinstance(sort, Vector):
-        for name in sorted(spec.sized_by.get(owner, ())):
-            if spec.constants[name] == sort.length:
-                return f"{sort.item.name}[{name}]"
-    return sort.name
 
 
 def _claim(claim: Claim, writer: _Writer) -> str:

@@ -1,6 +1,6 @@
-"""The translations: from shapes and evidence to formulas, and from formulas to SMT-LIB.
+"""The trusted way from evidence to a verdict. Read `certify` first: it is the one gate.
 
-`knowledge` and `literal` are the two readings. `obligations` says what evidence must satisfy.
-`encode` takes an obligation through `instances`, `normal`, `flatten` and `smtlib`. Nothing here
-calls a solver, so that z3 and cvc5 are given the same problems.
+`obligations` says what evidence must satisfy, in the formulas of `knowledge`. `lemmas` checks a
+proof of an obligation, with `axioms`, `flatten` and `smtlib`, and `sizes` says how general it is.
+`closure` and `tabulation` draw a whole order from verdicts. Nothing here searches.
 """

@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape
-from ..core.sorts import INT, item_of
+from ..core.sorts import INT, item_of, join
 from ..core.spec import Assumption
 from ..core.terms import (
+    FALSE,
     HIDDEN,
     TRUE,
     Op,
@@ -143,3 +144,18 @@ def asked_at(member: Member, query: Mapping[Symbol, Term]) -> Member:
             return Listed(tuple(substitute(term, query) for term in truths), decoys)
         case Like(variable, subject, condition):
             return Like(variable, substitute(subject, query), substitute(condition, query))
+
+
+def outsider_of(high: Member) -> Symbol:
+    """The free variable of `inclusion`."""
+    return Symbol("a member", high.sort, Role.ARBITRARY)
+
+
+def inclusion(low: Member, high: Member) -> Term:
+    """Valid exactly when rule 1a (high ⊆ low) or 1b (high ∈ low) of Definition 8 holds."""
+    if join(low.sort, high.sort) is None:
+        return FALSE
+    if isinstance(high, Element):
+        return contains(low, high.term)
+    value = var(outsider_of(high))
+    return implies(contains(high, value), contains(low, value))

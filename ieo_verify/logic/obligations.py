@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..core.evidence import Answer, Proved, Refuted, RuleTree, Step, Witness
+from ..core.evidence import Answer, Evidence, RuleTree, Step, Witness
 from ..core.shapes import Element, Like, Listed, Member, Shape, available, has_candidates, truths_of
-from ..core.spec import Condition, Reading, Spec
+from ..core.spec import Condition, Spec
 from ..core.terms import (
     TRUE,
     Op,
@@ -24,8 +24,7 @@ from ..kernel.errors import require
 from ..kernel.form import check_witness
 from ..kernel.replay import replay
 from ..kernel.rules import bare, check_tree, nodes
-from .knowledge import among, asked_at, assumed, compatible, contains, indistinguishable
-from .literal import inclusion
+from .knowledge import among, asked_at, assumed, compatible, contains, inclusion, indistinguishable
 
 
 @dataclass(frozen=True)
@@ -37,28 +36,20 @@ class Obligation:
     goal: Term
 
 
-def obligations(
-    spec: Spec, low: Shape, high: Shape, verdict: Proved | Refuted
-) -> tuple[Obligation, ...]:
+def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tuple[Obligation, ...]:
     """Run the kernel's checks, which may raise Rejected, and return all that is left to show."""
-    evidence = verdict.witness if isinstance(verdict, Proved) else verdict.counterexample
-    literal = verdict.scope.reading == Reading.LITERAL
-    require(isinstance(evidence, RuleTree) == literal, "the evidence is for the other reading")
     found: list[Obligation] = []
     if isinstance(evidence, RuleTree):
-        require(evidence.holds is isinstance(verdict, Proved), "the tree shows the opposite")
         found += map(of_residual, check_tree(spec, low, high, evidence))
         for node, _ in nodes(evidence):
             found += of_leaf(spec, node)
     elif isinstance(evidence, Witness):
-        require(isinstance(verdict, Proved), "a witness refutes nothing")
         check_witness(low, high, evidence)
         for plan in evidence.plans:
             for step in plan.steps:
                 found += of_step(spec, plan.answers, step)
                 found += of_entailment(spec, plan.answers, step, available(high))
     else:
-        require(isinstance(verdict, Refuted), "a counterexample proves nothing")
         found += map(of_residual, replay(spec, low, high, evidence))
     return tuple(dict.fromkeys(found))
 
@@ -67,8 +58,8 @@ def of_condition(spec: Spec, condition: Condition) -> Obligation:
     return Obligation("the spec is well formed", assumed(spec.assumptions), condition.formula)
 
 
-def of_residual(formula: Term) -> Obligation:
-    return Obligation("what the kernel could not enumerate", (), formula)
+def of_residual(formula: Term, label: str = "what the kernel could not enumerate") -> Obligation:
+    return Obligation(label, (), formula)
 
 
 def of_leaf(spec: Spec, node: RuleTree) -> Iterator[Obligation]:

@@ -2,41 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
+from functools import reduce
 from typing import TYPE_CHECKING
 
+from ..core.bitsets import bitset, ones
 from ..core.evidence import Proved, Refuted, Unknown, Verdict
-from ..core.shapes import Member, Part, Shape, has_candidates
-from .bitsets import bitset, ones, union
+from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape
+from ..logic.closure import Closure, budgets
 from .clusters import Cluster
-from .facts import Facts, Lemma
 
 if TYPE_CHECKING:
     from ..prover import Prover
 
 
 class Budgeted:
-    """What such pairs add to the facts about members. `limited` are the oracles with a budget."""
+    """Asks about such pairs, in few questions. `limited` are the oracles with a budget."""
 
     def __init__(
-        self,
-        prover: Prover,
-        shapes: Sequence[Shape],
-        facts: Facts,
-        clusters: Mapping[Member, Cluster],
+        self, prover: Prover, closure: Closure, clusters: Mapping[Member, Cluster]
     ) -> None:
-        self._prover, self._shapes, self._facts, self._clusters = prover, shapes, facts, clusters
-        self.limited = bitset(i for i, parts in enumerate(facts.parts) if len(parts) > 1)
-        self._proved = [1 << i for i in range(len(shapes))]
-        self._refuted = [0] * len(shapes)
-        self._verdicts: dict[Hashable, tuple[Shape, Shape, Verdict]] = {}
-        self._refutations: list[tuple[int, int, Lemma]] = []  # with the lows and highs it parts
-
-    def proved(self, low: int) -> int:
-        return self._facts.proved(low) | self._proved[low]
-
-    def refuted(self, low: int) -> int:
-        return self._facts.refuted(low) | self._refuted[low]
+        self._prover, self._closure, self._clusters = prover, closure, clusters
+        self.limited = bitset(i for i, parts in enumerate(closure.parts) if len(parts) > 1)
+        self._shapes: dict[Hashable, Shape] = {}
+        self._proofs: dict[tuple[Shape, Shape], Proved | None] = {}
+        self._learnt: set[int] = set()
+        self._sources: list[tuple[int, int, Proved | Refuted]] = []  # with the lows and the highs
 
     def settle(self, lows: int, highs: int) -> Iterator[tuple[int, int]]:
         """Decide the open pairs among these, yielding the progress as (done, total)."""
@@ -44,71 +35,72 @@ class Budgeted:
         if not highs:
             return
         pairs = [(low, high) for low in ones(lows) for high in ones(highs & self._open(low))]
-        tried: dict[Hashable, Proved | None] = {}
         for done, (low, high) in enumerate(pairs):
-            essence, shapes = self._essence(low, high), (self._shapes[low], self._shapes[high])
-            if essence not in tried:
-                tried[essence] = self._prover.prove(*shapes, quick=True)
-            if proof := tried[essence]:
-                self._verdicts.setdefault(essence, (*shapes, proof))
-                self._proved[low] |= 1 << high
+            self._apply(low, high, self._quick_proof(*self._essence(low, high)))
             yield done, 2 * len(pairs)
 
         # Refuting a weak Low against a strong High settles the most pairs.
-        above = [self.proved(i) for i in range(len(self._shapes))]
-        sizes = [row.bit_count() for row in above]
+        sizes = [self._closure.proved(i).bit_count() for i in range(len(self._closure.parts))]
         pairs.sort(key=lambda pair: (-sizes[pair[0]], sizes[pair[1]]))
         for done, (low, high) in enumerate(pairs, len(pairs)):
             if self._open(low) >> high & 1:
-                self._decide(low, high, above)
+                self._decide(low, high)
                 yield done, 2 * len(pairs)
 
-    def lemma(self, low: int, high: int) -> Lemma | None:
+    def source(self, low: int, high: int) -> Proved | Refuted | None:
         """The verdict, perhaps on another pair, from which this pair's was drawn."""
-        for lows, highs, lemma in self._refutations:
-            if lows >> low & highs >> high & 1:
-                return lemma
-        match self._verdicts.get(self._essence(low, high)):
-            case (first, second, Proved() as proof):
-                return Lemma(first, second, proof)
-        return None
+        return next(
+            (v for lows, highs, v in self._sources if lows >> low & highs >> high & 1), None
+        )
 
     def _open(self, low: int) -> int:
-        return ~(self.proved(low) | self.refuted(low))
+        return ~(self._closure.proved(low) | self._closure.refuted(low))
 
-    def _decide(self, low: int, high: int, above: Sequence[int]) -> None:
-        essence = self._essence(low, high)
-        if essence not in self._verdicts:
-            shapes = self._shapes[low], self._shapes[high]
-            found = self._prover.decide(*shapes)
-            self._verdicts[essence] = (*shapes, found)
-            if isinstance(found, Refuted):
-                self._facts.add_refutation(Lemma(*shapes, found), self._facts.members[high])
-        first, second, verdict = self._verdicts[essence]
-        if isinstance(verdict, Proved):
-            self._proved[low] |= 1 << high
-        elif not isinstance(verdict, Unknown):
-            # If low ⊑ a ⊑ b ⊑ high, the reductions would compose; but see `Facts._meeting`.
-            vague = union(h for m, h in self._facts.holders.items() if has_candidates(m))
-            lows = above[low] & ~vague | 1 << low
-            highs = bitset(i for i, row in enumerate(above) if row >> high & 1) & ~vague | 1 << high
-            self._refutations.append((lows, highs, Lemma(first, second, verdict)))
-            for each in ones(lows):
-                self._refuted[each] |= highs
+    def _quick_proof(self, low: Shape, high: Shape) -> Proved | None:
+        if (low, high) not in self._proofs:
+            self._proofs[low, high] = self._prover.prove(low, high, quick=True)
+        return self._proofs[low, high]
 
-    def _essence(self, low: int, high: int) -> Hashable:
-        """All that the pair's verdict depends on.
+    def _decide(self, low: int, high: int) -> None:
+        """What seemed to have no bearing may have one after all, so all of High is asked last."""
+        needed, relevant = self._essence(low, high)
+        verdict = self._prover.decide(needed, relevant)
+        if not self._apply(low, high, verdict):
+            whole = self._within(high, set(self._closure.members[high]))
+            ask = self._quick_proof if isinstance(verdict, Unknown) else self._prover.decide
+            self._apply(low, high, ask(needed, whole))
 
-        That leaves out the members of Low that High gives for free, and the members of High that
-        have nothing to do with the rest.
+    def _apply(self, low: int, high: int, verdict: Verdict | None) -> bool:
+        if verdict is None or isinstance(verdict, Unknown):
+            return False
+        extends = self._closure.extend(low, high, verdict)
+        if isinstance(verdict, Refuted) and id(verdict) not in self._learnt:
+            self._learnt.add(id(verdict))  # the prover keeps it, so no other gets this id
+            self._closure.add(verdict)
+        if extends:
+            refuted = isinstance(verdict, Refuted)
+            pairs = self._closure.spread(low, high) if refuted else (1 << low, 1 << high)
+            self._sources.append((*pairs, verdict))
+        return not self._open(low) >> high & 1
+
+    def _essence(self, low: int, high: int) -> tuple[Shape, Shape]:
+        """A pair that many share, and that nearly always has the same verdict.
+
+        It leaves out the members of Low that High gives for free, and the members of High that
+        share no secret with the rest.
         """
-        facts = self._facts
-        needed = {m for m in facts.members[low] if not facts.gives[m] >> high & 1}
+        closure = self._closure
+        needed = {m for m in closure.members[low] if not closure.gives[m] >> high & 1}
         touched = {self._clusters[member] for member in needed}
-        relevant = {m for m in facts.members[high] if self._clusters[m] in touched}
-        return _within(facts.parts[low], needed), _within(facts.parts[high], relevant)
+        relevant = {m for m in closure.members[high] if self._clusters[m] in touched}
+        return self._within(low, needed), self._within(high, relevant)
 
-
-def _within(parts: Iterable[Part], members: set[Member]) -> Hashable:
-    kept = ((frozenset(members.intersection(part.members)), part.budget) for part in parts)
-    return tuple(part for part in kept if part[0])
+    def _within(self, position: int, members: set[Member]) -> Shape:
+        """The oracle with only these members."""
+        parts = self._closure.parts[position]
+        key = frozenset(budgets(parts, members).items())
+        if key not in self._shapes:
+            kept = ((Ordered(tuple(m for m in p.members if m in members)), p.budget) for p in parts)
+            operands: list[Shape] = [Limit(s, n, ()) if n else s for s, n in kept if s.items]
+            self._shapes[key] = reduce(Both, operands or [NOTHING])
+        return self._shapes[key]

@@ -12,13 +12,13 @@ from ..core.terms import HIDDEN, Function, Symbol, Term, functions_of, symbols_o
 
 @dataclass(frozen=True, eq=False)
 class Cluster:
-    """Members and assumptions that a chain of shared secrets ties together.
+    """Members that a chain of shared secrets and assumptions ties together.
 
-    All else can be held fixed while these vary, so it helps neither to prove nor to refute.
+    All else can be held fixed while these vary, so it seldom helps to prove or to refute.
     """
 
     members: tuple[Member, ...]
-    assumptions: tuple[Term, ...]
+    secrets: set[Symbol]
 
 
 def clusters(members: Iterable[Member], assumptions: Iterable[Assumption]) -> list[Cluster]:
@@ -32,7 +32,7 @@ def clusters(members: Iterable[Member], assumptions: Iterable[Assumption]) -> li
     found = (
         Cluster(
             tuple(member for member, mentioned in of_members.items() if mentioned & group),
-            tuple(formula for formula, mentioned in of_formulas.items() if mentioned & group),
+            {each for each in group if isinstance(each, Symbol)},
         )
         for group in groups
     )

@@ -8,14 +8,13 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..core.bitsets import bitset, ones
 from ..core.demands import Decision, Demand
 from ..core.errors import InputError
-from ..core.evidence import Proved, Unknown
+from ..core.evidence import Proved, Refuted, Unknown
 from ..core.spec import Side
 from ..language import show_shape
-from .bitsets import bitset, ones
 from .discovery import Discovery, Progress
-from .facts import Lemma
 from .picture import Node, Picture
 from .poset import poset_of
 
@@ -99,7 +98,8 @@ class Order:
         known = self.below(low, high)
         verdict = self._discovery.prover.decide(self._sides[i].shape, self._sides[j].shape)
         if isinstance(verdict, Unknown) and known is not None:
-            chain = tuple(map(self._decision, self._discovery.lemmas(i, j)))
+            asked = self._sides[i], self._sides[j]
+            chain = tuple(self._decision(each, asked) for each in self._discovery.sources(i, j))
             if chain:
                 return chain
         return (Decision(Demand(self._sides[i], self._sides[j], known is not False), verdict),)
@@ -141,10 +141,10 @@ class Order:
             f"{len(self.edges)} edges, {unknown} unknown>"
         )
 
-    def _decision(self, lemma: Lemma) -> Decision:
-        spec = self._discovery.prover.spec
-        low, high = (Side(show_shape(shape, spec), shape) for shape in (lemma.low, lemma.high))
-        return Decision(Demand(low, high, isinstance(lemma.verdict, Proved)), lemma.verdict)
+    def _decision(self, verdict: Proved | Refuted, asked: tuple[Side, Side]) -> Decision:
+        spec, own = self._discovery.prover.spec, {side.shape: side for side in asked}
+        low, high = (own.get(s) or Side(show_shape(s, spec), s) for s in verdict.sides or ())
+        return Decision(Demand(low, high, isinstance(verdict, Proved)), verdict)
 
     def _undecided(self, low: int) -> int:
         return ((1 << len(self.names)) - 1) & ~(self._proved[low] | self._refuted[low])

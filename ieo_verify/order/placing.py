@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from ..core.bitsets import bitset, union
 from ..core.demands import Decision
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Side, Spec
-from .bitsets import bitset, union
 from .cautions import Caution, cautions
 from .discovery import Discovery, Progress
 from .hasse import Order, order_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .bitsets import bitset, lowest, ones
+from ..core.bitsets import bitset, lowest, ones
 
 
 @dataclass(frozen=True)

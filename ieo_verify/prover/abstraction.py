@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from ..core.evidence import Step, Unsolved
 from ..core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
 from ..core.terms import (
+    MOST_EVALUATIONS,
     Op,
     Role,
     Symbol,
@@ -15,6 +16,7 @@ from ..core.terms import (
     build,
     conjoin,
     conjuncts,
+    connected,
     equal,
     implies,
     subterms,
@@ -22,9 +24,8 @@ from ..core.terms import (
     var,
     with_args,
 )
-from ..kernel.form import takes_few_values
-from ..logic.encode import connected
-from ..logic.instances import expand, finite_instances, finite_values, with_instances
+from ..kernel.form import count_points, count_values
+from ..lemmas.instances import expand, finite_instances, finite_values, with_instances
 from .deriving import is_open
 from .inquiry import Inquiry
 
@@ -40,7 +41,7 @@ class Abstraction:
         self._unknowns: dict[Term, Unsolved] = {}
         self._listed: dict[Term, Symbol] = {}  # a member's normal form, and a set that holds it
         self._done: dict[Term, Term] = {}
-        self._few: set[Term] = set()
+        self._counts: dict[Term, int] = {}  # of the values that each takes as the unknowns vary
         self._applications: list[tuple[Term, Term]] = []  # over abstract arguments; its stand-in
         for symbol, member in inquiry.sets(Listed):
             for term in member.terms:
@@ -96,7 +97,7 @@ class Abstraction:
     def _tested(self, symbol: Symbol, member: Member) -> Iterator[Term]:
         assert isinstance(member, Like)
         subject = self._abstract(member.subject)
-        if subject in self._few:
+        if self._is_few(build(Op.HAS, var(symbol), subject)):
             yield build(Op.HAS, var(symbol), subject)
         if member.exposed:
             yield self._abstract(member.holds(member.subject))
@@ -125,7 +126,19 @@ class Abstraction:
         return done[root]
 
     def _can_call(self, term: Term, done: dict[Term, Term]) -> bool:
-        return not term.ref.hard and all(done[arg] in self._few for arg in term.args)
+        return not term.ref.hard and self._is_few(
+            with_args(term, tuple(done[arg] for arg in term.args))
+        )
+
+    def _is_few(self, call: Term) -> bool:
+        """Whether the call is needed at few enough points to be made at them all."""
+        counts = self._counts
+        sets = dict(self._inquiry.sets(Listed))
+        listed = {u.symbol: len(sets[u.among].terms) for u in self._unknowns.values() if u.among}
+        for term in subterms(*call.args, enter=lambda term: term not in counts):
+            if term not in counts:
+                counts[term] = count_values(term, counts, listed)
+        return count_points(call, counts) <= MOST_EVALUATIONS
 
     def _node(self, term: Term, rebuilt: Term, evaluated: bool) -> Term:
         derivation = self._inquiry.derivation
@@ -134,17 +147,13 @@ class Abstraction:
         result = rebuilt
         if not is_open(term) and (leaf or (among and self._members_only)):
             easy = term.op is Op.APPLY and not term.ref.hard and not (among and self._members_only)
-            few = self._few.issuperset(rebuilt.args)
+            few = easy and self._is_few(rebuilt)
             bound = bool(symbols_of([term], Role.BOUND))
             result = derivation.term(term) or (
                 rebuilt if bound or (easy and (few or evaluated)) else self._unknown(term, among)
             )
-            if term.op is Op.APPLY and not (easy and few):
+            if term.op is Op.APPLY and not few:
                 self._applications.append((rebuilt, result))
-        listed = {u.symbol for u in self._unknowns.values() if u.among is not None}
-        for inner in subterms(result, enter=lambda t: t not in self._few):
-            if takes_few_values(inner, self._few, listed):
-                self._few.add(inner)
         return result
 
     def _unknown(self, term: Term, among: Symbol | None) -> Term:

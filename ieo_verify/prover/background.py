@@ -17,6 +17,7 @@ from ..core.terms import (
     Term,
     conjoin,
     functions_of,
+    is_ground,
     negate,
     subterms,
     var,
@@ -25,7 +26,6 @@ from ..core.worlds import Structure, Table, World, parameters_of
 from ..kernel.errors import Rejected
 from ..kernel.evaluate import constant
 from ..kernel.replay import admits
-from ..logic.analysis import is_ground
 from ..logic.knowledge import assumed, twin
 from ..logic.obligations import Obligation, of_residual
 from .extraction import Model
@@ -35,13 +35,12 @@ from .validity import Validity
 Background = tuple[Structure, World]
 
 
-def accepted(validity: Validity, check: Callable[[], Iterable[Term]]) -> bool | None:
-    """None if a check of the kernel fails; otherwise whether it needed the solver."""
+def accepted(validity: Validity, check: Callable[[], Iterable[Term]]) -> bool:
+    """Whether a check of the kernel passes, and what it leaves for the solver holds."""
     try:
-        residual = tuple(check())
+        return validity.holds(map(of_residual, check()))
     except Rejected:
-        return None
-    return bool(residual) if validity.holds(map(of_residual, residual)) else None
+        return False
 
 
 def find_background(validity: Validity) -> Background | None:
@@ -52,7 +51,7 @@ def find_background(validity: Validity) -> Background | None:
     def admitted(model: Model) -> Background | None:
         structure, world = split(model, None)
         passed = accepted(validity, lambda: admits(spec, structure, world))
-        return None if passed is None else (structure, world)
+        return (structure, world) if passed else None
 
     agreeable = {f: Table({}, TRUE) for f in functions_of(formulas) if f.result == BOOL}
     plain = (Model({}, {}, {}), Model({}, agreeable, {}))

@@ -22,8 +22,8 @@ from ..core.terms import (
     var,
     with_args,
 )
-from ..logic.instances import match, universal
-from ..logic.normal import Monomial, Normaliser, Polynomial, add, scale
+from ..lemmas.instances import match, universal
+from ..lemmas.normal import Monomial, Normaliser, Polynomial, add, scale
 
 _MOST_REWRITES = 3
 _MOST_ROWS = 200
@@ -207,7 +207,7 @@ def _rebuilt(term: Term, args: list[Term | None]) -> Term | None:
 def as_sort(term: Term, sort: Sort, loosely: bool = False) -> Term | None:
     """The term, fit to stand where the sort is wanted, given that its value is of that sort."""
     if isinstance(sort, Vector) and not isinstance(term.sort, Vector):
-        term = fill(term, sort.length)
+        term = fill(term, sort)
     if join(term.sort, sort) is None:
         return None
     whole = item_of(sort) == INT != item_of(term.sort)
@@ -259,7 +259,7 @@ def _written(polynomial: Polynomial) -> Term:
 def any_value(sort: Sort) -> Term:
     """A value that a reduction can pick by itself."""
     if isinstance(sort, Vector):
-        return fill(any_value(sort.item), sort.length)
+        return fill(any_value(sort.item), sort)
     if isinstance(sort, Uninterpreted):
         return var(Symbol(f"any {sort.name}", sort, Role.ARBITRARY))
     return literal(0, sort)

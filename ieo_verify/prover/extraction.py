@@ -14,6 +14,7 @@ from ..core.terms import (
     Term,
     build,
     equal,
+    is_ground,
     literal,
     make,
     subterms,
@@ -22,10 +23,9 @@ from ..core.terms import (
 )
 from ..core.worlds import Table, Value, parameters_of
 from ..kernel import reals
-from ..logic.analysis import is_ground
-from ..logic.encode import softmaxed
+from ..lemmas.attempts import softmaxed
+from ..lemmas.normal import Normaliser
 from ..logic.flatten import Flattening
-from ..logic.normal import Normaliser
 from ..logic.smtlib import Script
 from .replies import Expression, definitions_of, parse, term_of, value_of
 
@@ -74,7 +74,7 @@ class Extraction:
                 leaf.op in (Op.SYMBOL, Op.APPLY) and leaf not in self._logits
             ):
                 assert isinstance(leaf.sort, Vector)
-                sort = Vector(REAL, leaf.sort.length)
+                sort = leaf.sort.of(REAL)
                 probe = var(Symbol(f"probe {len(self.probes)}", sort, Role.ARBITRARY))
                 self._logits[leaf] = slope, probe
                 self.probes.append(equal(probe, shares))
@@ -119,8 +119,7 @@ class Extraction:
     def _definition(self, function: Function, script: Script, model: Expression) -> Term | None:
         """z3's definition of a function that occurs under a quantifier."""
         definitions = definitions_of(model)
-        flat = (f for f in script.names if isinstance(f, Function) and f.name == function.name)
-        name = next((script.names[f] for f in flat), None)
+        name = script.functions.get(function)
         if name not in definitions:
             return None
         parameters, body = definitions[name]

@@ -25,6 +25,7 @@ from ..core.terms import (
     apply,
     build,
     conjoin,
+    connected,
     disjoin,
     equal,
     functions_of,
@@ -39,9 +40,9 @@ from ..core.terms import (
 from ..core.worlds import Table, parameters_of, value_in
 from ..kernel.evaluate import constant
 from ..kernel.replay import replay
-from ..logic.encode import about_all_of, connected
+from ..lemmas.attempts import about_all_of
+from ..lemmas.normal import Normaliser
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, in_world, twin
-from ..logic.normal import Normaliser
 from .background import Background, accepted, split
 from .deriving import any_value
 from .extraction import Model
@@ -66,8 +67,8 @@ class _Design:
 
 def find_family(
     validity: Validity, background: Background | None, low: Shape, high: Shape
-) -> tuple[Family, bool] | None:
-    """A replayed family, and whether replaying it needed the solver."""
+) -> Family | None:
+    """A family that the kernel has replayed."""
     spec, lows, highs = validity.spec, parts(low), parts(high)
     everything, terms = assumed(spec.assumptions), terms_of(low, high)
     # A sort that the variants enlarge brings in whatever is assumed of all its elements.
@@ -87,9 +88,8 @@ def find_family(
                 variant = {s: t for s, t in variant.items() if t is not _filled(var(s), model)}
                 query = {s: _filled(term, model) for s, term in design.query.items()}
                 family = Family(structure, base, count, variant, query, design.key, touched, asking)
-                by_solver = accepted(validity, partial(replay, spec, low, high, family))
-                if by_solver is not None:
-                    return family, by_solver
+                if accepted(validity, partial(replay, spec, low, high, family)):
+                    return family
     return None
 
 

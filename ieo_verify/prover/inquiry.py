@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from ..core.evidence import Answer, Query
 from ..core.shapes import Element, Like, Listed, Member, queries_of, terms_of, truths_of
-from ..core.sorts import INT, REAL, Sort, Vector, is_numeric, join
+from ..core.sorts import INT, REAL, Sort, Vector, alike, is_numeric, join
 from ..core.terms import (
     Op,
     Role,
@@ -26,7 +26,7 @@ from ..core.terms import (
     symbols_of,
     var,
 )
-from ..logic.instances import finite_values, match
+from ..lemmas.instances import finite_values, match
 from ..logic.knowledge import asked_at
 from ..logic.obligations import Truth
 from .deriving import Derivation, any_value, as_sort, is_open
@@ -187,7 +187,7 @@ class Inquiry:
         elif isinstance(sort, Vector) and is_numeric(sort) and sort.length < _MOST_QUERIES:
             places = range(sort.length)
             units = (build(Op.VECTOR, *(literal(int(i == j)) for j in places)) for i in places)
-            values = [*values, *units, fill(literal(1), sort.length)]
+            values = [*values, *units, fill(literal(1), sort)]
         return [*own, *values]
 
     def likely_values(self, sort: Sort) -> list[Term]:
@@ -199,9 +199,11 @@ class Inquiry:
         found = [self.derivation.term(t) for t in terms if join(t.sort, sort) == sort]
         found = [t for t in found if t and set(symbols_of([t], Role.QUERY)) <= set(self._own)]
         for function in functions_of(roots):
-            if len(function.parameters) == 1 and function.result == sort and not function.hard:
+            if len(function.parameters) == 1 and alike(function.result, sort) and not function.hard:
                 found += (
-                    apply(function, var(s)) for s in self._own if (s.sort,) == function.parameters
+                    apply(function, var(s))
+                    for s in self._own
+                    if alike(s.sort, *function.parameters)
                 )
         if sort in (INT, REAL):
             found += (literal(n) for n in _numbers(roots) if sort == REAL or n.denominator == 1)

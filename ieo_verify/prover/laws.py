@@ -30,8 +30,8 @@ from ..core.terms import (
     transform,
     var,
 )
-from ..logic.encode import encodings
-from ..logic.instances import finite_values
+from ..lemmas.attempts import attempts
+from ..lemmas.instances import finite_values
 from ..logic.knowledge import contains
 from ..logic.obligations import Obligation
 from .solver import Outcome, Solver
@@ -63,8 +63,8 @@ class Law:
 
 
 def _denial_of(formula: Term) -> Outcome:
-    # With the premises inside the goal, the last encoding drops none and keeps the quantifiers.
-    *_, whole = encodings(Obligation("an order law", (), formula))
+    # With the premises inside the goal, the last attempt drops none and keeps the quantifiers.
+    *_, whole = attempts(Obligation("an order law", (), formula))
     return Solver(_TIMEOUT).check(whole.script)[0]
 
 

@@ -26,8 +26,8 @@ from ..core.terms import (
     symbols_of,
     var,
 )
-from ..logic.literal import unfold
 from .laws import always, uninterpreted
+from .unfolding import unfold
 
 SHAPE = Uninterpreted("Shape")
 
@@ -55,7 +55,7 @@ def some_item(shape: Term, test: Callable[[Term], Term], beside: Term | None = N
 
 
 class SymbolicJudge:
-    """The judge of `logic.literal.unfold` for all shapes at once: its answers are formulas."""
+    """The judge of `unfolding.unfold` for all shapes at once: its answers are formulas."""
 
     def if_ordered(
         self, shape: Term, then: Callable[[], Term], otherwise: Callable[[], Term]

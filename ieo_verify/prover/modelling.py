@@ -33,10 +33,13 @@ from ..core.terms import (
 from ..core.worlds import Structure, Table, Value, default, parameters_of
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import constant, evaluate
-from ..logic.encode import flatten, softmaxed
-from ..logic.flatten import Flattening, TooLarge, within
-from ..logic.instances import expand, finite_instances, finite_values, skolemise
-from ..logic.normal import Normaliser
+from ..lemmas.attempts import flatten, softmaxed
+from ..lemmas.facts import premise
+from ..lemmas.instances import expand, finite_instances, finite_values, skolemise
+from ..lemmas.normal import Normaliser
+from ..logic.axioms import within
+from ..logic.flatten import Flattening, TooLarge
+from ..logic.lemmas import for_all_values
 from ..logic.smtlib import Script
 from .extraction import Extraction, Model
 from .solver import Outcome, Solver
@@ -82,10 +85,12 @@ def models(
             outcome = Outcome.UNKNOWN
             with suppress(TooLarge, Undecided):
                 quantified = any(term.op is Op.FORALL for term in subterms(*finite))
-                flattening = Flattening(exact=True, quantified=quantified)
+                flattening = Flattening(written=True, quantified=quantified)
                 extraction = Extraction(finite, flattening, stand_ins.exact)
-                flat = flatten([*finite, *extraction.probes], flattening, by_shares=by_shares)
-                script = Script(flat, extraction.terms, numbered=True)
+                wanted = premise(conjoin([*finite, *extraction.probes]))
+                flat = conjuncts(flatten(wanted, flattening, by_shares=by_shares).formula)
+                stated = list(map(for_all_values, flat))
+                script = Script(stated, extraction.terms, quantified=quantified, numbered=True)
                 outcome, reply = solver.check(script.text, extraction.questions(script), share)
                 if outcome is Outcome.SAT:
                     for model in extraction.models(script, reply):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 
-from ..core.sorts import BOOL, Enumeration, Sort, Uninterpreted, Vector
+from ..core.sorts import BOOL, Enumeration, Sort, Uninterpreted, Vector, alike
 from ..core.terms import Function, Op, Role, Symbol, Term, functions_of, subterms, symbols_of, var
 from ..core.worlds import Structure, Table, Value, parameters_of
 from ..kernel.errors import Undecided
@@ -57,7 +57,7 @@ def _models(differs: Term, formulas: Sequence[Term]) -> Iterator[Model]:
 
 
 def _passed_on(function: Function) -> Symbol | None:
-    return next((s for s in parameters_of(function) if s.sort == function.result), None)
+    return next((s for s in parameters_of(function) if alike(s.sort, function.result)), None)
 
 
 def _value(number: int, sort: Sort, sizes: dict[str, int]) -> Value:

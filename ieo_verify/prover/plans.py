@@ -30,8 +30,6 @@ from .steps import Reduction, StepSearch
 _MOST_SUBSETS = 16
 _MOST_ROUTINGS = 64
 
-Option = tuple[Plan, Sequence[Reduction]]
-
 
 def plan_of(part: int, reductions: Sequence[Reduction], highs: Sequence[Part]) -> Plan:
     """One plan for all the reductions, which reads each member from the first part that has it."""
@@ -76,7 +74,7 @@ def _renamed(step: Step, names: Mapping[Symbol, Symbol]) -> Step:
 
 def within_budgets(
     lows: Sequence[Part], highs: Sequence[Part], search: StepSearch, solver: Solver, *, quick: bool
-) -> tuple[Witness, list[Reduction]] | None:
+) -> Witness | None:
     """Share Low's queries out among all the plans that can be found."""
     options = [
         list(_options(index, part, highs, search, quick)) if part.members else None
@@ -96,21 +94,21 @@ def within_budgets(
 def _shared_out(
     lows: Sequence[Part],
     highs: Sequence[Part],
-    options: Sequence[Sequence[Option] | None],
+    options: Sequence[Sequence[Plan] | None],
     solver: Solver,
-) -> tuple[Witness, list[Reduction]] | None:
-    shares: dict[Symbol, Option] = {}
+) -> Witness | None:
+    shares: dict[Symbol, Plan] = {}
     needs: list[Term] = []
     spent: list[list[Term]] = [[] for _ in highs]
     for part, found in zip(lows, options, strict=True):
         own = []
-        for plan, reductions in found or ():
+        for plan in found or ():
             endless = part.budget is None
             limited = [i for i, high in enumerate(highs) if high.budget is not None]
             if endless and any(cost(plan, i) is None for i in limited):
                 continue
             symbol = Symbol(f"share {len(shares)}", INT, Role.ARBITRARY)
-            shares[symbol] = plan, reductions
+            shares[symbol] = plan
             own.append(share := var(symbol))
             needs.append(build(Op.LE, literal(0), share))
             for i in limited:
@@ -126,16 +124,13 @@ def _shared_out(
     model = next(models(solver, [conjoin(needs)]), None)
     if model is None:
         return None
-    chosen = [(model.values[s], *option) for s, option in shares.items() if model.values.get(s)]
-    plans = tuple(
-        replace(plan, share=lows[plan.part].budget and share) for share, plan, _ in chosen
-    )
-    return Witness(plans), [found for _, _, reductions in chosen for found in reductions]
+    chosen = ((model.values[s], plan) for s, plan in shares.items() if model.values.get(s))
+    return Witness(tuple(replace(p, share=lows[p.part].budget and share) for share, p in chosen))
 
 
 def _options(
     index: int, part: Part, highs: Sequence[Part], search: StepSearch, quick: bool
-) -> Iterator[Option]:
+) -> Iterator[Plan]:
     limited = range(1, len(highs))
     subsets = (c for n in range(len(highs)) for c in itertools.combinations(limited, n))
     sources = dict.fromkeys([*itertools.islice(subsets, _MOST_SUBSETS), tuple(limited)])
@@ -147,17 +142,16 @@ def _options(
                 found[reduction] = None
     choices = itertools.islice(itertools.product(*ways.values()), _MOST_ROUTINGS)
     for reductions in choices:
-        for plan in routings(plan_of(index, reductions, highs), highs):
-            yield plan, reductions
+        yield from routings(plan_of(index, reductions, highs), highs)
 
 
 def _adaptive_options(
     index: int, part: Part, highs: Sequence[Part], search: StepSearch
-) -> Iterator[Option]:
+) -> Iterator[Plan]:
     each = [Asking.ANYWHERE] * bool(part.budget)
     for high, asking in itertools.product(highs[1:], (Asking.ONCE, *each)):
         if reductions := search.adaptive(part, highs[0], high, asking):
-            yield from ((p, reductions) for p in routings(plan_of(index, reductions, highs), highs))
+            yield from routings(plan_of(index, reductions, highs), highs)
 
 
 def routings(plan: Plan, highs: Sequence[Part]) -> Iterator[Plan]:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from ..core.demands import Check, Comparison, Decision, demands, reachable
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import (
     Counterexample,
+    Evidence,
+    Family,
+    Proofs,
     Proved,
     Reason,
     Refuted,
-    Scope,
     Unknown,
     Verdict,
     Witness,
@@ -20,11 +23,10 @@ from ..core.evidence import (
 from ..core.shapes import Member, Shape, available, has_candidates, members, parts
 from ..core.spec import Claim, Condition, Diagram, Reading, Side, Spec
 from ..core.terms import Term, negate
-from ..kernel.errors import Rejected
-from ..kernel.form import check_witness
-from ..logic.encode import scripts
-from ..logic.knowledge import compatible, indistinguishable
-from ..logic.obligations import Obligation, obligations, of_condition
+from ..kernel.errors import Rejected, Undecided
+from ..logic.certify import Gate, Unshown
+from ..logic.knowledge import assumed, compatible, indistinguishable
+from ..logic.obligations import Obligation, of_condition
 from .background import find_background
 from .entailment import entailment
 from .families import find_family
@@ -33,10 +35,9 @@ from .modelling import LADDER, Pins
 from .plans import plan_of, within_budgets
 from .refuting import Effort, Refuter
 from .rules import RuleSearch
-from .scopes import scope_of
-from .solver import Outcome, Solver, warm_up
+from .solver import Solver, warm_up
 from .steps import Reduction, StepSearch
-from .validity import Support, Validity
+from .validity import Validity
 
 _HINTS = {
     Reason.TIMEOUT: "raise --timeout, try a smaller size with --set, or give a witness with `by`",
@@ -63,7 +64,13 @@ class Prover:
         self.spec = spec
         self._solver = Solver(timeout)
         self._validity = Validity(spec, self._solver)
+        self.gate = Gate(spec, self._validity.proofs, self._solver.is_unsat)
+        self.groundwork: dict[Condition | None, Proofs] = {}  # None: that `world` is one
         self.world = find_background(self._validity)
+        try:
+            self.groundwork[None] = self.gate.admit(*self.world) if self.world else ()
+        except (Rejected, Unshown):
+            self.world = None
         self.require(spec.conditions)
         self._refuter = Refuter(self._validity, self.world)
         self._steps = StepSearch(self._validity, self._refuter)
@@ -80,7 +87,11 @@ class Prover:
         for condition in conditions:
             self._solver.renew()
             timeouts = self._solver.timeouts
-            if not self._validity.holds([of_condition(self.spec, condition)]):
+            try:
+                self.groundwork[condition] = self.gate.discharge(
+                    [of_condition(self.spec, condition)]
+                )
+            except Unshown:
                 slow = self._solver.timeouts > timeouts
                 hint = "the solver ran out of time here: raise --timeout" if slow else None
                 failed.append(replace(condition.diagnostic, hint=hint or condition.diagnostic.hint))
@@ -90,16 +101,19 @@ class Prover:
     def valid(self, formula: Term) -> bool | None:
         """True if the assumptions were shown to imply the formula, and None if not."""
         self._solver.renew()
-        return self._validity.formula(formula) or None
+        with suppress(Unshown):
+            self.gate.discharge([Obligation("a formula", assumed(self.spec.assumptions), formula)])
+            return True
+        return None
 
-    def script(self, obligation: Obligation) -> str:
-        """The obligation's first SMT-LIB script that z3 finds unsatisfiable, or its last."""
-        text = ""
-        for text in scripts(obligation):
-            self._solver.renew()
-            if self._solver.check(text)[0] is Outcome.UNSAT:
-                break
-        return text
+    def certify(
+        self, low: Shape, high: Shape, evidence: Evidence, reading: Reading = Reading.KNOWLEDGE
+    ) -> Proved | Refuted | None:
+        """What the gate makes of the evidence. If it makes nothing of it, the search goes on."""
+        try:
+            return self.gate.certify(low, high, evidence, reading)
+        except (Rejected, Undecided, Unshown):
+            return None
 
     def compare(self, low: Side, high: Side, reading: Reading = Reading.KNOWLEDGE) -> Comparison:
         forward = self.decide(low.shape, high.shape, reading)
@@ -140,19 +154,25 @@ class Prover:
         if proved := self._assembled(low, high, found):
             return proved
         shared = within_budgets(parts(low), parts(high), self._steps, self._solver, quick=quick)
-        return shared and self._proved(low, high, *shared)
+        return self._proved(low, high, shared) if shared else None
 
     def refute(self, low: Shape, high: Shape, quick: bool = False) -> Refuted | None:
         """Under the knowledge reading. Unlike `decide`, it does not minimise.
 
         `quick` tries only the smallest worlds, and no family.
         """
+        found = self._evidence_against(low, high, quick)
+        return self._refuted(low, high, found) if found else None
+
+    def _evidence_against(
+        self, low: Shape, high: Shape, quick: bool
+    ) -> Counterexample | Family | None:
         if quick:
             return self._by_worlds(low, high, Effort.QUICK)
         found = (self._by_worlds(low, high, effort) for effort in Effort)
         return next(filter(None, found), None) or self._by_budget(low, high)
 
-    def _by_worlds(self, low: Shape, high: Shape, effort: Effort) -> Refuted | None:
+    def _by_worlds(self, low: Shape, high: Shape, effort: Effort) -> Counterexample | None:
         highs = available(high)
         for member in available(low):
             self._solver.renew()
@@ -166,19 +186,18 @@ class Prover:
                 continue
             self._solver.renew()
             if found := self._refuter.refute(member, highs, effort):
-                scope = self._scope(low, high, solver_replayed=found.by_solver)
-                return Refuted(found.counterexample, scope)
+                return found
         return None
 
     def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
         verdict: Verdict | None = self.prove(low, high, quick=True)
         at_first = self._solver.timeouts
-        verdict = verdict or self.refute(low, high)
+        if verdict is None and (found := self._evidence_against(low, high, quick=False)):
+            if isinstance(found, Counterexample):
+                found = self._refuter.minimised(found, available(high))
+            verdict = self._refuted(low, high, found)
         after_refuting = self._solver.timeouts
         verdict = verdict or self.prove(low, high)
-        if isinstance(verdict, Refuted) and isinstance(verdict.counterexample, Counterexample):
-            small = self._refuter.minimised(verdict.counterexample, available(high))
-            return replace(verdict, counterexample=small)
         if verdict is not None:
             return verdict
         reason = Reason.TIMEOUT
@@ -187,7 +206,7 @@ class Prover:
         # What is entailed has no counterexample, however long the search for one.
         if after_refuting > at_first and reason is not Reason.NO_EFFICIENT_WITNESS:
             reason = Reason.TIMEOUT
-        return Unknown(reason, _HINTS[reason], self._scope(low, high))
+        return Unknown(reason, _HINTS[reason], self.gate.scope(low, high, Reading.KNOWLEDGE))
 
     def _obstacle(self, low: Shape, high: Shape) -> Reason:
         highs = available(high)
@@ -197,8 +216,10 @@ class Prover:
             if not self._steps.find(m, highs, Asking.ANYWHERE, quick=False)
         ]
         doubtful = [member for member in missing if not self._entails(member, highs)]
-        if not doubtful:
-            return Reason.NO_EFFICIENT_WITNESS if missing else Reason.BUDGET
+        if missing and not doubtful:
+            return Reason.NO_EFFICIENT_WITNESS
+        if not missing and len(parts(high)) > 1:
+            return Reason.BUDGET
         if any(map(has_candidates, highs)):
             for member in doubtful:
                 formulas = [negate(compatible(member)), *map(indistinguishable, highs)]
@@ -210,10 +231,9 @@ class Prover:
         claim = entailment(self.spec, low, high)
         return self._validity.holds([claim], share)
 
-    def _by_budget(self, low: Shape, high: Shape) -> Refuted | None:
+    def _by_budget(self, low: Shape, high: Shape) -> Family | None:
         self._solver.renew()
-        found = find_family(self._validity, self.world, low, high)
-        return found and Refuted(found[0], self._scope(low, high, solver_replayed=found[1]))
+        return find_family(self._validity, self.world, low, high)
 
     def _assembled(
         self, low: Shape, high: Shape, found: Mapping[Member, Reduction]
@@ -225,17 +245,15 @@ class Prover:
             for index, part in enumerate(parts(low))
             if part.members
         )
-        return self._proved(low, high, Witness(tuple(plans)), found.values())
+        return self._proved(low, high, Witness(tuple(plans)))
 
-    def _proved(
-        self, low: Shape, high: Shape, witness: Witness, reductions: Iterable[Reduction]
-    ) -> Proved | None:
-        try:
-            check_witness(low, high, witness)
-        except Rejected:
-            return None
-        support = self._validity.support(o for found in reductions for o in found.obligations)
-        return Proved(witness, self._scope(low, high, support=support))
+    def _proved(self, low: Shape, high: Shape, witness: Witness) -> Proved | None:
+        verdict = self.certify(low, high, witness)
+        return verdict if isinstance(verdict, Proved) else None
+
+    def _refuted(self, low: Shape, high: Shape, found: Counterexample | Family) -> Refuted | None:
+        verdict = self.certify(low, high, found)
+        return verdict if isinstance(verdict, Refuted) else None
 
     def _following(self, claim: Claim) -> Verdict | None:
         low, high = claim.left.shape, claim.right.shape
@@ -262,32 +280,10 @@ class Prover:
 
     def _by_rules(self, low: Shape, high: Shape) -> Verdict:
         tree = self._rules.decide(low, high)
-        scope = self._scope(low, high, Reading.LITERAL)
-        if tree.holds is None:
-            reason = tree.reason or Reason.INCOMPLETE
-            return Unknown(reason, _HINTS[reason], scope)
-        if tree.holds:
-            support = self._validity.support(obligations(self.spec, low, high, Proved(tree, scope)))
-            return Proved(tree, self._scope(low, high, Reading.LITERAL, support=support))
-        residual = obligations(self.spec, low, high, Refuted(tree, scope))
-        return Refuted(tree, replace(scope, solver_replayed=bool(residual)))
-
-    def _scope(
-        self,
-        low: Shape,
-        high: Shape,
-        reading: Reading = Reading.KNOWLEDGE,
-        support: Support | None = None,
-        solver_replayed: bool = False,
-    ) -> Scope:
-        return scope_of(
-            self.spec,
-            reading,
-            (low, high),
-            consistent=self.world is not None,
-            support=support,
-            solver_replayed=solver_replayed,
-        )
+        if tree.holds is not None and (verdict := self.certify(low, high, tree, Reading.LITERAL)):
+            return verdict
+        reason = tree.reason or Reason.INCOMPLETE
+        return Unknown(reason, _HINTS[reason], self.gate.scope(low, high, Reading.LITERAL))
 
 
 def _shortcuts(diagram: Diagram) -> tuple[str, ...]:

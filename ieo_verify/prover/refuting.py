@@ -9,10 +9,21 @@ from functools import partial
 
 from ..core.evidence import Counterexample
 from ..core.shapes import Member, Ordered, queries_of, terms_of
-from ..core.terms import Function, Op, Role, Symbol, Term, apply, negate, subterms, symbols_of, var
+from ..core.terms import (
+    Function,
+    Op,
+    Role,
+    Symbol,
+    Term,
+    apply,
+    connected,
+    negate,
+    subterms,
+    symbols_of,
+    var,
+)
 from ..core.worlds import Table, default, parameters_of, value_in
 from ..kernel.replay import effect, replay
-from ..logic.encode import connected
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, twin
 from .background import Background, accepted, split, templates
 from .extraction import Model
@@ -26,14 +37,6 @@ _MOST_REMEMBERED = 12
 _MOST_UNRELATED = 16
 _DEEP = 40
 _SMALL = 3  # rungs of the ladder
-
-
-@dataclass(frozen=True)
-class Refutation:
-    """A counterexample that has been replayed; `by_solver`: in part by z3."""
-
-    counterexample: Counterexample
-    by_solver: bool
 
 
 @dataclass(frozen=True)
@@ -69,16 +72,17 @@ class Refuter:
         self._small: dict[int, Counterexample] = {}
         self._failed: set[tuple[Member, tuple[Member, ...], Effort]] = set()
 
-    def remembered(self, low: Member, high: tuple[Member, ...]) -> Refutation | None:
+    def remembered(self, low: Member, high: tuple[Member, ...]) -> Counterexample | None:
         """A counterexample for the same member against another High often serves again."""
         for earlier in self._found.get(low, [])[:_MOST_REMEMBERED]:
-            if all(effect(earlier, member)[0] for member in high):
-                by_solver = accepted(self._validity, partial(self._replay, earlier, high))
-                if by_solver is not None:
-                    return Refutation(earlier, by_solver)
+            blind = all(effect(earlier, member)[0] for member in high)
+            if blind and accepted(self._validity, partial(self._replay, earlier, high)):
+                return earlier
         return None
 
-    def refute(self, low: Member, high: tuple[Member, ...], effort: Effort) -> Refutation | None:
+    def refute(
+        self, low: Member, high: tuple[Member, ...], effort: Effort
+    ) -> Counterexample | None:
         if (low, high, effort) in self._failed:
             return None
         if effort is Effort.PERSIST and (low, high, Effort.SOLVE) not in self._failed:
@@ -89,14 +93,14 @@ class Refuter:
         found = self.remembered(low, high) or self.search(goal, effort)
         if found is None and self._validity.solver.timeouts == timeouts:
             self._failed.add((low, high, effort))
-        elif found is not None and found.counterexample not in self._found.setdefault(low, []):
-            self._found[low].append(found.counterexample)
+        elif found is not None and found not in self._found.setdefault(low, []):
+            self._found[low].append(found)
         return found
 
     def _replay(self, found: Counterexample, high: tuple[Member, ...]) -> tuple[Term, ...]:
         return replay(self._spec, found.member, Ordered(high), found)
 
-    def search(self, goal: Goal, effort: Effort) -> Refutation | None:
+    def search(self, goal: Goal, effort: Effort) -> Counterexample | None:
         for model in self._proposals(goal, effort):
             structure, actual = split(model, self._background)
             asked = queries_of(goal.low, *goal.high)
@@ -108,9 +112,8 @@ class Refuter:
                 goal.low,
                 goal.outsider and value_in(model.values, goal.outsider),
             )
-            by_solver = accepted(self._validity, partial(goal.replay, found))
-            if by_solver is not None:
-                return Refutation(found, by_solver)
+            if accepted(self._validity, partial(goal.replay, found)):
+                return found
         return None
 
     def minimised(self, found: Counterexample, high: tuple[Member, ...]) -> Counterexample:
@@ -136,7 +139,7 @@ class Refuter:
                 partial(replay, replace(self._spec, assumptions=kept), found.member, Ordered(high)),
             )
             small = replace(small, actual={**rest, **small.actual}, other={**rest, **small.other})
-            if accepted(self._validity, partial(self._replay, small, high)) is not None:
+            if accepted(self._validity, partial(self._replay, small, high)):
                 return small
         return minimised(found, lambda proposal: self._replay(proposal, high))
 

@@ -10,14 +10,14 @@ from ..core.shapes import Both, Element, Member, Ordered, Shape, available, is_p
 from ..core.sorts import join
 from ..core.terms import TRUE, Term, conjoin, negate, var
 from ..kernel.rules import bare, check_tree
-from ..logic.knowledge import assumed, contains, identical
-from ..logic.literal import base_rule, determines, inclusion, outsider_of, unfold
+from ..logic.knowledge import assumed, contains, identical, inclusion, outsider_of
 from ..logic.obligations import Obligation, of_leaf
 from .inquiry import Asking
 from .minimising import minimised
 from .plans import plan_of
 from .refuting import Effort, Goal, Refuter
 from .steps import StepSearch
+from .unfolding import base_rule, determines, unfold
 from .validity import Validity
 
 _DEEPEST = 40
@@ -28,7 +28,7 @@ class _TooDeep(Exception):
 
 
 class RuleSearch:
-    """The judge of `logic.literal.unfold` for real shapes."""
+    """The judge of `unfolding.unfold` for real shapes."""
 
     def __init__(self, validity: Validity, steps: StepSearch, refuter: Refuter) -> None:
         self._validity = validity
@@ -138,9 +138,7 @@ class RuleSearch:
         for effort in () if self._quick else efforts:
             self._validity.solver.renew()
             if found := self._refuter.search(goal, effort):
-                return replace(
-                    leaf, holds=False, counterexample=minimised(found.counterexample, goal.replay)
-                )
+                return replace(leaf, holds=False, counterexample=minimised(found, goal.replay))
         return None
 
     def _replayer(self, leaf: RuleTree) -> Callable[[Counterexample], Iterable[Term]]:

@@ -14,7 +14,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from ..core.shapes import Member, terms_of
-from ..core.sorts import BOOL, REAL, Uninterpreted, Vector, is_numeric
+from ..core.sorts import BOOL, REAL, Uninterpreted, Vector, alike, is_numeric
 from ..core.spec import Spec
 from ..core.terms import (
     HIDDEN,
@@ -34,8 +34,8 @@ from ..core.worlds import Structure, Table, Value, World, parameters_of, value_i
 from ..kernel import reals
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import constant, evaluate
+from ..lemmas.normal import Normaliser
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, in_world, twin
-from ..logic.normal import Normaliser
 from .approximate import Approximation
 from .modelling import Pins
 from .proposals import Values, pairs
@@ -258,7 +258,9 @@ def _lively(function: Function) -> Table:
     """True, or the identity: a function under which a difference can show."""
     if function.result == BOOL:
         return Table({}, literal(True))
-    same = [s for s in parameters_of(function) if s.sort == function.result and is_numeric(s.sort)]
+    same = [
+        s for s in parameters_of(function) if alike(s.sort, function.result) and is_numeric(s.sort)
+    ]
     return Table({}, var(same[0]) if same else None)
 
 

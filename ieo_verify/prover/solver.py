@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import Diagnostic, InputError
+from ..logic.lemmas import PLAIN
 
 _LONGEST_TIMEOUT = 1e6  # z3 counts milliseconds in 32 bits
 
@@ -36,15 +37,23 @@ class Solver:
         self.calls = 0
         self.timeouts = 0
         self._wasted = 0.0
+        self._outcomes: dict[str, Outcome] = {PLAIN: Outcome.UNSAT}  # of scripts with no questions
 
     def renew(self) -> None:
         self._wasted = 0.0
+
+    def is_unsat(self, script: str) -> bool:
+        """For the gate, whose calls always get their time."""
+        self.renew()
+        return self.check(script)[0] is Outcome.UNSAT
 
     def check(self, script: str, questions: str = "", share: float = 1) -> tuple[Outcome, str]:
         """The outcome and, if it is SAT, the reply to the questions.
 
         A call with a `share` of the time below 1 is a long shot, and running out is no timeout.
         """
+        if script in self._outcomes and not questions:
+            return self._outcomes[script], ""
         outcome, reply = Outcome.TIMEOUT, ""
         if self._wasted < 1:
             self.calls += 1
@@ -52,6 +61,8 @@ class Solver:
         if outcome is Outcome.TIMEOUT:
             self._wasted += share
             self.timeouts += share == 1
+        elif not questions:
+            self._outcomes[script] = outcome
         return outcome, reply
 
 

@@ -9,13 +9,24 @@ from dataclasses import dataclass, replace
 from ..core.evidence import Answer, Plan, Query, Step, calls_for
 from ..core.shapes import Like, Listed, Member, Ordered, Part, queries_of, terms_of, truths_of
 from ..core.sorts import is_numeric, join
-from ..core.terms import Op, Role, Symbol, Term, build, conjoin, conjuncts, equal, symbols_of, var
+from ..core.terms import (
+    Op,
+    Role,
+    Symbol,
+    Term,
+    build,
+    conjoin,
+    conjuncts,
+    connected,
+    equal,
+    symbols_of,
+    var,
+)
 from ..kernel.errors import Rejected
 from ..kernel.form import check_plan
-from ..logic.encode import connected
-from ..logic.instances import with_instances
+from ..lemmas.instances import with_instances
+from ..lemmas.normal import Normaliser
 from ..logic.knowledge import asked_at, assumed
-from ..logic.normal import Normaliser
 from ..logic.obligations import Obligation, of_entailment, of_step
 from .abstraction import Abstraction, mentions, narrowed
 from .deriving import Derivation, as_sort, equations_of

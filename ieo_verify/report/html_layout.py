@@ -13,8 +13,8 @@ from typing import Any
 import networkx
 import pygraphviz
 
+from ..core.bitsets import bitset
 from ..order import Order
-from ..order.bitsets import bitset
 from ..order.poset import poset_of
 from .layout import shorten
 

@@ -12,19 +12,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
+from ..core.bitsets import bitset, ones
 from ..core.demands import Decision, Demand
-from ..core.evidence import Counterexample, Reason, Refuted, Scope, Unknown, Verdict
+from ..core.evidence import Counterexample, Reason, Refuted, Unknown, Verdict
 from ..core.shapes import Member, available
-from ..core.spec import Reading, Side
+from ..core.spec import Side
 from ..kernel.answers import Setting, rules_out
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import evaluate
 from ..kernel.replay import at, effect
 from ..order import Order
-from ..order.bitsets import bitset, ones
 from ..order.discovery import Progress
 from ..prover import Prover
-from ..prover.scopes import scope_of
 
 Pair = tuple[str, str]
 
@@ -125,30 +124,25 @@ class _Source:
         if isinstance(verdict, Unknown) and verdict.reason is Reason.TIMEOUT:
             self._timeouts += 1
         if isinstance(verdict, Refuted) and isinstance(verdict.counterexample, Counterexample):
-            self._separations.append(_Separation(verdict.counterexample, verdict.scope))
+            self._separations.append(_Separation(verdict.counterexample))
 
     def _reused(self, low: Side, high: Side) -> Refuted | None:
         lows, highs = available(low.shape), available(high.shape)
         for each in self._separations:
             member = next(filter(each.tells, lows), None)
             if member is not None and all(map(each.blinds, highs)):
-                scope = scope_of(
-                    self._universe.prover.spec,
-                    Reading.KNOWLEDGE,
-                    (low.shape, high.shape),
-                    consistent=each.scope.consistent,
-                    solver_replayed=each.scope.solver_replayed,
-                )
-                return Refuted(replace(each.worlds, member=member), scope)
+                aimed = replace(each.worlds, member=member)
+                verdict = self._universe.prover.certify(low.shape, high.shape, aimed)
+                if isinstance(verdict, Refuted):
+                    return verdict
         return None
 
 
 class _Separation:
     """Two worlds that the prover has replayed, and what the kernel finds of other members there."""
 
-    def __init__(self, worlds: Counterexample, scope: Scope) -> None:
+    def __init__(self, worlds: Counterexample) -> None:
         self.worlds = worlds
-        self.scope = scope
         self.tells = cache(self._tells)
         self.blinds = cache(self._blinds)
 

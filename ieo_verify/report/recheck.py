@@ -46,6 +46,7 @@ def _finding_lines(finding: Finding, margin: str) -> Iterable[str]:
             counted = (label + f" (×{n})" * (n > 1) for label, n in Counter(labels).items())
             means.append(f"{word}: {', '.join(counted)}")
     yield f"{margin}{finding.subject}  [{'; '.join(means)}]"
+    yield from (f"{margin}  for every size of {name}" for name in finding.every_size)
 
 
 def _counted(number: int, noun: str) -> str:
@@ -116,4 +117,5 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "by_solver": list(finding.by_solver),
         "unchecked": list(finding.unchecked),
         "flaw": finding.flaw or None,
+        "every_size": list(finding.every_size),
     }

@@ -126,7 +126,7 @@ def _forward(spec: Spec) -> Function | None:
         found = (
             [f for f in found if f.name == "forward"]
             or [f for f in found if f.name in ("logits", "scores", "model")]
-            or [f for f in found if "classes" in spec.sized_by.get(f.name, ())]
+            or [f for f in found if "classes" in _sizing(f)]
             or found
         )
     if len(found) > 1:
@@ -134,6 +134,12 @@ def _forward(spec: Spec) -> Function | None:
         message = f"{spec.file}: cannot tell which of {names} gives the model's scores"
         raise InputError(Diagnostic(message, hint="call that function `forward`"))
     return next(iter(found), None)
+
+
+def _sizing(function: Function) -> set[str]:
+    """Each `const` that a length in its declaration comes from."""
+    sizes = (s.size for s in (*function.parameters, function.result) if isinstance(s, Vector))
+    return {name for size in sizes if size for name in size.constants}
 
 
 def _is_real_vector(sort: Sort) -> bool:
@@ -145,5 +151,5 @@ def sized_for(spec: Spec, target: Target) -> dict[str, int]:
     roles = roles_of(spec)
     if roles.forward is None or roles.classes == target.classes:
         return {}
-    sizing = sorted(spec.sized_by.get(roles.forward.name, ()), key=lambda n: (n != "classes", n))
+    sizing = sorted(_sizing(roles.forward), key=lambda n: (n != "classes", n))
     return {name: target.classes for name in sizing if spec.constants[name] == roles.classes}

@@ -119,7 +119,7 @@ def test_declarations():
         "Int[4]",
     ]
     assert found.oracles["O"].shape.term.hard
-    assert found.sized_by == dict.fromkeys(("v", "w", "g", "k"), frozenset({"n"}))
+    assert [found.symbols[name].sort.size for name in "vk"] == [("n", ("n",)), ("n + 1", ("n",))]
 
 
 @pytest.mark.parametrize(

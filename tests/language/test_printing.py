@@ -66,7 +66,7 @@ def test_computed_numbers_keep_their_value():
 def test_cases_print_and_parse_back(path):
     found = load(path)
     again = parse(show_spec(found))
-    assert (again, again.sized_by) == (found, found.sized_by)
+    assert again == found
 
 
 def test_every_statement_prints_and_parses_back():

@@ -2,7 +2,7 @@ import networkx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ieo_verify.order.bitsets import bitset, by_count, lowest, ones
+from ieo_verify.core.bitsets import bitset, by_count, lowest, ones
 from ieo_verify.order.poset import poset_of
 
 

@@ -19,7 +19,7 @@ def certified(text, reading=Reading.KNOWLEDGE):
     spec = load("spec.ieo", sources=sources)
     prover = Prover(spec)
     checks = tuple(prover.check(claim, reading) for claim in spec.claims)
-    run = Run("spec.ieo", {}, reading, sources, spec, checks, prover.world)
+    run = Run("spec.ieo", {}, reading, sources, spec, checks, prover.world, prover.groundwork)
     return json.loads(json.dumps(certificate([run])))
 
 

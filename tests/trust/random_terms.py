@@ -41,7 +41,7 @@ def random_term(random, sort=None, depth=3, transcendental=False):
     if op is Op.DIV and random.random() < 0.3:  # so that something cancels
         args = (build(Op.MUL, *args), args[1])
     if op is Op.FILL:
-        return fill(args[0], 3)
+        return fill(args[0], REALS)
     if op is Op.NAMED:
         return make(op, (literal(random_value(random, INT)),), INT, "size")
     return build(op, *args)

@@ -136,7 +136,7 @@ def test_an_irrational_value_is_stored_exactly():
         Structure(), {spec.symbols["w"]: exp(1)}, {}, {}, *claim.left.shape.items
     )
     check = Check(claim, reading, (Decision(*demands(claim), Refuted(found, Scope(reading))),))
-    data = certificate([Run("e.ieo", {}, reading, sources, spec, (check,), None)])
+    data = certificate([Run("e.ieo", {}, reading, sources, spec, (check,), None, {})])
     [run] = data["runs"]
     assert run["checks"][0]["decisions"][0]["counterexample"]["actual"] == {"w": {"term": 1}}
     assert run["terms"] == [["value", "Real", [], 1], ["exp", "Real", [0], None]]
@@ -177,7 +177,7 @@ def test_a_solver_that_overruns_its_limit_is_stopped(ieo, monkeypatch):
         ('{"format": "ieo-certificate",\n "version"', "c.json:2:11: not JSON"),
         ("[]", "not a certificate"),
         ('{"format": "ieo-game", "version": 1}', "not a certificate"),
-        ('{"format": "ieo-certificate", "version": 2, "runs": []}', "version 2"),
+        ('{"format": "ieo-certificate", "version": 3, "runs": []}', "version 3"),
         ('{"format": "ieo-certificate", "version": true, "runs": []}', "version True"),
         ('{"format": "ieo-certificate", "version": 1, "runs": []}', "nothing to check"),
         ('{"format": "ieo-certificate", "version": 1}', "expected exactly the keys"),

@@ -28,21 +28,13 @@ def recheck(tmp_path_factory):
     """Rechecks JSON data. One cvc5 process serves all, since it is slow to start."""
     path, solver = tmp_path_factory.mktemp("tampering") / "c.json", Cvc5(2)
 
-    class Shared:
-        shows = solver.shows
-
-        def __init__(self, timeout):
-            pass
-
-        def close(self):
-            pass
-
     def run(data):
         path.write_text(json.dumps(data))
         return rechecking.recheck(path)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rechecking, "Cvc5", Shared)
+        patch.setattr(rechecking, "Cvc5", lambda timeout: solver)
+        patch.setattr(solver, "close", lambda: None)
         yield run
     solver.close()
 

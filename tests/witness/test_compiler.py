@@ -48,7 +48,7 @@ TERMS = [
     build(Op.INDEX, build(Op.VECTOR, literal(1), literal(5), literal(7)), k),
     build(Op.LOG, build(Op.SOFTMAX, u)),
     build(Op.VECTOR, r, k, literal(1)),
-    terms.fill(r, 3),
+    terms.fill(r, Vector(REAL, 3)),
     terms.forall([B], build(Op.OR, var(B), small)),
 ]
 TERMS.sort(key=repr)

@@ -169,7 +169,7 @@ def test_a_constant_has_its_value(value):
 
 
 def test_a_uniform_vector_is_one_small_term():
-    assert constant((1,) * 1000, Vector(INT, 1000)) is fill(literal(1), 1000)
+    assert constant((1,) * 1000, Vector(INT, 1000)) is fill(literal(1), Vector(INT, 1000))
 
 
 @pytest.mark.parametrize("op", [Op.MUL, Op.DIV])

@@ -142,7 +142,7 @@ FLAWED = [
     ("set is used as a value", "a", SET, GOT_SET, step("a", "got + 1")),
     ("set is used as a value", "a", SET, GOT_SET, step("a", "1", fits=has("got", "got"))),
     ("value is used as a set", *copying("got", fits=has("got", "1"))),
-    ("numbers the elements", *copying(make(Op.CAST, (term("it"),), INT))),
+    ("may not use `cast`", *copying(make(Op.CAST, (term("it"),), INT))),
     ("names an element", *copying("got", fits=equal(term("it"), literal(0, THING)))),
 ]
 

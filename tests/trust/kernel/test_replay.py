@@ -54,9 +54,9 @@ def test_a_counterexample_without_queries_needs_no_solver():
         ("empty sort", "a", "b", replace(APART, structure=Structure({"Thing": 0})), []),
         ("ill-sorted", "a", "b", tabled({(1,): True}), []),
         ("ill-sorted", "a", "b", tabled({(1, 2): 3}), []),
-        ("gives no Real", "a", "b", tabled({}, term("a")), []),
-        ("gives no Real", "a", "b", tabled({}, term("f(1)")), []),
-        ("gives no Real", "a", "b", tabled({}, term("true")), []),
+        ("has a variable", "a", "b", tabled({}, term("a")), []),
+        ("may not use", "a", "b", tabled({}, term("f(1)")), []),
+        ("is no Real", "a", "b", tabled({}, term("true")), []),
     ],
 )
 def test_a_flawed_counterexample_is_rejected(complaint, low, high, evidence, assumed):
@@ -176,8 +176,8 @@ def test_more_variants_than_queries_refute():
         ("not a secret", guesses(3, 2), family(variant={"n": "i", "k": "i"}), []),
         ("not a query", guesses(3, 2), family(query={"j": "i", "k": "i"}), []),
         ("key is not part", guesses(3, 2), family(key=("j", "x")), []),
-        ("gives no Int", guesses(3, 2), family(variant={"n": "j"}), []),
-        ("gives no Int", guesses(3, 2), family(query={"j": "i / 2"}), []),
+        ("has a variable", guesses(3, 2), family(variant={"n": "j"}), []),
+        ("is no Int", guesses(3, 2), family(query={"j": "i / 2"}), []),
         ("a world breaks", guesses(3, 2), family(), ["n >= 0"]),
         ("a variant breaks", guesses(3, 2), family(), ["n < 2"]),
         ("share a query", guesses(3, 2), family(variant={"n": "0"}, query={"j": "0"}), []),

@@ -27,7 +27,7 @@ from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Undecided
 from ieo_verify.kernel.evaluate import Valuation, constant
 from ieo_verify.kernel.reals import Irrational
-from ieo_verify.logic.normal import Normaliser
+from ieo_verify.lemmas.normal import Normaliser
 from tests.trust import notation
 from tests.trust.random_terms import REALS, SYMBOLS, random_term, random_value, random_values
 from tests.trust.solving import is_valid, is_wrongly_shown

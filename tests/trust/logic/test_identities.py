@@ -7,15 +7,15 @@ from itertools import product
 
 import pytest
 
-from ieo_verify.core.terms import Op, build, conjoin, equal, negate, var
+from ieo_verify.core.terms import conjoin, equal, negate, var
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.evaluate import Valuation, constant
 from ieo_verify.language import parse, parse_side
-from ieo_verify.logic.encode import encodings, evident
-from ieo_verify.logic.normal import Normaliser
+from ieo_verify.lemmas.attempts import attempts, evident
+from ieo_verify.lemmas.normal import Normaliser
 from ieo_verify.logic.obligations import Obligation
 from tests.trust.logic.test_against_kernel import true_statements
-from tests.trust.solving import is_unsat, is_valid, is_wrongly_shown
+from tests.trust.solving import is_valid, is_wrongly_shown
 
 HALF = Fraction(1, 2)
 
@@ -158,36 +158,6 @@ def test_the_bounds_of_a_logarithm_hold_it(number):
 
 
 @pytest.mark.parametrize(
-    ("text", "every_size"),
-    [
-        ("max(z) >= z[0]", True),
-        ("softmax(z) != softmax(y) or argmax(z) == argmax(y)", True),
-        ("z != y or sum(z) == sum(y) and f(z) == f(y)", True),
-        ("min(z) < 0 or z[0] + z[1] <= sum(z) and max(z) <= sum(z)", True),
-        ("a + k == a + 3", False),
-        ("sum(z + 1) == sum(z) + 3", False),
-        ("softmax(0 * z)[0] == 1 / 3", False),
-        ("max(softmax(z)) >= 0.3", False),
-        ("max(softmax(z)) < 1", False),
-        ("argmax(z) <= 2", False),
-        ("z[rank(z, 3)] == min(z)", False),
-        ("z[0] != y[0] or z[1] != y[1] or z[2] != y[2] or z == y", False),
-    ],
-)
-def test_a_proof_says_whether_it_depends_on_the_size(text, every_size):
-    tries = encodings(Obligation("a test", (), term(text)))
-    shown = next(each for each in tries if is_unsat(each.script, rlimit=3_000_000))
-    assert shown.sized is not every_size
-
-
-def test_a_vector_that_is_written_out_fixes_the_size():
-    written = build(Op.VECTOR, term("a"), term("a"), term("a"))
-    goal = equal(build(Op.MAX, written), term("a"))
-    assert is_valid(goal)
-    assert all(each.sized for each in encodings(Obligation("a test", (), goal)))
-
-
-@pytest.mark.parametrize(
     ("premise", "follows", "does_not"),
     [
         ("i(a) == n", "i(a) + 1 > n", "i(b) == n"),
@@ -209,4 +179,4 @@ def test_a_premise_gives_what_follows_from_it_and_no_more(premise, follows, does
 
 def test_the_normal_form_alone_settles_an_identity():
     assert evident(Obligation("a test", (), term("2 * (a + b) - b == b + a + a"))).is_absurd
-    assert not next(encodings(Obligation("a test", (), term("a == b")))).is_absurd
+    assert not next(attempts(Obligation("a test", (), term("a == b")))).is_absurd

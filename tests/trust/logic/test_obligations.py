@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from ieo_verify.core.errors import Diagnostic
-from ieo_verify.core.evidence import Proved, Refuted, RuleTree, Scope
-from ieo_verify.core.spec import Condition, Reading
+from ieo_verify.core.evidence import RuleTree
+from ieo_verify.core.spec import Condition
 from ieo_verify.core.terms import conjoin
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.logic.obligations import Truth, obligations, of_condition, of_entailment
@@ -24,17 +24,16 @@ from tests.trust.notation import (
     unknown,
     witness,
 )
-from tests.trust.solving import is_shown
+from tests.trust.solving import gate_for, is_shown
 
-KNOWLEDGE, LITERAL = Scope(Reading.KNOWLEDGE), Scope(Reading.LITERAL)
 F, LIKE, SET, PAIR = "g(a, x)", "{v like a | f(v) == f(a)}", "{a, lies}", "{a, b}"
 WIDE = "{v like a | v >= a}"
 GOT, SOME, LISTED = answer("got", "a"), unknown("some", "a"), unknown("some", "a", "got")
 BOTH = (GOT, answer("got2", "b"))
 
 
-def failing(low, high, verdict, spec=SPEC):
-    found = obligations(spec, shape(low), shape(high), verdict)
+def failing(low, high, evidence, spec=SPEC):
+    found = obligations(spec, shape(low), shape(high), evidence)
     return [obligation.label for obligation in found if not is_shown(obligation)]
 
 
@@ -123,28 +122,28 @@ WRONG = [
 @pytest.mark.parametrize("case", RIGHT)
 def test_a_right_witness_meets_its_obligations(case):
     low, high, *entries = case
-    assert failing(low, high, Proved(witness(*entries), KNOWLEDGE)) == []
+    assert failing(low, high, witness(*entries)) == []
 
 
 @pytest.mark.parametrize("case", WRONG, ids=lambda case: case[0])
 def test_a_wrong_witness_fails_one(case):
     label, low, high, *entries = case
-    assert any(label in each for each in failing(low, high, Proved(witness(*entries), KNOWLEDGE)))
+    assert any(label in each for each in failing(low, high, witness(*entries)))
 
 
 def test_right_answers_are_not_enough_without_entailment():
     """`a <= 0` can be read off the set of all v >= a, but a larger a is not ruled out."""
     low, high, *entries = from_set("a <= 0", WIDE, has("got", "0"))
-    assert failing(low, high, Proved(witness(*entries), KNOWLEDGE)) == [ENTAILS]
+    assert failing(low, high, witness(*entries)) == [ENTAILS]
     tree = RuleTree("1c", member(low), member(high), True, witness=witness(*entries))
-    assert failing(low, high, Proved(tree, LITERAL)) == []
+    assert failing(low, high, tree) == []
 
 
 def test_a_set_that_shows_how_many_members_are_true_needs_entailment():
     """{red, green} is always a right answer, but {red, green, blue} rules out s == t."""
     spec = assuming("s == red", "t == green and d == blue or t == red and d == green")
-    verdict = Proved(witness(step("{s, t, d}", "red", "green")), KNOWLEDGE)
-    assert failing("{s, t, d}", "[]", verdict, spec) == [ENTAILS]
+    evidence = witness(step("{s, t, d}", "red", "green"))
+    assert failing("{s, t, d}", "[]", evidence, spec) == [ENTAILS]
 
 
 @pytest.mark.parametrize(
@@ -165,11 +164,11 @@ def test_entailment_is_asked_for_only_where_right_answers_do_not_give_it(low, as
 
 
 def test_obligations_may_use_the_assumptions():
-    verdict = Proved(witness(answer("got", "b"), step("a", "got")), KNOWLEDGE)
-    assert failing("a", "b", verdict) and not failing("a", "b", verdict, assuming("a == b"))
+    evidence = witness(answer("got", "b"), step("a", "got"))
+    assert failing("a", "b", evidence) and not failing("a", "b", evidence, assuming("a == b"))
     high = "{v like b | v == b}"
-    verdict = Proved(witness(answer("got", high, exposed=0), step("a", "got")), KNOWLEDGE)
-    assert not failing("a", high, verdict, assuming("a == b"))
+    evidence = witness(answer("got", high, exposed=0), step("a", "got"))
+    assert not failing("a", high, evidence, assuming("a == b"))
     condition = Condition(term("a != 0"), Diagnostic("the divisor may be zero"))
     shown = [is_shown(of_condition(spec, condition)) for spec in (SPEC, assuming("a > 0"))]
     assert shown == [False, True]
@@ -183,14 +182,14 @@ def test_decoys_that_a_meaning_mentions_are_left_as_they_are():
 def test_the_members_of_an_open_set_cannot_be_counted():
     low, high, *entries = from_set("a", SET, "0", fits=covers("got", "1"))
     with pytest.raises(Rejected, match="cannot be counted"):
-        failing(low, high, Proved(witness(*entries), KNOWLEDGE))
+        failing(low, high, witness(*entries))
 
 
 def test_each_leaf_of_a_tree_that_holds_has_its_obligation():
     wrong = RuleTree(
         "1c", member("a"), member("b"), True, witness=witness(answer("got", "b"), step("a", "got"))
     )
-    assert failing("a", "b", Proved(wrong, LITERAL))
+    assert failing("a", "b", wrong)
     for low, high, rule, expected in [
         ("{a, lie}", "a", "1b", []),
         ("{a, lie}", "b", "1b", ["rule 1b"]),
@@ -198,18 +197,18 @@ def test_each_leaf_of_a_tree_that_holds_has_its_obligation():
     ]:
         leaf = RuleTree(rule, member(low), member(high), True)
         tree = RuleTree("2a", member(low), shape(f"[{high}]"), True, (leaf,))
-        assert failing(low, f"[{high}]", Proved(tree, LITERAL)) == expected
+        assert failing(low, f"[{high}]", tree) == expected
 
 
 def test_what_a_replay_leaves_becomes_an_obligation():
     apart = counterexample("a", {"a": 1}, {"a": 2})
-    assert failing("a", "a * x", Refuted(apart, KNOWLEDGE))
-    assert not failing("a", "[x * x < 0 and a > 1]", Refuted(apart, KNOWLEDGE))
+    assert failing("a", "a * x", apart)
+    assert not failing("a", "[x * x < 0 and a > 1]", apart)
     tree = RuleTree("1c", member("a"), member(WIDE), False, counterexample=apart)
-    assert failing("a", WIDE, Refuted(tree, LITERAL))
+    assert failing("a", WIDE, tree)
     outside = counterexample("{a}", {"b": 1}, {"b": 1}, outsider=1)
     tree = RuleTree("1b", member("{a}"), member("b"), False, counterexample=outside)
-    assert not failing("{a}", "b", Refuted(tree, LITERAL))
+    assert not failing("{a}", "b", tree)
 
 
 COPY = witness(GOT, step("a", "got"))
@@ -217,17 +216,14 @@ TREE = RuleTree("1c", member("a"), member("a"), True, witness=COPY)
 
 
 @pytest.mark.parametrize(
-    ("complaint", "verdict"),
+    ("complaint", "evidence", "reading"),
     [
-        ("other reading", Proved(COPY, LITERAL)),
-        ("other reading", Proved(TREE, KNOWLEDGE)),
-        ("the opposite", Refuted(TREE, LITERAL)),
-        ("refutes nothing", Refuted(COPY, KNOWLEDGE)),
-        ("proves nothing", Proved(counterexample("a", {"a": 1}, {}), KNOWLEDGE)),
-        ("reads a", Proved(witness(step("a", "a")), KNOWLEDGE)),
-        ("no function", Proved(replace(TREE, witness=None), LITERAL)),
+        ("other reading", COPY, "literal"),
+        ("other reading", TREE, "knowledge"),
+        ("reads a", witness(step("a", "a")), "knowledge"),
+        ("no function", replace(TREE, witness=None), "literal"),
     ],
 )
-def test_evidence_must_suit_its_verdict(complaint, verdict):
+def test_evidence_must_suit_its_reading(complaint, evidence, reading):
     with pytest.raises(Rejected, match=complaint):
-        failing("a", "a", verdict)
+        gate_for(SPEC).certify(shape("a"), shape("a"), evidence, reading)

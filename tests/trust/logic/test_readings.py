@@ -10,7 +10,8 @@ from ieo_verify.core.terms import FALSE, TRUE
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.evaluate import evaluate
 from ieo_verify.language import show_shape
-from ieo_verify.logic import knowledge, literal
+from ieo_verify.logic import knowledge
+from ieo_verify.prover import unfolding
 from tests.trust.notation import assuming, member, shape, term, world
 from tests.trust.situations import situations
 from tests.trust.solving import is_valid
@@ -94,19 +95,19 @@ def test_a_member_is_asked_at_a_query():
     ],
 )
 def test_inclusion(low, high, rule, holds):
-    assert literal.base_rule(member(low), member(high)) == rule
-    assert is_valid(literal.inclusion(member(low), member(high))) == holds
+    assert unfolding.base_rule(member(low), member(high)) == rule
+    assert is_valid(knowledge.inclusion(member(low), member(high))) == holds
 
 
 def test_inclusion_is_false_across_sorts():
-    assert literal.inclusion(member("{a}"), member("s")) is FALSE
-    assert literal.inclusion(member("{a}"), member("a")) is TRUE
-    assert literal.base_rule(member("a"), member("{a}")) == "1c"
+    assert knowledge.inclusion(member("{a}"), member("s")) is FALSE
+    assert knowledge.inclusion(member("{a}"), member("a")) is TRUE
+    assert unfolding.base_rule(member("a"), member("{a}")) == "1c"
 
 
 def test_rule_1c_asks_that_high_determine_low():
-    assert is_valid(literal.determines(high=member("a"), low=member("a * a")))
-    assert not is_valid(literal.determines(high=member("a * a"), low=member("a")))
+    assert is_valid(unfolding.determines(high=member("a"), low=member("a * a")))
+    assert not is_valid(unfolding.determines(high=member("a * a"), low=member("a")))
 
 
 class Speller:
@@ -141,4 +142,4 @@ class Speller:
     ],
 )
 def test_each_pair_of_shapes_has_its_rule(low, high, unfolded):
-    assert literal.unfold(Speller(), shape(low), shape(high)) == unfolded
+    assert unfolding.unfold(Speller(), shape(low), shape(high)) == unfolded

@@ -1,14 +1,11 @@
-"""Quantifiers: Skolem constants, finite expansion, and instances found by matching.
-
-Each step keeps every model of the formulas, so a contradiction among the results is one among them.
-"""
+"""Quantifiers: Skolem constants, finite expansion, and instances found by matching."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from ..core.sorts import BOOL, Sort, is_finite, join
+from ..core.sorts import BOOL, Sort, is_finite, widens
 from ..core.terms import (
     Op,
     Role,
@@ -25,12 +22,24 @@ from ..core.terms import (
 )
 from ..core.worlds import Structure
 from ..kernel.evaluate import constant, domain
+from .facts import Fact, cited, solved
 
 _MOST_INSTANCES = 300
 _MOST_EXPANDED = 20_000
 _DEEPEST_SKOLEM = 30
+_ROUNDS = 2  # of matching
 
 Match = dict[Symbol, Term]
+
+
+def instantiated(fact: Fact) -> Fact:
+    """With finite quantifiers spelt out, counterexamples named, and instances added."""
+    listed: dict[Term, Term | None] = {}
+    formula = expand(fact.formula, finite_instances, listed)
+    fact = fact.becomes(formula, lambda: (cited("cases", each) for each in listed if listed[each]))
+    used = [fact]
+    found = skolemise(with_instances(skolemise(conjuncts(formula), used), used), used)
+    return solved(conjoin(found), used) if used[1:] else fact
 
 
 def finite_values(sort: Sort) -> Sequence[Term] | None:
@@ -38,22 +47,33 @@ def finite_values(sort: Sort) -> Sequence[Term] | None:
     return None if values is None else [constant(value, sort) for value in values]
 
 
-def expand(formula: Term, instances: Callable[[Symbol, Term], Iterable[Term] | None]) -> Term:
-    """Replace each `forall` by the conjunction of its instances, where there are any to be had."""
-    allowance = _MOST_EXPANDED
+def expand(
+    formula: Term,
+    instances: Callable[[Symbol, Term], Iterable[Term] | None],
+    listed: dict[Term, Term | None] | None = None,
+) -> Term:
+    """Replace each `forall` by the conjunction of its instances, where there are any to be had.
 
-    def rule(term: Term) -> Term:
+    `listed` gets each `forall`, with what took its place.
+    """
+    allowance, done = _MOST_EXPANDED, {} if listed is None else listed
+
+    def spelt_out(term: Term) -> Term | None:
         nonlocal allowance
-        cases = instances(term.ref, term.args[0]) if term.op is Op.FORALL else None
-        if cases is None:
-            return term
+        if (cases := instances(term.ref, term.args[0])) is None:
+            return None
         size, kept = sum(1 for _ in subterms(term)), []
         for case in cases:
             allowance -= size
             if allowance < 0:
-                return term
+                return None
             kept.append(case)
         return conjoin(kept)
+
+    def rule(term: Term) -> Term:
+        if term.op is Op.FORALL and term not in done:
+            done[term] = spelt_out(term)
+        return done.get(term) or term
 
     return transform(formula, rule)
 
@@ -63,8 +83,11 @@ def finite_instances(bound: Symbol, body: Term) -> Iterator[Term] | None:
     return None if values is None else (substitute(body, {bound: value}) for value in values)
 
 
-def skolemise(formulas: Iterable[Term]) -> list[Term]:
-    """Name a counterexample to each `forall` that a formula denies outside any other."""
+def skolemise(formulas: Iterable[Term], used: list[Fact] | None = None) -> list[Term]:
+    """Name a counterexample to each `forall` that a formula denies outside any other.
+
+    `used` gets the axioms by which the results follow.
+    """
     formulas = list(formulas)
     taken = {symbol.name for formula in formulas for symbol in formula.free}
     names = (name for n in itertools.count() if (name := f"some {n}") not in taken)
@@ -92,8 +115,10 @@ def skolemise(formulas: Iterable[Term]) -> list[Term]:
                 )
                 return disjoin(sides)
             case Op.FORALL, [body] if not asserted:
-                witness = Symbol(next(names), term.ref.sort, Role.ARBITRARY)
-                return visit(substitute(body, {term.ref: var(witness)}), False, depth)
+                chosen = var(Symbol(next(names), term.ref.sort, Role.CHOSEN, 0, term))
+                if used is not None:
+                    used.append(cited("choice", term, chosen))
+                return visit(substitute(body, {term.ref: chosen}), False, depth)
         return term
 
     return [visit(formula, True, 0) for formula in formulas]
@@ -123,7 +148,7 @@ def match(
             if pattern is not term:
                 return None
         elif pattern.op is Op.SYMBOL:
-            fits = join(term.sort, pattern.sort) == pattern.sort
+            fits = widens(term.sort, pattern.sort)
             if not fits or found.setdefault(pattern.ref, term) is not term:
                 return None
         elif (pattern.op, pattern.ref, len(pattern.args)) == (term.op, term.ref, len(term.args)):
@@ -133,32 +158,37 @@ def match(
     return found
 
 
-def instances_of(formula: Term, ground: Sequence[Term]) -> Iterator[Term]:
-    """The instances of a `forall` whose function applications occur among the ground terms."""
+def _values_for(formula: Term, ground: Sequence[Term]) -> list[list[Term]]:
+    """Values of a `forall`'s variables under which its applications are among the ground terms."""
     variables, body = universal(formula)
     inside = subterms(body, enter=lambda term: term.op is not Op.FORALL)
     triggers = [
         t for t in inside if t.op in (Op.APPLY, Op.HAS) and not t.free.isdisjoint(variables)
     ]
     matches = [m for t in triggers for g in ground if (m := match(t, g, variables)) is not None]
-    whole = [found for found in matches if len(found) == len(variables)]
-    if not whole:
-        values = [dict.fromkeys(m[v] for m in matches if v in m) for v in variables]
-        combinations = itertools.islice(itertools.product(*values), _MOST_INSTANCES)
-        whole = [dict(zip(variables, combination, strict=True)) for combination in combinations]
-    return (substitute(body, found) for found in whole[:_MOST_INSTANCES])
+    if whole := [[m[v] for v in variables] for m in matches if len(m) == len(variables)]:
+        return whole
+    values = [dict.fromkeys(m[v] for m in matches if v in m) for v in variables]
+    return list(map(list, itertools.islice(itertools.product(*values), _MOST_INSTANCES)))
 
 
-def with_instances(formulas: Iterable[Term], rounds: int = 2) -> list[Term]:
-    """The formulas' conjuncts, then the instances that matching finds for the universal ones."""
+def with_instances(formulas: Iterable[Term], used: list[Fact] | None = None) -> list[Term]:
+    """The formulas' conjuncts, then the instances that matching finds for the universal ones.
+
+    `used` gets the axioms by which those follow.
+    """
     found = dict.fromkeys(part for formula in formulas for part in conjuncts(formula))
-    for _ in range(rounds):
+    for _ in range(_ROUNDS):
         general = [formula for formula in found if formula.op is Op.FORALL]
         if not general:
             break
         outside = subterms(*found, enter=lambda term: term.op is not Op.FORALL)
         ground = [term for term in outside if term.op in (Op.APPLY, Op.HAS)]
-        new = (instance for formula in general for instance in instances_of(formula, ground))
-        for instance in itertools.islice(new, _MOST_INSTANCES):
+        new = ((formula, values) for formula in general for values in _values_for(formula, ground))
+        for instance, values in itertools.islice(new, _MOST_INSTANCES):
+            for value in values:
+                if used is not None:
+                    used.append(cited("instance", instance, value))
+                instance = substitute(instance.args[0], {instance.ref: value})
             found.update(dict.fromkeys(conjuncts(instance)))
     return list(found)

@@ -1,7 +1,7 @@
-"""A normal form for terms, by identities that hold for every value and every vector length.
+"""A normal form for terms. Each rewrite notes its reasons, from which `identities` proves it.
 
-Arithmetic becomes a polynomial over the terms that are not arithmetic. The identities trusted
-beyond those of a ring, where c is a scalar, a > 0 and k is a positive integer:
+Arithmetic becomes a polynomial over the terms that are not arithmetic. Beyond the identities of a
+ring it uses these, where c is a scalar, a > 0 and k is a positive integer:
 
 - softmax(v + c) = exp(v - log(sum(exp(v)))), and its entries add up to 1;
 - log(exp(t)) = t, exp(s) * exp(t) = exp(s + t), exp(0) = 1 and log(1) = 0;
@@ -19,7 +19,7 @@ import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import reduce
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..core.sorts import BOOL, INT, Sort, Vector, is_numeric, item_of
 from ..core.terms import (
@@ -36,11 +36,13 @@ from ..core.terms import (
     fill,
     forall,
     implies,
+    is_vector,
     literal,
     negate,
     subterms,
     with_args,
 )
+from ..logic.flatten import ONE, ZERO, log_shares, normaliser
 
 Monomial: TypeAlias = tuple[Term, ...]
 Polynomial: TypeAlias = dict[Monomial, int | Fraction]
@@ -51,17 +53,33 @@ _MOST_FACTORS = 8
 _MOST_BITS = 512
 
 
+class Reason(NamedTuple):
+    """An axiom or a law of `identities`, with its terms and the reasons that it has in turn."""
+
+    name: str
+    terms: tuple[Term, ...]
+    inner: tuple[Reason, ...] = ()
+
+
+class Rewrite(NamedTuple):
+    old: Term  # its arguments are in normal form
+    new: Term
+    reasons: tuple[Reason, ...]
+
+
 class Normaliser:
     """Terms that one normaliser gives the same form are equal.
 
-    That is, wherever the `given` formulas hold, from which it learns what is positive. `sized`
-    turns true once a result may depend on a vector length or on a `const`.
+    That is, wherever the `given` formulas hold, from which it learns what is positive. With `flat`
+    it leaves alone the operations on vectors, of which axioms may have been stated.
     """
 
-    def __init__(self, given: Iterable[Term] = ()) -> None:
-        self._positive = {term for formula in given for term in _said_to_be_positive(formula)}
-        self.sized = False
-        self._forms: dict[Term, Term] = {}
+    def __init__(self, given: Iterable[Term] = (), *, flat: bool = False) -> None:
+        self.positive = dict(pair for formula in given for pair in _said_to_be_positive(formula))
+        self._flat = flat
+        self._forms: dict[Term, Rewrite] = {}
+        self._rewrites: dict[Term, Rewrite] = {}  # by `old`
+        self._reasons: list[Reason] = []  # of the rewrite that is under way
         self._polynomials: dict[Term, Polynomial] = {}
         self._order: dict[Term, int] = {}
 
@@ -70,9 +88,23 @@ class Normaliser:
         if root not in forms:
             for term in subterms(root, enter=lambda term: term not in forms):
                 if term not in forms:
-                    args = tuple([forms[arg] for arg in term.args])
-                    forms[term] = _widened(self._rewrite(term, args), term.sort)
-        return forms[root]
+                    old = with_args(term, tuple([forms[arg].new for arg in term.args]))
+                    if old not in self._rewrites:
+                        self._reasons = []
+                        new = _widened(self._rewrite(old), old.sort)
+                        self._rewrites[old] = Rewrite(old, new, tuple(self._reasons))
+                    forms[term] = self._rewrites[old]
+        return forms[root].new
+
+    def rewrites(self, root: Term) -> list[Rewrite]:
+        """Those that gave the root its form."""
+        found = {self._forms[term].old: self._forms[term] for term in subterms(root)}
+        return [rewrite for rewrite in found.values() if rewrite.new is not rewrite.old]
+
+    def _because(self, name: str, *terms: Term, since: int | None = None) -> None:
+        """With `since`, the reasons from that position on become this one's own."""
+        own = slice(len(self._reasons) if since is None else since, None)
+        self._reasons[own] = [Reason(name, terms, tuple(self._reasons[own]))]
 
     def polynomial(self, form: Term) -> Polynomial:
         """Of a numeric term in normal form. A scalar monomial stands for each entry of a vector."""
@@ -97,19 +129,18 @@ class Normaliser:
     def _place(self, atom: Term) -> int:
         return self._order.setdefault(atom, len(self._order))
 
-    def _rewrite(self, term: Term, args: tuple[Term, ...]) -> Term:
-        """The form of a term, given those of its arguments. It may be a scalar for a vector."""
-        op = term.op
+    def _rewrite(self, term: Term) -> Term:
+        """The form of a term whose arguments have theirs. It may be a scalar for a vector."""
+        op, args = term.op, term.args
+        if self._flat and any(map(is_vector, (term, *args))):
+            return term
         if op in ENTRYWISE:
             return self._entrywise(op, tuple(a.args[0] if a.op is Op.FILL else a for a in args))
         match op, args:
             case Op.VALUE, _ if is_numeric(term.sort):
                 return _number(term.ref)
-            case Op.NAMED, [value]:
-                self.sized = True
+            case Op.NAMED | Op.FILL, [value]:
                 return value
-            case Op.FILL, [item]:
-                return item
             case Op.EQ, [left, right]:
                 return self._equal(left, right)
             case Op.NE, [left, right]:
@@ -117,23 +148,21 @@ class Normaliser:
             case Op.FORALL, [body]:
                 return forall([term.ref], body)
             case Op.MAX, [vector]:
-                return self._index(vector, self._rank(vector, literal(1)))
+                return self._index(vector, self._rank(vector, ONE))
             case Op.MIN, [vector]:
                 opposite = _widened(self._entrywise(Op.NEG, args), vector.sort)
-                return self._index(vector, self._rank(opposite, literal(1)))
+                return self._index(vector, self._rank(opposite, ONE, build(Op.NEG, vector)))
             case Op.RANK, [vector, k]:
                 return self._rank(vector, k)
             case Op.ARGSORT, [vector]:
-                return build(Op.ARGSORT, self._ranked(vector))
+                return build(Op.ARGSORT, self._ranked(vector, ONE))
             case Op.INDEX, [vector, index]:
                 return self._index(vector, index)
             case Op.SUM, [vector]:
                 return self._sum(vector)
             case Op.SOFTMAX, [vector]:
                 return self._softmax(vector)
-            case Op.VECTOR, _:
-                self.sized = True
-        return with_args(term, args)
+        return term
 
     def _entrywise(self, op: Op, args: tuple[Term, ...]) -> Term:
         scalar = not any(isinstance(arg.sort, Vector) for arg in args)
@@ -184,25 +213,39 @@ class Normaliser:
             case Op.EXP:
                 return self._exp(last)
             case Op.LOG if constant is not None and (constant == 1 or constant <= 0):
+                self._log_of_one()
+                self._because("log elsewhere", _number(constant))
                 return {}
             case Op.LOG if len(last) == 1:
                 [(factors, c)] = last.items()
                 if c > 0 and factors and all(map(self._is_positive, factors)):
-                    scalar = self._entrywise(Op.LOG, (_number(c),))
-                    return add([self.polynomial(scalar), *map(self._log, factors)])
+                    product, *rest = factors if c == 1 else (_number(c), *factors)
+                    for factor in rest:
+                        self._because("log of a product", product, factor)
+                        product = build(Op.MUL, product, factor)
+                    scalar: Polynomial = {} if c == 1 else {(build(Op.LOG, _number(c)),): 1}
+                    return add([scalar, *map(self._log, factors)])
         return None
 
     def _is_positive(self, factor: Term) -> bool:
-        while factor.op is Op.INDEX or _is_inverse(factor):
-            factor = factor.args[factor.op is Op.DIV]
-        return factor.op is Op.EXP or factor in self._positive
+        inner, _ = positive_inside(factor)
+        if known := inner.op is Op.EXP or inner in self.positive:
+            self._because("positive", factor)
+        return known
 
     def _log(self, factor: Term) -> Polynomial:
         if factor.op is Op.EXP:
+            self._because("log of exp", *factor.args)
             return self.polynomial(factor.args[0])
         if _is_inverse(factor):
+            self._log_of_one()
+            self._because("log of a quotient", *factor.args)
             return scale(self._log(factor.args[1]), -1)
         return {(build(Op.LOG, factor),): 1}
+
+    def _log_of_one(self) -> None:
+        self._because("exp of 0")
+        self._because("log of exp", ZERO)
 
     def _inverse(self, divisor: Polynomial) -> Polynomial:
         if len(divisor) > 1:
@@ -211,7 +254,10 @@ class Normaliser:
         inverses: list[Term] = []
         for factor in factors:
             if factor.op is Op.EXP:
-                inverses += next(iter(self._exp(scale(self.polynomial(factor.args[0]), -1))))
+                [(inverse,)] = self._exp(scale(self.polynomial(factor.args[0]), -1))
+                self._because("exp of a sum", *factor.args, *inverse.args)
+                self._because("exp of 0")
+                inverses.append(inverse)
             else:
                 inverses.append(build(Op.DIV, literal(1), factor))
         return {self._monomial(tuple(inverses)): 1 / Fraction(c)}
@@ -225,32 +271,42 @@ class Normaliser:
         return add({monomial: coefficient} for monomial, coefficient in products)
 
     def _monomial(self, factors: Monomial) -> Monomial:
-        powers = [self.polynomial(factor.args[0]) for factor in factors if factor.op is Op.EXP]
+        powers = [factor.args[0] for factor in factors if factor.op is Op.EXP]
         if len(powers) > 1:
-            [merged] = self._exp(add(powers))
+            for count in range(1, len(powers)):
+                before = build(Op.ADD, *powers[:count]) if count > 1 else powers[0]
+                self._because("exp of a sum", before, powers[count])
+            [merged] = self._exp(add(map(self.polynomial, powers)))
             factors = (*(factor for factor in factors if factor.op is not Op.EXP), *merged)
         kept = list(factors)
         for inverse in filter(_is_inverse, factors):
-            if self._is_positive(inverse) and inverse in kept and inverse.args[1] in kept:
+            if inverse in kept and inverse.args[1] in kept and self._is_positive(inverse):
                 kept.remove(inverse)
                 kept.remove(inverse.args[1])
         return tuple(sorted(kept, key=self._place))
 
     def _exp(self, power: Polynomial) -> Polynomial:
+        if not power:
+            self._because("exp of 0")
         return {(build(Op.EXP, self.term(power)),) if power else (): 1}
 
     def _floor(self, operand: Polynomial) -> Polynomial:
-        offset = operand.get((), 0)
+        offset, own = operand.get((), 0), self.term(operand)
         rest = {monomial: c for monomial, c in operand.items() if monomial}
         whole: Polynomial = {(): math.floor(offset)}
         if all(c.denominator == 1 and _is_whole(monomial) for monomial, c in rest.items()):
+            self._because("floor", own, ONE, _number(offset), self.term(rest))
             return add([rest, whole])
         match list(rest.items()):
             case [((atom,), c)] if atom.op is Op.FLOOR and c.numerator == 1:
                 # floor(t) + m and floor(t) + floor(m) lie between the same multiples of k.
-                inner = add([self.polynomial(atom.args[0]), {(): math.floor(offset / Fraction(c))}])
-                return self._floor(scale(inner, c))
+                k, m = literal(c.denominator), offset / Fraction(c)
+                inner = scale(add([self.polynomial(atom.args[0]), {(): math.floor(m)}]), c)
+                self._because("floor", own, k, _number(m), atom)
+                self._because("floor", self.term(inner), k, *atom.args, literal(math.floor(m)))
+                return self._floor(inner)
         atom = build(Op.FLOOR, self.term(add([operand, scale(whole, -1)])))
+        self._because("floor", own, ONE, *atom.args, literal(math.floor(offset)))
         return add([{(atom,): 1}, whole])
 
     def _gap(self, left: Term, right: Term) -> int | Fraction | None:
@@ -272,31 +328,35 @@ class Normaliser:
 
     def _varying(self, vector: Term) -> Polynomial:
         """The vector without the monomials that are the same in each entry."""
-        return {m: c for m, c in self.polynomial(vector).items() if any(map(_is_vector, m))}
+        return {m: c for m, c in self.polynomial(vector).items() if any(map(is_vector, m))}
 
-    def _ranked(self, vector: Term) -> Term:
-        """A simplest vector that ranks its entries in the same way."""
-        varying = self._varying(vector)
+    def _ranked(self, vector: Term, k: Term, written: Term | None = None) -> Term:
+        """A simplest vector that ranks its entries in the same way. `written` equals the vector."""
+        varying, since = self._varying(vector), len(self._reasons)
         while (power := _exponential(varying)) and power[0] > 0:
+            self._because("exp increases", power[1])
             varying = self._varying(power[1])
         for factor in next(iter(varying), ()):
-            if (
-                not _is_vector(factor)
-                and self._is_positive(factor)
-                and all(factor in m for m in varying)
-            ):
+            shared = not is_vector(factor) and all(factor in m for m in varying)
+            if shared and self._is_positive(factor):
                 varying = {_without(monomial, factor): c for monomial, c in varying.items()}
         size = abs(Fraction(next(iter(varying.values()), 1)))
-        return _widened(self.term(scale(varying, 1 / size)), vector.sort)
+        ranked = _widened(self.term(scale(varying, 1 / size)), vector.sort)
+        if ranked is not (written or vector):
+            self._because("same ranks", written or vector, ranked, k, since=since)
+        return ranked
 
-    def _rank(self, vector: Term, k: Term) -> Term:
-        ranked = self._ranked(vector)
-        return literal(0) if ranked.op is Op.FILL and k is literal(1) else build(Op.RANK, ranked, k)
+    def _rank(self, vector: Term, k: Term, written: Term | None = None) -> Term:
+        ranked = self._ranked(vector, k, written)
+        if ranked.op is Op.FILL and k is ONE:
+            self._because("first of equals", ranked)
+            return ZERO
+        return build(Op.RANK, ranked, k)
 
     def _index(self, vector: Term, index: Term) -> Term:
         entries: dict[Term, Term] = {}
-        for term in subterms(vector, enter=lambda t: _is_vector(t) and t.op in ENTRYWISE):
-            if not _is_vector(term):
+        for term in subterms(vector, enter=lambda t: is_vector(t) and t.op in ENTRYWISE):
+            if not is_vector(term):
                 entries[term] = term
             elif term.op in ENTRYWISE:
                 entries[term] = self._entrywise(term.op, tuple(entries[arg] for arg in term.args))
@@ -315,37 +375,58 @@ class Normaliser:
     def _sum(self, vector: Term) -> Term:
         assert isinstance(vector.sort, Vector)
         totals: list[Polynomial] = []
+        offset: Polynomial = {}
+        pairs: list[Term] = []
         for monomial, coefficient in self.polynomial(vector).items():
-            scalars = tuple(factor for factor in monomial if not _is_vector(factor))
-            vectors = tuple(factor for factor in monomial if _is_vector(factor))
+            scalars = tuple(factor for factor in monomial if not is_vector(factor))
+            vectors = tuple(factor for factor in monomial if is_vector(factor))
+            summed = self.term({vectors: 1})
+            total: Polynomial = {(build(Op.SUM, summed),): 1}
             if not vectors:
-                self.sized = True
-                coefficient *= vector.sort.length
+                self._because("length", vector)
+                offset[scalars], total = coefficient, {(): vector.sort.length}
             elif any(factor.op is Op.VECTOR for factor in vectors):
-                written = self.term({vectors: 1})
-                entries = (self._index(written, literal(i)) for i in range(vector.sort.length))
+                self._because("written", build(Op.SUM, summed))
+                entries = (self._index(summed, literal(i)) for i in range(vector.sort.length))
                 total = add(map(self.polynomial, entries))
-                totals += (
-                    {self._monomial((*scalars, *m)): coefficient * c} for m, c in total.items()
-                )
-                continue
-            elif not self._is_softmax(vectors):
-                scalars += (build(Op.SUM, self.term({vectors: 1})),)
-            totals.append({self._monomial(scalars): coefficient})
+            elif logits := self._logits_of(summed):
+                self._because("all shares", logits)
+                summed, total = build(Op.EXP, log_shares(logits)), {(): 1}
+            pairs += (self.term({scalars: coefficient}), summed) if vectors else ()
+            totals += ({self._monomial((*scalars, *m)): coefficient * c} for m, c in total.items())
+        self._because("linear sum", vector, self.term(offset), *pairs)
         return self.term(add(totals))
 
-    def _is_softmax(self, factors: Monomial) -> bool:
-        power = factors[0].args[0] if factors[0].op is Op.EXP else None
-        return power is not None and factors == (self._softmax(power),)
+    def _logits_of(self, vector: Term) -> Term | None:
+        """What the vector is the softmax of, if it is one."""
+        if vector.op is not Op.EXP or not (varying := self._varying(vector.args[0])):
+            return None
+        return self.term(varying) if vector is self._shares(varying) else None
 
     def _softmax(self, vector: Term) -> Term:
         assert isinstance(vector.sort, Vector)
         varying = self._varying(vector)
         if not varying:
-            self.sized = True
+            shares = build(Op.EXP, log_shares(vector))
+            self._because("length", vector)
+            self._because("all shares", vector)
+            self._because("linear sum", shares, build(Op.INDEX, shares, ZERO))
             return _number(Fraction(1, vector.sort.length))
-        normaliser = build(Op.LOG, build(Op.SUM, build(Op.EXP, self.term(varying))))
-        return self.term(self._exp(add([varying, {(normaliser,): -1}])))
+        if self.term(varying) is not vector:
+            self._because("same softmax", vector, self.term(varying))
+        return self._shares(varying)
+
+    def _shares(self, varying: Polynomial) -> Term:
+        return self.term(self._exp(add([varying, {(normaliser(self.term(varying)),): -1}])))
+
+
+def positive_inside(factor: Term) -> tuple[Term, Term | None]:
+    """The factor is positive if this term is: at this index, or at each."""
+    index = None
+    while factor.op is Op.INDEX or _is_inverse(factor):
+        index = factor.args[1] if factor.op is Op.INDEX else index
+        factor = factor.args[factor.op is Op.DIV]
+    return factor, index
 
 
 def add(polynomials: Iterable[Polynomial]) -> Polynomial:
@@ -372,18 +453,18 @@ def _exponential(polynomial: Polynomial) -> tuple[int | Fraction, Term] | None:
     return None
 
 
-def _said_to_be_positive(formula: Term) -> Iterator[Term]:
-    """The symbols and applications t of conjuncts like `t > 0`, `1 <= t` and `min(t) > 0`."""
-    for part in conjuncts(formula):
-        if part.op is Op.EQ and part.args[1] is TRUE:  # of each entry
-            part = part.args[0]
+def _said_to_be_positive(formula: Term) -> Iterator[tuple[Term, Term]]:
+    """The symbols and applications t of conjuncts like `t > 0` and `min(t) > 0`, each with that."""
+    for source in conjuncts(formula):
+        of_each_entry = source.op is Op.EQ and source.args[1] is TRUE
+        part = source.args[0] if of_each_entry else source
         if part.op in ORDERINGS:
             small, large = part.args if part.op in (Op.LT, Op.LE) else part.args[::-1]
             large = large.args[0] if large.op is Op.MIN else large
             bound = small.ref if small.op is Op.VALUE else -1
             strict = part.op in (Op.LT, Op.GT)
             if large.op in (Op.SYMBOL, Op.APPLY) and (bound > 0 or (bound == 0 and strict)):
-                yield large
+                yield large, source
 
 
 def _is_inverse(factor: Term) -> bool:
@@ -406,13 +487,9 @@ def _is_whole(monomial: Monomial) -> bool:
     return all(item_of(factor.sort) == INT for factor in monomial)
 
 
-def _is_vector(term: Term) -> bool:
-    return isinstance(term.sort, Vector)
-
-
 def _number(value: int | Fraction) -> Term:
     return literal(int(value) if value.denominator == 1 else value)
 
 
 def _widened(form: Term, sort: Sort) -> Term:
-    return fill(form, sort.length) if isinstance(sort, Vector) and not _is_vector(form) else form
+    return fill(form, sort) if isinstance(sort, Vector) and not is_vector(form) else form

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core.sorts import BOOL, INT, REAL, Basic, Sort, Vector, is_numeric, item_of, join
-from ..core.terms import ARITHMETIC, CONNECTIVES, ORDERINGS, Op, Role, Term, build
+from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, is_numeric, item_of, join, widens
+from .terms import ARITHMETIC, CONNECTIVES, ORDERINGS, Op, Role, Term, build
 
 _ARITY = {
     **dict.fromkeys(Op, (1, 1)),
@@ -18,11 +18,6 @@ _ARITY = {
     Op.IF: (3, 3),
 }
 _ALWAYS_INTEGRAL = (Op.FLOOR, Op.RANK, Op.ARGSORT)
-
-
-def widens(narrow: Sort, wide: Sort) -> bool:
-    """Whether a term of the first sort may stand where the second is asked for."""
-    return join(narrow, wide) == wide
 
 
 def is_well_sorted(op: Op, args: tuple[Term, ...], sort: Sort, ref: object) -> bool:
@@ -44,9 +39,9 @@ def is_well_sorted(op: Op, args: tuple[Term, ...], sort: Sort, ref: object) -> b
             fit = len(sorts) == len(parameters) and all(map(widens, sorts, parameters))
             return fit and sort == getattr(ref, "result", None)
         case Op.NAMED:
-            return sort == sorts[0]
+            return args[0].op is Op.VALUE and widens(sorts[0], sort)
         case Op.FORALL:
-            return sort == sorts[0] == BOOL
+            return sort == sorts[0] == BOOL and getattr(ref, "role", None) is Role.BOUND
         case Op.FILL:
             return isinstance(sort, Vector) and widens(sorts[0], sort.item)
         case Op.CAST:
@@ -56,7 +51,7 @@ def is_well_sorted(op: Op, args: tuple[Term, ...], sort: Sort, ref: object) -> b
         return False
     # Putting an Int for a Real variable leaves the sorts of the terms around it as they were.
     least = build(op, *args).sort
-    return sort == least or (op not in _ALWAYS_INTEGRAL and widens(least, sort))
+    return widens(least, sort) and (op not in _ALWAYS_INTEGRAL or item_of(sort) == INT)
 
 
 def _accepts(op: Op, args: tuple[Term, ...]) -> bool:

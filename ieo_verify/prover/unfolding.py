@@ -1,4 +1,4 @@
-"""The literal reading: Definition 8, rule by rule."""
+"""Definition 8, rule by rule, for the search and for the order laws. `kernel.rules` checks it."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from ..core.shapes import Element, Member
-from ..core.sorts import join
-from ..core.terms import FALSE, Role, Symbol, Term, implies, var
-from .knowledge import contains, identical
+from ..core.terms import Term, implies
+from ..logic.knowledge import identical
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -56,21 +55,6 @@ def unfold(judge: Judge[S, T], low: S, high: S) -> T:
 
 def base_rule(low: Member, high: Member) -> str:
     return "1c" if isinstance(low, Element) else "1b" if isinstance(high, Element) else "1a"
-
-
-def outsider_of(high: Member) -> Symbol:
-    """The free variable of `inclusion`."""
-    return Symbol("a member", high.sort, Role.ARBITRARY)
-
-
-def inclusion(low: Member, high: Member) -> Term:
-    """Valid exactly when rule 1a (high ⊆ low) or 1b (high ∈ low) holds."""
-    if join(low.sort, high.sort) is None:
-        return FALSE
-    if isinstance(high, Element):
-        return contains(low, high.term)
-    value = var(outsider_of(high))
-    return implies(contains(high, value), contains(low, value))
 
 
 def determines(low: Member, high: Member) -> Term:

@@ -9,18 +9,18 @@ from __future__ import annotations
 import itertools
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 
-from ..core.shapes import Member, has_candidates
-from ..core.sorts import is_finite
+from ..core.bitsets import bitset, ones, union
+from ..core.shapes import Member, has_candidates, terms_of
+from ..core.sorts import count_of, is_finite
+from ..core.spec import Spec
 from ..core.terms import Op, Role, Symbol, Term, subterms, symbols_of
 from ..core.worlds import Structure, Value
 from ..kernel.answers import answer
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import domain, evaluate
-from .bitsets import bitset, ones, union
-from .clusters import Cluster
 
 _MOST_WORLDS = 4096
 _MOST_QUERIES = 64
@@ -31,57 +31,53 @@ Row = tuple[Value, ...]
 
 
 class Tabulation:
-    """Each world as one integer, which holds the answers of all members.
-
-    A member's answers are numbered. Bit p of the i-th member's number is bit p * width + i.
-    """
+    """Each world as one integer. Bit p of the number of member i's answer is bit p * width + i."""
 
     def __init__(self, members: Sequence[Member], columns: Sequence[Sequence[int]]) -> None:
         self._members = members
         self._positions = {member: position for position, member in enumerate(members)}
-        self._width = len(members)
-        self._planes = max(1, max(map(max, columns)).bit_length())
-        digits = [
-            "".join(["01"[number >> plane & 1] for number in column])
-            for plane in range(self._planes)
-            for column in columns
-        ]
+        planes = range(max(1, max(map(max, columns)).bit_length()))
+        self._shifts = [plane * len(members) for plane in planes]
+        digits = ["".join(["01"[n >> plane & 1] for n in c]) for plane in planes for c in columns]
         self._worlds = list({int("".join(row), 2) for row in zip(*reversed(digits), strict=True)})
 
     def given_by(self, high: Iterable[Member]) -> list[Member]:
-        """The members of the table that these give. Those from outside it add nothing."""
-        seen = bitset(self._positions[member] for member in high if member in self._positions)
-        mask = sum(seen << plane * self._width for plane in range(self._planes))
+        seen = bitset(self._positions[member] for member in high)
+        mask = union(seen << shift for shift in self._shifts)
         views = [world & mask for world in self._worlds]
         typical = dict(zip(views, self._worlds, strict=True))
         varying = union(map(operator.xor, self._worlds, map(typical.__getitem__, views)))
-        fixed = (1 << self._width) - 1
-        for plane in range(self._planes):
-            fixed &= ~(varying >> plane * self._width)
+        fixed = (1 << len(self._members)) - 1 & ~union(varying >> shift for shift in self._shifts)
         return [self._members[position] for position in ones(fixed)]
 
 
-def tabulate(cluster: Cluster) -> Tabulation | None:
-    """None unless the worlds are few, and the answers depend on nothing but them and the query."""
-    terms = [*cluster.assumptions, *(term for member in cluster.members for term in member.terms)]
+def tabulate(spec: Spec, chosen: set[Symbol], members: Sequence[Member]) -> Tabulation | None:
+    """None unless the worlds are few, and nothing else bears on the members or the secrets."""
+    assumptions = [a.formula for a in spec.assumptions if not chosen.isdisjoint(a.formula.free)]
+    terms = [*assumptions, *terms_of(*members)]
     secrets, queries = symbols_of(terms, Role.SECRET), symbols_of(terms, Role.QUERY)
     if (
-        any(map(has_candidates, cluster.members))
-        or len(symbols_of(terms)) > len(secrets) + len(queries)
+        any(map(has_candidates, members))
+        or not set(symbols_of(terms)) <= chosen.intersection(secrets).union(queries)
         or _count(secrets) > _MOST_WORLDS
         or _count(queries) > _MOST_QUERIES
         or not all(map(_is_plain, subterms(*terms)))
     ):
         return None
     try:
-        worlds = list(_rows(secrets))
-        for formula in cluster.assumptions:
+        worlds, columns = list(_rows(secrets)), []
+        for formula in assumptions:
             holds = _by_world([formula], secrets, partial(evaluate, formula, _STRUCTURE))
             worlds = [world for world in worlds if all(holds(world))]
-        columns = [_column(member, secrets, worlds) for member in cluster.members]
+        for member in members:
+            answers = _by_world(member.terms, secrets, partial(answer, member, _STRUCTURE, {}))
+            numbers: dict[Row, int] = {}
+            columns.append(
+                [numbers.setdefault(each, len(numbers)) for each in map(answers, worlds)]
+            )
     except Undecided:
         return None
-    return Tabulation(cluster.members, columns)
+    return Tabulation(members, columns) if members else None
 
 
 def _is_plain(term: Term) -> bool:
@@ -89,21 +85,12 @@ def _is_plain(term: Term) -> bool:
 
 
 def _count(symbols: Iterable[Symbol]) -> float:
-    found = (domain(s.sort, _STRUCTURE) if is_finite(s.sort) else None for s in symbols)
-    return math.prod(math.inf if values is None else len(values) for values in found)
+    listed = (s.sort if is_finite(s.sort) and domain(s.sort, _STRUCTURE) else None for s in symbols)
+    return math.prod(float(count_of(sort)) if sort else math.inf for sort in listed)
 
 
 def _rows(symbols: Iterable[Symbol]) -> Iterator[Row]:
     return itertools.product(*(domain(symbol.sort, _STRUCTURE) or () for symbol in symbols))
-
-
-def _column(member: Member, secrets: Sequence[Symbol], worlds: Sequence[Row]) -> list[int]:
-    """A number for each world, equal where the member answers alike at every query."""
-    answers = _by_world(
-        member.terms, secrets, lambda values: answer(member, _STRUCTURE, values, {})
-    )
-    numbers: dict[Hashable, int] = {}
-    return [numbers.setdefault(each, len(numbers)) for each in map(answers, worlds)]
 
 
 def _by_world(

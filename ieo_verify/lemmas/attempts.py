@@ -1,0 +1,216 @@
+"""From an obligation to attempts at proving it. Each comes down to one question for a solver."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..core.evidence import Lemma
+from ..core.sorts import Sort, Uninterpreted, Vector
+from ..core.terms import (
+    FALSE,
+    TRUE,
+    Op,
+    Term,
+    build,
+    conjoin,
+    conjuncts,
+    connected,
+    equal,
+    negate,
+    subterms,
+    transform,
+    with_args,
+)
+from ..logic.axioms import at, inverted
+from ..logic.flatten import Flattening, TooLarge, is_normaliser, log_shares, plus
+from ..logic.lemmas import closed, script_of
+from ..logic.obligations import Obligation
+from .analysis import analysed
+from .facts import Fact, cited, premise, solved, together
+from .identities import normalised
+from .instances import instantiated
+from .normal import Normaliser
+from .vectors import vector_facts
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`clash` follows from the obligation's denial, so the obligation holds if it has no model."""
+
+    clash: Fact
+    is_absurd: bool = False  # the normal form alone shows that it has none
+    quantified: bool = False  # a solver may search it without end
+    rough: bool = False  # it is quick or of no use
+    general: Fact | None = None  # the fact behind it, if it leaves the lengths open
+
+    @cached_property
+    def script(self) -> str:
+        return script_of([self.clash.formula], FALSE, self.quantified)
+
+    @property
+    def proof(self) -> Lemma:
+        return solved(FALSE, [self.clash], quantified=self.quantified).lemma
+
+    def at_any_length(self) -> Attempt | None:
+        """The same without taking for granted that numerals are in range, if it does."""
+        other = self.general and Attempt(flatten(self.general, Flattening(), bounded=False))
+        return other if other and other.clash.formula is not self.clash.formula else None
+
+
+@dataclass(frozen=True)
+class _Stage:
+    written: bool = False
+    sized: bool = False
+    by_shares: bool = False
+    quantified: bool = False
+
+
+def evident(obligation: Obligation) -> Attempt | None:
+    """The first attempt, if the normal form alone shows the obligation."""
+    return _absurd(_denied(obligation))
+
+
+def attempts(obligation: Obligation, *, rewriting: bool = True) -> Iterator[Attempt]:
+    """Cheapest first: for every length, then with every entry, then with the quantifiers too.
+
+    Without `rewriting` the terms stay as they are, for a solver that cannot confirm some rewrite.
+    """
+    ground = _denied(obligation, (), rewriting)
+    if absurd := _absurd(ground):
+        yield absurd
+        return
+    terms = list(subterms(ground.formula))
+    sorts = {term.sort for term in terms}
+    sizes = {(sort.length, sort.size) for sort in sorts if isinstance(sort, Vector)}
+    coincide = len(sizes) > len({count for count, _ in sizes})
+    # A premise about all elements of a sort may bear on the goal through the sort's size alone.
+    opaque = {sort for sort in sorts if isinstance(sort, Uninterpreted)}
+    sizing = about_all_of(opaque, obligation.premises)
+    softmax = bool(softmaxed([ground.formula]))
+    quantifiers = bool(sizing) or any(term.op is Op.FORALL for term in terms)
+    stages = [
+        _Stage(),
+        *[_Stage(sized=True)] * (coincide or (softmax and any(size for _, size in sizes))),
+        *[_Stage(written=True, by_shares=True)] * softmax,
+        *[_Stage(written=True)] * bool(sizes),
+        *[_Stage(written=True, quantified=True)] * quantifiers,
+    ]
+    for stage in stages:
+        with suppress(TooLarge):
+            fact = _denied(obligation, sizing, rewriting) if stage.quantified and sizing else ground
+            flattening = Flattening(written=stage.written, quantified=stage.quantified)
+            flat = flatten(fact, flattening, sized=stage.sized, by_shares=stage.by_shares)
+            rough = bool(sizes) and (not stage.written or stage.by_shares)
+            general = ground if stage == _Stage() and any(size for _, size in sizes) else None
+            attempt = Attempt(flat, quantified=stage.quantified, rough=rough, general=general)
+            if attempt.script:
+                yield attempt
+
+
+def _denied(obligation: Obligation, seeds: Sequence[Term] = (), rewriting: bool = True) -> Fact:
+    """The goal's denial and the premises that bear on it, with instances and in normal form."""
+    denial = premise(negate(obligation.goal))
+    if rewriting and (alone := normalised(denial, Normaliser())).formula is FALSE:
+        return alone
+    stated = {closed(each): each for each in obligation.premises if each is not TRUE}
+    related = connected(list(stated), [denial.formula, *map(closed, seeds)])
+    found = instantiated(together([*(premise(stated[each]) for each in related), denial]))
+    if not rewriting:
+        return found
+    found = _with_equals_replaced(found)
+    return normalised(found, Normaliser([found.formula]))
+
+
+def _with_equals_replaced(fact: Fact) -> Fact:
+    """Where one formula equates two applications, the others use the simpler of them."""
+    simpler: dict[Term, Term] = {}
+    equations: list[Term] = []
+    formulas = conjuncts(fact.formula)
+    for formula in formulas:
+        if formula.op is Op.EQ and all(side.op in (Op.APPLY, Op.SYMBOL) for side in formula.args):
+            short, long = sorted(formula.args, key=lambda side: side.depth)
+            if short.sort == long.sort and short.depth < long.depth:
+                simpler[long] = short
+                equations.append(formula)
+    if not simpler:
+        return fact
+    kept = fact.part(conjoin(equations))
+
+    def turned() -> Iterator[Fact]:
+        wanted = [equal(long, short) for long, short in simpler.items()]
+        both = conjoin([kept.formula, *wanted])
+        yield solved(conjoin(wanted), [kept, *vector_facts(both, Flattening())])
+
+    rest = fact.part(conjoin(formula for formula in formulas if formula not in equations))
+    replaced = transform(rest.formula, lambda term: simpler.get(term, term))
+    return together([kept, rest.becomes(replaced, turned)])
+
+
+def _absurd(fact: Fact) -> Attempt | None:
+    formulas = conjuncts(fact.formula)
+    stated = set(formulas)
+    if FALSE in stated:
+        return Attempt(fact, is_absurd=True)
+    for denial in (formula for formula in formulas if formula.op is Op.NOT):
+        if stated.issuperset(conjuncts(denial.args[0])):
+            return Attempt(fact.part(conjoin([denial, *denial.args])), is_absurd=True)
+    return None
+
+
+def softmaxed(formulas: Iterable[Term]) -> dict[Term, Term]:
+    """The vectors that formulas in normal form take the softmax of, each with that softmax."""
+    vectors = (t.args[0].args[0].args[0] for t in subterms(*formulas) if is_normaliser(t))
+    return {vector: build(Op.EXP, log_shares(vector)) for vector in vectors}
+
+
+def flatten(
+    fact: Fact,
+    flattening: Flattening,
+    *,
+    sized: bool = False,
+    bounded: bool = True,
+    by_shares: bool = False,
+) -> Fact:
+    """A fact in normal form, over scalars and with every axiom that it needs.
+
+    `by_shares` ranks the softmax of a vector in place of the vector, and then says little of exp.
+    That is far easier to solve, and enough where only probabilities and ranks matter.
+    """
+    if by_shares:
+        fact = _ranking_shares(fact)
+    whole = together([fact, *vector_facts(fact.formula, flattening, sized=sized, bounded=bounded)])
+    how = ("written" if flattening.written else "flat") + " inside" * flattening.quantified
+    flat = whole.becomes(flattening(whole.formula), lambda: [cited(how, whole.formula)])
+    return analysed(flat, increasing=not by_shares, quantified=flattening.quantified)
+
+
+def _ranking_shares(fact: Fact) -> Fact:
+    shares = softmaxed([fact.formula])
+
+    def rank_shares(term: Term) -> Term:
+        if term.op in (Op.RANK, Op.ARGSORT) and term.args[0] in shares:
+            return with_args(term, (shares[term.args[0]], *term.args[1:]))
+        return term
+
+    def why(old: Term, new: Term) -> Iterator[Fact]:
+        u, v = old.args[0], new.args[0]
+        i, j = (at(v.args[0], index) for index in inverted(u, v))
+        given = [
+            cited("inversion", u, v),
+            cited("exp increases", i, j),
+            cited("exp increases", j, i),
+        ]
+        yield (same := solved(equal(build(Op.ARGSORT, u), build(Op.ARGSORT, v)), given))
+        yield from (cited("entry", same.formula, plus(k, -1)) for k in old.args[1:])
+
+    return fact.rewritten(rank_shares, why)
+
+
+def about_all_of(sorts: Container[Sort], formulas: Iterable[Term]) -> list[Term]:
+    """The formulas that quantify over one of the sorts."""
+    return [
+        f for f in formulas if any(t.op is Op.FORALL and t.ref.sort in sorts for t in subterms(f))
+    ]

@@ -1,0 +1,140 @@
+"""The gate. `Gate.certify` is the only maker of `Proved` and `Refuted`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, RuleTree, Scope, Witness
+from ..core.shapes import Limit, Shape, subshapes, terms_of
+from ..core.spec import Assumption, Reading, Spec
+from ..core.terms import Op, Term, connected, subterms
+from ..core.worlds import Structure, World
+from ..kernel.errors import Rejected, Undecided, require
+from ..kernel.replay import admits
+from ..kernel.rules import nodes
+from .flatten import TooLarge
+from .knowledge import assumed
+from .lemmas import Checker, premises_of
+from .obligations import Obligation, obligations, of_residual
+from .sizes import fixed_sizes, sizes_in
+
+
+class Unshown(Exception):
+    """The kernel accepts the evidence, but the obligations that are `left` have no proof."""
+
+    def __init__(self, shown: Proofs, left: Sequence[Obligation]) -> None:
+        super().__init__(f"this was not shown: {left[0].label}")
+        self.shown, self.left = shown, left
+
+
+class Gate:
+    """`propose` gives proofs to try, and is not trusted. `is_unsat` is the solver, which is."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        propose: Callable[[Obligation], Iterable[Lemma]],
+        is_unsat: Callable[[str], bool],
+    ) -> None:
+        self.spec = spec
+        self.consistent = False  # whether the assumptions were shown to admit a world
+        self._propose = propose
+        self._checker = Checker(is_unsat)
+        self._proofs: dict[Obligation, Lemma] = {}
+        self._origins = {f: a for a in spec.assumptions for f in assumed([a], worlds=2)}
+
+    def certify(
+        self,
+        low: Shape,
+        high: Shape,
+        evidence: Evidence,
+        reading: Reading = Reading.KNOWLEDGE,
+        assuming: tuple[Assumption, ...] | None = None,
+    ) -> Proved | Refuted:
+        """The verdict that this very evidence gives. Raises Rejected or Unshown.
+
+        With `assuming`, a proof may use only those of the spec's assumptions.
+        """
+        literal = isinstance(evidence, RuleTree)
+        require(literal == (reading == Reading.LITERAL), "the evidence is for the other reading")
+        if isinstance(evidence, Witness) or (isinstance(evidence, RuleTree) and evidence.holds):
+            kept = tuple(a for a in self.spec.assumptions if assuming is None or a in assuming)
+            spec = replace(self.spec, assumptions=kept)
+            proofs = self.discharge(obligations(spec, low, high, evidence))
+            scope = self._scope_of_proof(low, high, reading, evidence, proofs)
+            return Proved(evidence, scope, (low, high), proofs)
+        proofs = self.discharge(obligations(self.spec, low, high, evidence))
+        scope = replace(self.scope(low, high, reading), solver_replayed=bool(proofs))
+        return Refuted(evidence, scope, (low, high), proofs)
+
+    def admit(self, structure: Structure, world: World) -> Proofs:
+        """Check that the world meets the assumptions. Raises Rejected or Unshown."""
+        left = admits(self.spec, structure, world)
+        proofs = self.discharge(of_residual(f, "the world meets an assumption") for f in left)
+        self.consistent = True
+        return proofs
+
+    def discharge(self, wanted: Iterable[Obligation]) -> Proofs:
+        """A checked proof of each. Raises Unshown."""
+        found = {obligation: self._proof(obligation) for obligation in wanted}
+        shown = tuple((obligation.label, proof) for obligation, proof in found.items() if proof)
+        if left := [obligation for obligation, proof in found.items() if not proof]:
+            raise Unshown(shown, left)
+        return shown
+
+    def _proof(self, obligation: Obligation) -> Lemma | None:
+        for proof in () if obligation in self._proofs else self._propose(obligation):
+            with suppress(Rejected, Undecided, TooLarge):
+                self._checker.check(obligation, proof)
+                return self._proofs.setdefault(obligation, proof)
+        return self._proofs.get(obligation)
+
+    def scope(self, low: Shape, high: Shape, reading: Reading) -> Scope:
+        """Of what is no proof: it is relative to every related assumption, at these constants."""
+        terms = terms_of(low, high)
+        near = set(connected([a.formula for a in self.spec.assumptions], terms))
+        used = tuple(a for a in self.spec.assumptions if a.formula in near)
+        return self._scope(low, high, reading, used, (*terms, *near), None)
+
+    def _scope_of_proof(
+        self, low: Shape, high: Shape, reading: Reading, tree: Witness | RuleTree, proofs: Proofs
+    ) -> Scope:
+        premises = [premise for _, proof in proofs for premise in premises_of(proof)]
+        cited = {self._origins.get(premise) for premise in premises}
+        used = tuple(assumption for assumption in self.spec.assumptions if assumption in cited)
+        found = [tree] if isinstance(tree, Witness) else [node.witness for node, _ in nodes(tree)]
+        plans = [plan for witness in found if witness for plan in witness.plans]
+        stated = (*terms_of(low, high), *(assumption.formula for assumption in used))
+        fixed = fixed_sizes(stated, plans, [proof for _, proof in proofs], self._checker.formulas)
+        names = {name for size in fixed for name in size.constants}
+        terms = (*stated, *(term for plan in plans for term in plan.terms))
+        softmax = any(term.op in (Op.SOFTMAX, Op.LOG, Op.EXP) for term in subterms(*premises))
+        return replace(self._scope(low, high, reading, used, terms, names), softmax=softmax)
+
+    def _scope(
+        self,
+        low: Shape,
+        high: Shape,
+        reading: Reading,
+        used: tuple[Assumption, ...],
+        terms: Sequence[Term],
+        fixed: set[str] | None,
+    ) -> Scope:
+        """`fixed` are the lengths' constants whose values matter; None: all of them."""
+        limits = (
+            each for side in (low, high) for each in subshapes(side) if isinstance(each, Limit)
+        )
+        lengths = {name for size in sizes_in(terms) for name in size.constants}
+        numbers = {term.ref for term in subterms(*terms) if term.op is Op.NAMED}
+        numbers = numbers.union(lengths if fixed is None else fixed, *(s.constants for s in limits))
+        free = lengths.difference(numbers, *(self.spec.follows.get(name, ()) for name in numbers))
+        constants = self.spec.constants.items()
+        return Scope(
+            reading,
+            tuple((name, value) for name, value in constants if name in (numbers | lengths) - free),
+            tuple(name for name, _ in constants if name in free),
+            used,
+            self.consistent,
+        )
