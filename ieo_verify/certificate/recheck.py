@@ -15,9 +15,10 @@ from ..core.demands import Demand, demands, overall, status_of
 from ..core.errors import InputError
 from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, Unknown
 from ..core.spec import Assumption, Claim, Condition, Diagram, Reading
-from ..core.terms import conjoin, negate
+from ..core.terms import FALSE, TRUE, conjoin, negate
 from ..kernel.errors import Rejected, Undecided, require
 from ..logic.certify import Gate, Unshown
+from ..logic.flatten import TooLarge
 from ..logic.knowledge import assumed
 from ..logic.lemmas import premises_of
 from ..logic.obligations import Obligation, of_condition
@@ -80,6 +81,17 @@ class _Judge:
         except _FLAWS as error:
             return Finding(subject, flaw=_cause(error))
 
+    def stored_proofs(self) -> Finding | None:
+        """A false lemma is a flaw, even if the verdicts could do without it."""
+        for number, (proof, _) in enumerate(self._stored if self._usable else ()):
+            doubts = self._solver.doubts
+            try:
+                require(self.gate.checker.conclusion(proof) is FALSE, "it ends in no contradiction")
+            except (*_FLAWS, TooLarge) as error:
+                if self._solver.doubts == doubts:
+                    return Finding(f"proofs[{number}]", flaw=_cause(error) or "it is too large")
+        return None
+
     def condition(self, condition: Condition) -> Finding:
         wanted = [of_condition(self.words.spec, condition)]
         return self.finding(condition_subject(condition), lambda: self.gate.discharge(wanted))
@@ -108,7 +120,7 @@ class _Judge:
             require(verdict.verdict == stated.verdict, "the evidence contradicts the verdict")
             for name in stated.every_size:
                 if name not in verdict.scope.every_size:
-                    wanted = Obligation(f"it holds for every size of {name[:60]}", (), conjoin([]))
+                    wanted = Obligation(f"it holds for every size of {name[:60]}", (), TRUE)
                     # The more general proof may be one that cvc5 gave up on.
                     require(self._solver.doubts > doubts, f"nothing shows that {wanted.label}")
                     raise Unshown(verdict.proofs, [wanted])
@@ -142,7 +154,11 @@ def _run(field: Field, version: int, solver: Cvc5, *, usable: bool) -> RunFindin
     except _FLAWS as error:
         return RunFindings(name, (Finding("the certificate's form", flaw=_cause(error)),))
 
-    groundwork = [*map(judge.condition, spec.conditions), judge.consistency(world)]
+    groundwork = [
+        judge.stored_proofs(),
+        *map(judge.condition, spec.conditions),
+        judge.consistency(world),
+    ]
     return RunFindings(
         name,
         tuple(filter(None, groundwork)),

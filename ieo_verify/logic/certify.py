@@ -41,7 +41,7 @@ class Gate:
         self.spec = spec
         self.consistent = False  # whether the assumptions were shown to admit a world
         self._propose = propose
-        self._checker = Checker(is_unsat)
+        self.checker = Checker(is_unsat)
         self._proofs: dict[Obligation, Lemma] = {}
         self._origins = {f: a for a in spec.assumptions for f in assumed([a], worlds=2)}
 
@@ -87,7 +87,7 @@ class Gate:
     def _proof(self, obligation: Obligation) -> Lemma | None:
         for proof in () if obligation in self._proofs else self._propose(obligation):
             with suppress(Rejected, Undecided, TooLarge):
-                self._checker.check(obligation, proof)
+                self.checker.check(obligation, proof)
                 return self._proofs.setdefault(obligation, proof)
         return self._proofs.get(obligation)
 
@@ -107,7 +107,7 @@ class Gate:
         found = [tree] if isinstance(tree, Witness) else [node.witness for node, _ in nodes(tree)]
         plans = [plan for witness in found if witness for plan in witness.plans]
         stated = (*terms_of(low, high), *(assumption.formula for assumption in used))
-        fixed = fixed_sizes(stated, plans, [proof for _, proof in proofs], self._checker.formulas)
+        fixed = fixed_sizes(stated, plans, [proof for _, proof in proofs], self.checker.formulas)
         names = {name for size in fixed for name in size.constants}
         terms = (*stated, *(term for plan in plans for term in plan.terms))
         softmax = any(term.op in (Op.SOFTMAX, Op.LOG, Op.EXP) for term in subterms(*premises))

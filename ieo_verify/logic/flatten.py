@@ -52,10 +52,14 @@ class Flattening:
     def __call__(self, root: Term) -> Term:
         """A scalar term with the same value."""
         flat = self._flat
-        for term in subterms(root, enter=lambda t: t not in flat and t.op is not Op.FORALL):
-            if term not in flat and not is_vector(term):
-                flat[term] = self._scalar(term)
+        if root not in flat:
+            for term in subterms(root, enter=self._is_new):
+                if term not in flat and not is_vector(term):
+                    flat[term] = self._scalar(term)
         return flat[root]
+
+    def _is_new(self, term: Term) -> bool:
+        return term not in self._flat and term.op is not Op.FORALL and not is_normaliser(term)
 
     def entries(self, term: Term) -> list[Term]:
         """Every entry of a vector, or the one flat term of a scalar."""
@@ -64,6 +68,8 @@ class Flattening:
 
     def _scalar(self, term: Term) -> Term:
         match term.op, term.args:
+            case op, args if op in ENTRYWISE and op is not Op.LOG:
+                return with_args(term, tuple([self._flat[arg] for arg in args]))
             case Op.FORALL, _:
                 return self._quantifier(term) if self.quantified else term
             case Op.NAMED, [value]:
@@ -104,7 +110,7 @@ class Flattening:
         def enter(term: Term) -> bool:
             return is_vector(term) and term.op in ENTRYWISE and (term, index) not in known
 
-        for term in subterms(vector, enter=enter):
+        for term in () if (vector, index) in known else subterms(vector, enter=enter):
             if (term, index) not in known:
                 known[term, index] = self._entry(term, index)
         return known[vector, index]

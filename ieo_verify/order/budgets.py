@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from ..core.bitsets import bitset, ones
 from ..core.evidence import Proved, Refuted, Unknown, Verdict
-from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape
+from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape, terms_of
+from ..core.terms import connected
 from ..logic.closure import Closure, budgets
 from .clusters import Cluster
 
@@ -62,13 +63,17 @@ class Budgeted:
         return self._proofs[low, high]
 
     def _decide(self, low: int, high: int) -> None:
-        """What seemed to have no bearing may have one after all, so all of High is asked last."""
+        """What seemed to have no bearing may have one after all, so more of High is asked next."""
         needed, relevant = self._essence(low, high)
         verdict = self._prover.decide(needed, relevant)
-        if not self._apply(low, high, verdict):
-            whole = self._within(high, set(self._closure.members[high]))
-            ask = self._quick_proof if isinstance(verdict, Unknown) else self._prover.decide
-            self._apply(low, high, ask(needed, whole))
+        if self._apply(low, high, verdict):
+            return
+        kept = set(members := self._closure.members[high])
+        if isinstance(verdict, Unknown):
+            assumed = (assumption.formula for assumption in self._prover.spec.assumptions)
+            near = set(connected([*terms_of(*members), *assumed], terms_of(needed, relevant)))
+            kept = {member for member in members if near.intersection(member.terms)}
+        self._apply(low, high, self._prover.decide(needed, self._within(high, kept)))
 
     def _apply(self, low: int, high: int, verdict: Verdict | None) -> bool:
         if verdict is None or isinstance(verdict, Unknown):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from ieo_verify.certificate import recheck as rechecking
 from ieo_verify.certificate.solver import Cvc5
+from ieo_verify.logic.axioms import SCHEMAS
 from ieo_verify.report.recheck import recheck_json, recheck_text
 from tests.trust import brute_force as brute
 from tests.trust.certificates import certified, places, stored
@@ -279,6 +280,30 @@ def test_every_change_to_a_term_of_a_witness_is_rejected(recheck):
             assert recheck(data).standing == "invalid", edit
             changes += 1
     assert changes >= 8 and step["values"]
+
+
+def test_a_false_lemma_is_rejected_even_if_the_claim_is_true(recheck):
+    data = certified("secret a, b: Real claim [a] <= [a + b, b]")
+    assert recheck(data).standing == "valid"
+    [last] = data["runs"][0]["proofs"]
+    data["runs"][0]["lemmas"][last][1] = []
+    assert flaws(recheck(data)) == "the solver does not confirm a lemma"
+
+
+def test_no_edit_of_the_lemmas_crashes_the_reader_or_proves_a_false_claim(recheck):
+    true = "const n = 2 secret z: Real[n] claim [argmax(z), floor(2 * z[0])] <= [2 * z + 1]"
+    original = certified(true)
+    [run] = original["runs"]
+    run["sources"]["spec.ieo"] = true.replace("claim", 'claim "c":').replace("z + 1", "z + 1.5")
+    run["checks"][0]["name"] = "c"
+    decisions(original)[0]["high"] = "[2 * z + 1.5]"
+    rules, chooser = [*SCHEMAS, "premise", "rewrite", "substitute", "solve"], random.Random(0)
+    for _ in range(settings.default.max_examples):
+        data = copy.deepcopy(original)
+        row = chooser.choice(data["runs"][0]["lemmas"])
+        row[0] = chooser.choice(rules)
+        row[2] = chooser.choices(range(len(run["terms"])), k=chooser.randrange(4))
+        assert recheck(data).standing == "invalid"
 
 
 def declared(name, role, sort="Real"):

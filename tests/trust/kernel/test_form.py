@@ -1,11 +1,27 @@
 """Each way in which a witness can fail to be a reduction, beside the nearest one that is."""
 
+import contextlib
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
-from ieo_verify.core.sorts import INT
-from ieo_verify.core.terms import Op, Role, build, conjoin, equal, literal, make, var
+from ieo_verify.core.evidence import Unsolved
+from ieo_verify.core.sorts import BOOL, INT, Enumeration, Vector
+from ieo_verify.core.terms import (
+    Function,
+    Op,
+    Role,
+    Symbol,
+    apply,
+    build,
+    conjoin,
+    equal,
+    forall,
+    literal,
+    make,
+    var,
+)
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.kernel.form import check_witness
 from tests.trust.notation import (
@@ -26,7 +42,7 @@ F, LIKE, SET = "g(a, x)", "{v like a | f(v) == f(a)}", "{a, lies}"
 GOT, GOT_SET, GOT_LIKE = answer("got", "a"), answer("got", SET), answer("got", LIKE)
 SOME, LISTED = unknown("some", "a"), unknown("some", "a", "got")
 HARD = "{v like a | crack(v) == crack(a)}"
-THING = SPEC.sorts["Thing"]
+THING, HUE = SPEC.sorts["Thing"], SPEC.sorts["Hue"]
 
 
 def relayed(share, part=1, source=1):
@@ -165,3 +181,106 @@ def test_any_value_of_a_sort_may_be_used():
     fits = conjoin([build(Op.NE, anything, term("it")), term("hue == red")])
     low, high, *entries = copying("got", fits=fits)
     assert check_witness(shape(low), shape(high), witness(*entries)) is None
+
+
+def searching(counts, combine=lambda values: values):
+    """A step that calls a function on unknowns of sorts with so many values."""
+    sorts = [
+        Enumeration("E", tuple(map(str, range(n)))) if n % 2 else Vector(BOOL, n.bit_length() - 1)
+        for n in counts
+    ]
+    symbols = [Symbol("u", sort, Role.UNKNOWN, i) for i, sort in enumerate(sorts)]
+    unknowns = [Unsolved(s, var(replace(s, role=Role.SECRET))) for s in symbols]
+    args = combine(list(map(var, symbols)))
+    call = apply(Function("f", tuple(arg.sort for arg in args), BOOL), *args)
+    return unknowns, call
+
+
+def is_efficient(unknowns, fits):
+    try:
+        check_witness(
+            shape("a"), shape("a"), witness(*copying("got", unknowns=unknowns, fits=fits)[2:])
+        )
+    except Rejected:
+        return False
+    return True
+
+
+def as_number(values):
+    return [
+        build(
+            Op.ADD,
+            *(
+                build(Op.IF, equal(v, literal(True)), literal(i), literal(0))
+                for i, v in enumerate(values)
+            ),
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    ("search", "efficient"),
+    [
+        (searching([2**20]), True),
+        (searching([2**21]), False),
+        (searching([2**256]), False),
+        (searching([2**10, 2**10]), True),
+        (searching([2**10, 1025]), False),
+        (searching([2] * 20, as_number), True),
+        (searching([2] * 21, as_number), False),
+        (searching([2], lambda values: values * 30), True),
+        (searching([2**256], lambda values: [equal(values[0], literal(True))]), True),
+    ],
+)
+def test_a_function_is_tried_at_2_to_the_20_points_at_most(search, efficient):
+    assert is_efficient(*search) == efficient
+
+
+@pytest.mark.parametrize(("bits", "efficient"), [(10, True), (11, False)])
+def test_quantifiers_count_towards_that_bound(bits, efficient):
+    p, q = Symbol("p", Vector(BOOL, 10), Role.BOUND), Symbol("q", Vector(BOOL, bits), Role.BOUND)
+    both = build(Op.AND, *(equal(var(each), literal(True)) for each in (p, q)))
+    assert is_efficient([], forall([p, q], both)) == efficient
+    unknowns, call = searching([2**bits])
+    assert is_efficient(unknowns, forall([p], build(Op.EQ, var(p), call))) == efficient
+
+
+@pytest.mark.parametrize(("count", "efficient"), [(12, True), (13, False)])
+def test_ranks_and_members_of_sets_count_by_their_number(count, efficient):
+    def call(values):
+        return apply(Function("f", tuple(value.sort for value in values), BOOL), *values)
+
+    ranks = [build(Op.RANK, term("some_z"), literal(k)) for k in range(count)]
+    assert is_efficient([unknown("some_z", "z")], call(ranks)) == efficient
+    three, members = "{a, b, lie}", [replace(symbol("some"), copy=i) for i in range(count)]
+    unknowns = [Unsolved(each, term("a"), symbol("got")) for each in members]
+    found = witness(
+        answer("got", three), step("a", "0", unknowns=unknowns, fits=call(list(map(var, members))))
+    )
+    with contextlib.nullcontext() if efficient else pytest.raises(Rejected, match="invert"):
+        check_witness(shape("a"), shape(three), found)
+
+
+def meaning(value):
+    return copying("got", unknowns=[unknown("some_hue" if value.sort == HUE else "some", value)])
+
+
+@pytest.mark.parametrize(
+    ("complaint", "case"),
+    [
+        ("may not use `cast`", meaning(make(Op.CAST, (literal(7),), HUE))),
+        ("a constant is no Hue", meaning(literal(3, HUE))),
+        ("a constant is no Int", copying(make(Op.VALUE, (), INT, Fraction(1, 2)))),
+        ("names an element", meaning(apply(SPEC.functions["weight"], literal(1, THING)))),
+        ("may not use `covers`", meaning(build(Op.IF, covers("got", "a"), term("a"), term("b")))),
+        ("no term of the spec", meaning(term("got"))),
+        ("ill-sorted", copying(make(Op.NEG, (term("got"),), INT))),
+        ("no formula", copying("got", fits="1")),
+        ("not a test", (LIKE, "a", GOT, step(LIKE, test=("w", "w")))),
+        ("wrong sort", (LIKE, "a", GOT, step(LIKE, "got", exposed=["true"]))),
+    ],
+)
+def test_every_term_passes_the_allow_list(complaint, case):
+    low, high, *entries = case
+    with pytest.raises(Rejected, match=complaint):
+        check_witness(shape(low), shape(high), witness(*entries))

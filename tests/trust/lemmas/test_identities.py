@@ -14,7 +14,7 @@ from ieo_verify.language import parse, parse_side
 from ieo_verify.lemmas.attempts import attempts, evident
 from ieo_verify.lemmas.normal import Normaliser
 from ieo_verify.logic.obligations import Obligation
-from tests.trust.logic.test_against_kernel import true_statements
+from tests.trust.lemmas.test_against_kernel import true_statements
 from tests.trust.solving import is_valid, is_wrongly_shown
 
 HALF = Fraction(1, 2)
