@@ -1,10 +1,10 @@
-"""Mutation testing of the kernel and of the translations. Needs `fork` (Linux or macOS).
+"""Mutation testing of the trusted code. Needs `fork` (Linux or macOS).
 
-    python -m benchmarks.mutation [--only kernel/form.py] [--tests tests/trust ...]
+    python -m benchmarks.mutation PART [--only kernel/form.py] [--tests tests/trust ...]
 
 Each mutant is one small change to a module's syntax tree. It is put into a forked copy of one
 pytest session, which runs just the tests that reach the changed lines: no file is ever changed.
-Exits 1 if a mutant survives that `harmless_mutants.toml` does not account for.
+Exits 1 if a mutant survives that no file in `harmless_mutants/` accounts for.
 """
 
 import argparse
@@ -31,8 +31,11 @@ from benchmarks.mutants import mutants
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "ieo_verify"
-TARGETS = ["kernel", "logic/knowledge.py", "logic/literal.py", "logic/obligations.py"]
-TESTS = ["tests/trust/kernel", "tests/trust/logic"]
+# For each trusted part, its files or folders and the tests that must notice a change to them.
+PARTS = {
+    "kernel": (["kernel"], ["tests/trust/kernel", "tests/trust/logic"]),
+    "logic": (["logic"], ["tests/trust/logic"]),
+}
 
 
 def forked(work, seconds):
@@ -150,21 +153,22 @@ class Session:
 
 HARMLESS = {
     name
-    for group in tomllib.loads((ROOT / "benchmarks/harmless_mutants.toml").read_text())["group"]
+    for file in (ROOT / "benchmarks/harmless_mutants").glob("*.toml")
+    for group in tomllib.loads(file.read_text(encoding="utf-8"))["group"]
     for name in group["mutants"]
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--only", nargs="+", default=TARGETS, help="folders or files of the package"
-    )
-    parser.add_argument("--tests", nargs="+", default=TESTS)
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("--only", nargs="+", help="folders or files of the package")
+    parser.add_argument("--tests", nargs="+")
     parser.add_argument("--again", type=Path, help="the output of a run: try only its survivors")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="try each N-th mutant")
     options = parser.parse_args()
-    chosen = (PACKAGE / name for name in options.only)
+    files, tests = PARTS[options.part]
+    chosen = (PACKAGE / name for name in options.only or files)
     paths = [p for each in chosen for p in (sorted(each.glob("*.py")) if each.is_dir() else [each])]
     earlier = options.again and options.again.read_text()
     numbers = itertools.count()
@@ -183,7 +187,7 @@ def main():
             "-p",
             "no:cacheprovider",
         ]
-        if code := pytest.main([*flags, *options.tests], plugins=[session]):
+        if code := pytest.main([*flags, *(options.tests or tests)], plugins=[session]):
             return code
     harmless = sum(mutant.name in HARMLESS for mutant in session.survivors)
     killed, left = session.count - len(session.survivors), len(session.survivors) - harmless
