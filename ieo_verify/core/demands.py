@@ -30,6 +30,9 @@ class Decision:
     demand: Demand
     verdict: Verdict
 
+    def __post_init__(self) -> None:
+        _check_sides(self.verdict, self.demand.low, self.demand.high)
+
     @property
     def status(self) -> Status:
         return status_of(self.demand, self.verdict.verdict)
@@ -64,6 +67,10 @@ class Comparison:
     forward: Verdict
     backward: Verdict
 
+    def __post_init__(self) -> None:
+        _check_sides(self.forward, self.low, self.high)
+        _check_sides(self.backward, self.high, self.low)
+
     @property
     def relation(self) -> str:
         """`below`, `above`, `equivalent`, `incomparable` or `unknown`."""
@@ -72,6 +79,11 @@ class Comparison:
         if isinstance(self.forward, Proved):
             return "equivalent" if isinstance(self.backward, Proved) else "below"
         return "above" if isinstance(self.backward, Proved) else "incomparable"
+
+
+def _check_sides(verdict: Verdict, low: Side, high: Side) -> None:
+    if not isinstance(verdict, Unknown) and verdict.sides not in (None, (low.shape, high.shape)):
+        raise AssertionError(f"the verdict given for {low.text} ⊑ {high.text} is on another pair")
 
 
 def overall(statuses: Iterable[Status]) -> Status:

@@ -11,6 +11,7 @@ from ..core.evidence import Lemma
 from ..core.sorts import Sort, Uninterpreted, Vector
 from ..core.terms import (
     FALSE,
+    MOST_EVALUATIONS,
     TRUE,
     Op,
     Term,
@@ -19,6 +20,7 @@ from ..core.terms import (
     conjuncts,
     connected,
     equal,
+    functions_of,
     negate,
     subterms,
     transform,
@@ -125,14 +127,14 @@ def _denied(obligation: Obligation, seeds: Sequence[Term] = (), rewriting: bool 
 
 
 def _with_equals_replaced(fact: Fact) -> Fact:
-    """Where one formula equates two applications, the others use the simpler of them."""
+    """Where one formula equates two symbols or applications, the others use the simpler of them."""
     simpler: dict[Term, Term] = {}
     equations: list[Term] = []
     formulas = conjuncts(fact.formula)
     for formula in formulas:
         if formula.op is Op.EQ and all(side.op in (Op.APPLY, Op.SYMBOL) for side in formula.args):
             short, long = sorted(formula.args, key=lambda side: side.depth)
-            if short.sort == long.sort and short.depth < long.depth:
+            if short.sort == long.sort and short is not long:
                 simpler[long] = short
                 equations.append(formula)
     if not simpler:
@@ -179,12 +181,19 @@ def flatten(
     `by_shares` ranks the softmax of a vector in place of the vector, and then says little of exp.
     That is far easier to solve, and enough where only probabilities and ranks matter.
     """
+    if flattening.quantified and any(map(_searches_a_function, subterms(fact.formula))):
+        raise TooLarge
     if by_shares:
         fact = _ranking_shares(fact)
     whole = together([fact, *vector_facts(fact.formula, flattening, sized=sized, bounded=bounded)])
     how = ("written" if flattening.written else "flat") + " inside" * flattening.quantified
     flat = whole.becomes(flattening(whole.formula), lambda: [cited(how, whole.formula)])
     return analysed(flat, increasing=not by_shares, quantified=flattening.quantified)
+
+
+def _searches_a_function(term: Term) -> bool:
+    """At more finite inputs than can be listed. A solver lists them, so it would only time out."""
+    return term.op is Op.FORALL and term.cases > MOST_EVALUATIONS and bool(functions_of([term]))
 
 
 def _ranking_shares(fact: Fact) -> Fact:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from ..core.sorts import BOOL, Sort, is_finite, widens
+from ..core.sorts import BOOL, Sort, Vector, is_finite, widens
 from ..core.terms import (
     Op,
     Role,
@@ -57,6 +57,13 @@ def expand(
     `listed` gets each `forall`, with what took its place.
     """
     allowance, done = _MOST_EXPANDED, {} if listed is None else listed
+
+    # Spelling out only the inner vectors of a nest that is too large would leave a huge formula.
+    for nest in subterms(formula, enter=lambda term: term.op is not Op.FORALL and term.cases > 1):
+        inside = list(subterms(nest)) if nest.op is Op.FORALL else []
+        if nest.cases * len(inside) > _MOST_EXPANDED:
+            vectors = (t for t in inside if t.op is Op.FORALL and isinstance(t.ref.sort, Vector))
+            done.update(dict.fromkeys(vectors))
 
     def spelt_out(term: Term) -> Term | None:
         nonlocal allowance

@@ -10,7 +10,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from ..core.sorts import Enumeration, Sort, Vector
+from ..core.sorts import Enumeration
 from ..core.terms import Op, Role, Term, build, equal, is_ground, is_vector, literal, subterms
 from ..logic.axioms import at, difference, first, inverted, length, rank
 from ..logic.flatten import (
@@ -20,6 +20,7 @@ from ..logic.flatten import (
     Flattening,
     TooLarge,
     clamped,
+    count_entries,
     is_normaliser,
     less,
     log_shares,
@@ -78,7 +79,7 @@ class _Instances:
             for index in indices:
                 state(index)
         for vector, count in itertools.product(summed, (1, 2)):
-            for chosen in itertools.combinations(list(self._indices[_count(vector)]), count):
+            for chosen in itertools.combinations(list(self._indices[count_entries(vector)]), count):
                 self._state("partial sum", vector, *chosen)
         for least, vector in list(self._least.values()):
             self._state(
@@ -148,11 +149,13 @@ class _Instances:
         return vector
 
     def _index(self, vector: Term, index: Term) -> None:
-        count, least = _count(vector), 1
+        count, least = count_entries(vector), 1
         indices = self._indices.setdefault(count, {})
         if index.op is Op.VALUE and 0 <= index.ref < count:
             least += index.ref * self._bounded
-        elif index not in indices and not (index.op is Op.RANK and _count(index.args[0]) == count):
+        elif index not in indices and not (
+            index.op is Op.RANK and count_entries(index.args[0]) == count
+        ):
             moved = clamped(index, length(vector))
             indices[moved] = None
             self._seen.add(self._flat(at(vector, moved)))
@@ -181,14 +184,16 @@ class _Instances:
                 self._state("entry", equation, index)
 
         self._seen.add(equation)
-        self._at_every_index.append((_count(next(filter(is_vector, equation.args))), state))
+        self._at_every_index.append((count_entries(next(filter(is_vector, equation.args))), state))
 
     def _at_each(self, name: str, vector: Term, *terms: Term) -> None:
-        self._at_every_index.append((_count(vector), partial(self._state, name, vector, *terms)))
+        self._at_every_index.append(
+            (count_entries(vector), partial(self._state, name, vector, *terms))
+        )
 
     def _chain(self, vector: Term) -> bool:
         """State the order of the first ranks. Returns whether late ranks are asked for."""
-        count, asked = _count(vector), self._rankings[vector]
+        count, asked = count_entries(vector), self._rankings[vector]
         numerals = [k.ref for k in asked if k.op is Op.VALUE and 1 <= k.ref <= count]
         last = max(numerals) if len(numerals) == len(asked) else count
         deep = last > 4 or len(numerals) < len(asked)
@@ -233,7 +238,7 @@ class _Instances:
 
     def _pairs(self, vectors: Iterable[Term]) -> list[tuple[Term, Term]]:
         """Those that can be compared. Two sizes can only if the lengths are stated."""
-        kind = _count if self._sized else length
+        kind = count_entries if self._sized else length
         return [(u, v) for u, v in _few_pairs(vectors) if kind(u) == kind(v)]
 
 
@@ -242,9 +247,3 @@ def _few_pairs(terms: Iterable[Term]) -> list[tuple[Term, Term]]:
     if len(terms) > _MOST_INDICES:
         raise TooLarge
     return list(itertools.combinations(terms, 2))
-
-
-def _count(vector: Term) -> int:
-    sort: Sort = vector.sort
-    assert isinstance(sort, Vector)
-    return sort.length

@@ -9,7 +9,7 @@ import itertools
 import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ..core.sorts import (
     INT,
@@ -22,7 +22,6 @@ from ..core.sorts import (
     widens,
 )
 from ..core.terms import (
-    FALSE,
     Op,
     Role,
     Symbol,
@@ -52,6 +51,7 @@ from .flatten import (
     Flattening,
     at_most,
     clamped,
+    count_entries,
     less,
     log_shares,
     plus,
@@ -63,7 +63,8 @@ def length(vector: Term) -> Term:
     """A length that is written with a `const` is a variable, so that a proof covers every value."""
     sort = vector.sort
     assert isinstance(sort, Vector)
-    return var(Symbol(sort.size.text, INT, Role.LENGTH)) if sort.size else literal(sort.length)
+    named = sort.size and var(Symbol(sort.size.text, INT, Role.LENGTH, sort.length))
+    return named or literal(sort.length)
 
 
 def at(vector: Term, index: Term) -> Term:
@@ -134,7 +135,7 @@ def _choice(general: Term, chosen: Term) -> Term:
 
 def _cases(general: Term) -> Term:
     sort = general.ref.sort
-    values = domain(sort, Structure()) if is_finite(sort) else None
+    values = domain(sort, Structure()) if is_finite(sort) else None  # not for one structure only
     require(values, "the cases cannot be listed")
     return equal(general, conjoin(_instance(general, constant(v, sort)) for v in values or ()))
 
@@ -145,13 +146,8 @@ def _congruence(s: Term, t: Term) -> Term:
 
 
 def _at_least(v: Term, n: Term) -> Term:
-    require(isinstance(v.sort, Vector) and n.ref <= v.sort.length, "the vector is shorter")
+    require(n.ref <= count_entries(v), "the vector is shorter")
     return at_most(n, length(v))
-
-
-def _length(v: Term) -> Term:
-    assert isinstance(v.sort, Vector)
-    return equal(length(v), literal(v.sort.length))
 
 
 def _in_order(v: Term, j: Term, k: Term) -> Term:
@@ -196,11 +192,9 @@ def _crossing(u: Term, v: Term) -> Term:
     return disjoin([equal(log_shares(u), log_shares(v)), at(smaller, first(smaller))])
 
 
-def _log_of(op: Op, combined: Op) -> Callable[[Term, Term], Term]:
-    return lambda a, b: implies(
-        conjoin([less(ZERO, a), less(ZERO, b)]),
-        equal(_log(build(op, a, b)), build(combined, _log(a), _log(b))),
-    )
+def _log_of(op: Op, combined: Op, a: Term, b: Term) -> Term:
+    split = equal(_log(build(op, a, b)), build(combined, _log(a), _log(b)))
+    return implies(conjoin([less(ZERO, a), less(ZERO, b)]), split)
 
 
 def _interval(term: Term) -> Term:
@@ -217,8 +211,8 @@ def _floor(s: Term, k: Term, t: Term, m: Term) -> Term:
     return implies(given, equal(build(Op.FLOOR, s), build(Op.FLOOR, quotient)))
 
 
-def _flat(**how: bool) -> Callable[[Term], Term]:
-    return lambda term: equal(term, Flattening(**how)(term))
+def _flat(term: Term, **how: bool) -> Term:
+    return equal(term, Flattening(**how)(term))
 
 
 # What each schema takes: a `forall` f, a vector of numbers v or of truths b, an equation of
@@ -230,11 +224,11 @@ SCHEMAS: Mapping[str, tuple[str, Callable[..., Term]]] = {
     "unused variable": ("f", lambda f: equal(f, forall([f.ref], f.args[0]))),
     "member": ("e", lambda e: within(make(Op.CAST, (e,), INT), literal(count_of(e.sort)))),
     "congruence": ("..", _congruence),
-    "flat": ("[^vb]", _flat()),
-    "flat inside": ("[^vb]", _flat(quantified=True)),
-    "written": ("[^vb]", _flat(written=True)),
-    "written inside": ("[^vb]", _flat(written=True, quantified=True)),
-    "length": ("[vb]", _length),
+    "flat": ("[^vb]", _flat),
+    "flat inside": ("[^vb]", partial(_flat, quantified=True)),
+    "written": ("[^vb]", partial(_flat, written=True)),
+    "written inside": ("[^vb]", partial(_flat, written=True, quantified=True)),
+    "length": ("[vb]", lambda v: equal(length(v), literal(count_entries(v)))),
     "at least": ("[vb]n", _at_least),
     "clamp": ("[vb][in]", lambda v, i: equal(at(v, i), at(v, clamped(i, length(v))))),
     "entry": ("=[in]", lambda same, i: implies(same, _same_at(same, i))),
@@ -260,8 +254,8 @@ SCHEMAS: Mapping[str, tuple[str, Callable[..., Term]]] = {
     "exp of log": ("[xin]", lambda t: implies(less(ZERO, t), equal(_exp(_log(t)), t))),
     "log of exp": ("[xin]", lambda t: equal(_log(_exp(t)), t)),
     "log elsewhere": ("[xin]", lambda t: implies(at_most(t, ZERO), equal(_log(t), ZERO))),
-    "log of a product": ("[xin]{2}", _log_of(Op.MUL, Op.ADD)),
-    "log of a quotient": ("[xin]{2}", _log_of(Op.DIV, Op.SUB)),
+    "log of a product": ("[xin]{2}", partial(_log_of, Op.MUL, Op.ADD)),
+    "log of a quotient": ("[xin]{2}", partial(_log_of, Op.DIV, Op.SUB)),
     "interval": ("x", _interval),
     "floor": ("[xin]n[xin][in]", _floor),
 }  # fmt: skip
@@ -272,8 +266,9 @@ AT_THESE_SIZES = frozenset({"cases", "written", "written inside", "length"})
 @lru_cache(maxsize=2**14)
 def axiom(name: str, *terms: Term) -> Term:
     """An instance of a schema, for well-sorted terms. Raises Rejected if they do not fit it."""
-    signature, schema = SCHEMAS.get(name, ("(?!)", lambda: FALSE))
-    require(re.fullmatch(signature, "".join(map(_kind, terms))), f"no axiom is called so: {name}")
+    require(name in SCHEMAS, f"there is no rule or axiom `{name[:60]}`")
+    signature, schema = SCHEMAS[name]
+    require(re.fullmatch(signature, "".join(map(_kind, terms))), f"the terms do not fit `{name}`")
     return schema(*terms)
 
 

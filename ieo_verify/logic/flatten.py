@@ -63,8 +63,7 @@ class Flattening:
 
     def entries(self, term: Term) -> list[Term]:
         """Every entry of a vector, or the one flat term of a scalar."""
-        length = term.sort.length if isinstance(term.sort, Vector) else 1
-        return [self.entry(term, literal(i)) for i in range(length)]
+        return [self.entry(term, literal(i)) for i in range(count_entries(term))]
 
     def _scalar(self, term: Term) -> Term:
         match term.op, term.args:
@@ -77,7 +76,7 @@ class Flattening:
             case Op.NE, [left, right]:
                 return negate(self(build(Op.EQ, left, right)))
             case Op.EQ, [left, right] if self.written and any(map(is_vector, term.args)):
-                places = map(literal, range(_length(left if is_vector(left) else right)))
+                places = map(literal, range(max(map(count_entries, term.args))))
                 return conjoin(equal(self.entry(left, i), self.entry(right, i)) for i in places)
             case Op.INDEX, [vector, index]:
                 return self.entry(vector, self._inside(self(index), vector))
@@ -141,14 +140,14 @@ class Flattening:
 
     def _inside(self, index: Term, vector: Term) -> Term:
         in_place = self.written and not is_ground(index)
-        return clamped(index, literal(_length(vector))) if in_place else index
+        return clamped(index, literal(count_entries(vector))) if in_place else index
 
     def _rank(self, vector: Term, k: Term) -> Term:
         if not self.written or (is_ground(vector) and is_ground(k)):
             return build(Op.RANK, vector, k)
-        if _length(vector) > LONGEST_SORTED:
+        if count_entries(vector) > LONGEST_SORTED:
             raise TooLarge
-        entries, place = self.entries(vector), clamped(plus(k, -1), literal(_length(vector)))
+        entries, place = self.entries(vector), clamped(plus(k, -1), literal(count_entries(vector)))
         result = literal(len(entries) - 1)
         for j, own in enumerate(entries[:-1]):
             ahead = [at_most(own, e) for e in entries[:j]] + [
@@ -208,6 +207,5 @@ def at_most(left: Term, right: Term) -> Term:
     return build(Op.LE, left, right)
 
 
-def _length(term: Term) -> int:
-    assert isinstance(term.sort, Vector)
-    return term.sort.length
+def count_entries(term: Term) -> int:
+    return term.sort.length if isinstance(term.sort, Vector) else 1

@@ -63,7 +63,7 @@ class Checker:
         """What follows from the proof's premises, whatever they are."""
         for lemma in steps(proof):
             if lemma not in self.formulas:
-                self._allow(*lemma.terms)
+                self._allow(*lemma.terms * (lemma.rule != PREMISE))  # its binders change first
                 formula = self._step(lemma, [self.formulas[each] for each in lemma.given])
                 self._allow(formula)
                 self.formulas[lemma] = formula

@@ -30,9 +30,11 @@ from ..core.terms import (
     transform,
     var,
 )
-from ..lemmas.attempts import attempts
+from ..kernel.errors import Undecided
+from ..lemmas.attempts import Attempt, attempts
 from ..lemmas.instances import finite_values
 from ..logic.knowledge import contains
+from ..logic.lemmas import Checker
 from ..logic.obligations import Obligation
 from .solver import Outcome, Solver
 
@@ -53,19 +55,27 @@ class Law:
 
     def is_proved(self) -> bool:
         """For sorts of every size. It does not count unless the premises have a model."""
-        valid = _denial_of(implies(conjoin(self.given), self.goal)) is Outcome.UNSAT
-        return valid and Law(FALSE, self.given).has_countermodel()
+        obligation = self._obligation()
+        try:
+            Checker(Solver(_TIMEOUT).is_unsat).check(obligation, _whole(obligation).proof)
+        except Undecided:
+            return False
+        return Law(FALSE, self.given).has_countermodel()
 
     def has_countermodel(self) -> bool:
         """Whether z3 finds a small model of the premises in which the goal is false."""
-        formula = implies(conjoin(self.given), self.goal)
-        return any(_denial_of(_finite(formula, size)) is Outcome.SAT for size in _SIZES)
+        stated = self._obligation()
+        small = (_whole(replace(stated, goal=_finite(stated.goal, size))) for size in _SIZES)
+        return any(Solver(_TIMEOUT).check(each.script)[0] is Outcome.SAT for each in small)
+
+    def _obligation(self) -> Obligation:
+        return Obligation("an order law", (), implies(conjoin(self.given), self.goal))
 
 
-def _denial_of(formula: Term) -> Outcome:
-    # With the premises inside the goal, the last attempt drops none and keeps the quantifiers.
-    *_, whole = attempts(Obligation("an order law", (), formula))
-    return Solver(_TIMEOUT).check(whole.script)[0]
+def _whole(obligation: Obligation) -> Attempt:
+    """With the premises inside the goal, the last attempt drops none and keeps the quantifiers."""
+    *_, last = attempts(obligation)
+    return last
 
 
 def _finite(formula: Term, size: int) -> Term:

@@ -166,6 +166,15 @@ def test_a_broken_search_gets_no_verdict_from_its_broken_evidence(name, monkeypa
     assert all(each not in vars(found.verdict).values() for each in refused)
 
 
+def test_a_verdict_on_another_pair_is_an_internal_error(ieo, monkeypatch):
+    decide = prover.Prover.decide
+    monkeypatch.setattr(
+        prover.Prover, "decide", lambda self, a, b, *rest: decide(self, b, a, *rest)
+    )
+    monkeypatch.delenv("IEO_DEBUG")
+    assert ieo("compare", "L", "S").code == ieo("check", WRONG / "cast_meaning.ieo").code == 70
+
+
 def too_few_premises(real):
     def learn(self, member, verdict):
         if isinstance(verdict, Proved):

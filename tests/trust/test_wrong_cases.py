@@ -40,7 +40,7 @@ def test_a_search_is_efficient_only_if_it_is_small_and_then_not_for_every_size()
             c.decisions[0].verdict for c in check(load(WRONG / "hash_inverted.ieo", {"bits": bits}))
         ]
 
-    assert [verdict.reason for verdict in verdicts(21)] == ["no-efficient-witness"] * 2
+    assert [verdict.reason for verdict in verdicts(256)] == ["no-efficient-witness"] * 2
     assert [(v.verdict, v.scope.constants) for v in verdicts(3)] == [("proved", (("bits", 3),))] * 2
 
 

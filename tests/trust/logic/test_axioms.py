@@ -23,7 +23,7 @@ def spec(length):
     return parse(
         f"const k = {length}  enum Hue {{ red, green, blue }}  secret a, b: Real  secret i, j: Int"
         "  secret u, v: Real[k]  secret p, q: Bool[k]  secret h: Hue  secret y: Real[2]"
-        "  fn f(Real[k], Real) -> Real  fn g(Real[k], Real) -> Real"
+        "  sort Thing  fn f(Real[k], Real) -> Real  fn g(Real[k], Real) -> Real"
     )
 
 
@@ -62,7 +62,7 @@ USES = {
     "ranks differ": (["u; 1; 2", "u; 0; 1", "u; 2; 2", "u; 2; 3"], "(0 <= 0 and 0 < k) and (0 <= 1 and 1 < k) and not 0 == 1 implies not argmax(u) == rank(u, 2)"),
     "not skipped": (["u; 1; i", "u; 2; i", "u; 4; i"], "0 <= i and i < k implies i == argmax(u) or 1 < k and (u[i] < u[argmax(u)] or u[argmax(u)] == u[i] and argmax(u) < i)"),
     "inversion": (["u; v"], None),
-    "linear sum": (["2 * u + a; a; 2; u", "u; 0; 1; v", "u; a", "u; 0"], "2 * u + a == 0 + a + 2 * u implies sum(2 * u + a) == 0 + a * k + 2 * sum(u)"),
+    "linear sum": (["2 * u + a; a; 2; u", "u + v; 0; 1; u; 1; v", "u; a", "u; 0"], "2 * u + a == 0 + a + 2 * u implies sum(2 * u + a) == 0 + a * k + 2 * sum(u)"),
     "partial sum": (["u; i", "u; i; j"], "0 <= i and i < k implies u[argmax(if u < 0 then 1 else 0)] < 0 or 0 + u[i] <= sum(u)"),
     "all shares": (["u"], "sum(exp(u - log(sum(exp(u))))) == 1"),
     "some shares": (["u; i", "u; i; j", "u; 0; 1; i"], None),
@@ -149,7 +149,7 @@ def test_a_schema_says_what_it_is_there_for(name):
 def test_a_schema_is_the_same_at_every_length_or_is_known_not_to_be(name):
     def outline(length):
         found = (instance(name, arguments, length) for arguments in USES[name][0])
-        return [(t.op, re.sub(r"length=\d", "", repr(t.ref))) for t in subterms(*found)]
+        return [(t.op, re.sub(r"(length|copy)=\d", "", repr(t.ref))) for t in subterms(*found)]
 
     assert (outline(1) != outline(3)) == (name in AT_THESE_SIZES)
 
@@ -164,7 +164,9 @@ def test_a_schema_is_the_same_at_every_length_or_is_known_not_to_be(name):
         ("choice", f"{ALL}; red"),
         ("choice", f"{ALL}; some forall c: Hue. c == h"),
         ("cases", "forall c: Real. c > a"),
+        ("cases", "forall c: Thing. c == c"),
         ("member", "i"),
+        ("member", "a > 0"),
         ("congruence", "f(u, a); g(u, a)"),
         ("congruence", "a; a"),
         ("congruence", "a + b; b + a"),

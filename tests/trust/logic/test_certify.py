@@ -222,3 +222,29 @@ def test_a_proposal_that_fails_makes_way_for_the_next_and_none_is_asked_for_twic
     for _ in range(2):
         assert gate.certify(shape("[a]"), shape("[a + 1]"), found).proofs
     assert len(asked) == 1
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_the_constants_of_both_sides_count(swapped):
+    sides = [shape("[a + k]"), shape("[x * b + sum(w)] limit idle")][:: -1 if swapped else 1]
+    found = gate_for(SPEC).scope(*sides, "knowledge")
+    assert [name for name, _ in found.constants] == ["m", "k", "idle"]
+
+
+def test_a_proof_depends_on_the_constants_of_members_that_it_does_not_read():
+    found = Witness((reduction("a", "got", "a"),))
+    verdict = gate_for(SPEC).certify(shape("[a, m]"), shape("[a] & [x * b + k] limit idle"), found)
+    assert [name for name, _ in verdict.scope.constants] == ["m", "k", "idle"]
+
+
+@pytest.mark.parametrize(("stated", "fixed"), [("a + u[2]", ""), ("u[argmax(v)]", "n")])
+def test_only_a_numeral_with_no_guard_bounds_a_length(stated, fixed):
+    lemma = Lemma("at least", (), (term("u"), literal(3)))
+    found = fixed_sizes([term(stated)], [], [lemma], {lemma: term("true")})
+    assert [size.text for size in found] == fixed.split()
+
+
+def test_the_ties_of_each_value_of_a_substitution_and_of_a_whole_set_count():
+    lemma = Lemma("substitute", (), (term("a"), term("b"), ANY, term("w")))
+    assert len(fixed_sizes([], [], [lemma], {lemma: term("true")})) == 2
+    assert len(fixed_sizes([], [reduction("a", "0", LIKE, "got_m")], [], {})) == 2

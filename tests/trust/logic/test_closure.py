@@ -1,16 +1,16 @@
 """What verdicts and tables imply for an order, and what they do not."""
 
-from itertools import combinations, product
+from itertools import combinations, pairwise, permutations, product
 
 import pytest
 
 from ieo_verify.core.evidence import Family, RuleTree
-from ieo_verify.core.shapes import terms_of
+from ieo_verify.core.shapes import parts, terms_of
 from ieo_verify.core.terms import Role, symbols_of
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.language import parse, parse_side
-from ieo_verify.logic.closure import Closure
+from ieo_verify.logic.closure import Closure, budgets
 from tests.trust.notation import (
     SPEC,
     answer,
@@ -135,13 +135,6 @@ def test_a_verdict_of_the_other_reading_is_refused():
     tree = RuleTree("1c", member("a"), member("a"), True, witness=copy)
     with pytest.raises(Rejected, match="other reading"):
         closed("[a]", GATE.certify(member("a"), member("a"), tree, "literal"))
-
-
-def test_verdicts_that_contradict_each_other_give_no_order():
-    found = closed("[a]; [a, b]")
-    found.lacks[member("a")] = 0b10
-    with pytest.raises(Rejected, match="both proved and refuted"):
-        found.rows()
 
 
 HIT = "[n == j and j >= 0, j]"
@@ -275,3 +268,54 @@ def test_a_table_decides_nothing_through_a_budget_and_ignores_other_secrets():
 )
 def test_nothing_is_tabulated_that_depends_on_more_than_a_few_worlds(second, options):
     assert tabulated(["[p]", second], **options) == "<. .<"
+
+
+def test_a_proof_that_spends_a_budget_gives_no_member():
+    asked = plan(answer("got", "a * x", 1, x="1"), step("a", "got"))
+    once = GATE.certify(shape("[a]"), shape("[a * x] limit 1"), witness(asked))
+    assert table(closed("[a]; [a * x]; []", once, MISS)) == "<.. .<. <<<"
+
+
+def test_a_rule_about_members_that_no_oracle_has_gives_nothing():
+    assert table(closed("[a]; [2 * (a + b)]", SUM, DOUBLE)) == "<. .<"
+
+
+def test_a_rule_runs_backwards_only_from_a_conclusion_that_rules_out():
+    blind = apart("a", "[]", {"a": 1}, {"a": 2})
+    turned = witness(answer("got_bit", ALL_X, x="x"), step(f"not {ALL_X}", "not got_bit"))
+    rule = GATE.certify(shape(f"[not {ALL_X}]"), shape(f"[{ALL_X}]"), turned)
+    assert table(closed(f"[{ALL_X}]; [not {ALL_X}]; []", rule, blind)) == "<.. <<. <<<"
+
+
+def test_rules_that_come_first_or_last_are_followed_to_their_end():
+    links = [ALL_X, f"not {ALL_X}", f"{ALL_X} and true"]
+    rules = [
+        GATE.certify(
+            shape(f"[{low}]"),
+            shape(f"[{high}]"),
+            witness(answer("got_bit", high, x="x"), step(low, "not got_bit")),
+        )
+        for high, low in pairwise(links)
+    ]
+    blind = apart("a", f"[{ALL_X}]", {"a": 1}, {"a": 2})
+    for verdicts in permutations([*rules, blind]):
+        assert (
+            table(closed("; ".join(f"[{each}]" for each in ["a", *links]), *verdicts))[:4] == "<xxx"
+        )
+
+
+def test_parts_that_come_to_have_the_same_members_share_their_budgets():
+    kept = {member("a * x"), member("a")}
+    found = budgets(parts(shape("[a, b] & [a * x, b * x] limit 2 & [a * x] limit 3")), kept)
+    assert found == {(frozenset({member("a")}), False): 0, (frozenset({member("a * x")}), True): 5}
+
+
+def test_verdicts_that_contradict_each_other_give_no_order():
+    found = closed("[a]; [a, b]; [b]")
+    found.lacks[member("a")] = 0b10
+    with pytest.raises(Rejected, match="both proved and refuted"):
+        found.rows()
+
+
+def test_an_assumption_about_a_query_holds_at_each():
+    assert tabulated(["[p]", "[]"], "assume p or g == red") == "<< <<"

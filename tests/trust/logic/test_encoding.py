@@ -2,17 +2,21 @@
 
 import contextlib
 from fractions import Fraction
+from itertools import combinations
 from random import Random
 
 import pytest
 import z3
 
+from ieo_verify.certificate.cvc5_worker import answer
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import (
     TRUE,
+    Function,
     Op,
     Role,
     Symbol,
+    apply,
     build,
     conjoin,
     equal,
@@ -189,3 +193,66 @@ def test_names_that_look_alike_stay_apart_and_elements_can_be_numbers():
     script = Script([], [term("next(thing)")], numbered=True)
     assert "declare-sort" not in script.text and script.show(term("thing")) in script.text
     assert script.functions[term("next(thing)").ref] in script.show(term("next(thing)"))
+
+
+def test_a_vector_that_is_written_out_is_read_at_the_nearest_index():
+    for entries in [(5, 6, 7, 8), (5, 5, 7, 5), (5, 6, 5, 5)]:
+        flat = Flattening()(build(Op.INDEX, build(Op.VECTOR, *map(literal, entries)), term("n")))
+        found = [Valuation(Structure(), {symbol("n"): n}).of(flat) for n in range(-1, 5)]
+        assert found == [entries[0], *entries, entries[-1]]
+
+
+@pytest.mark.parametrize(
+    "text", ["z == y", "z[w_int]", "rank(z, w_int)", "sum(z)", "(forall v: Real. (z + v)[0] > 0)"]
+)
+def test_entries_are_written_out_only_on_request(text):
+    """Otherwise a proof would use a length without saying so."""
+    assert Flattening()(term(text)) is term(text)
+
+
+def test_a_function_is_given_its_vectors_whole_unless_they_are_written_out():
+    call = apply(Function("h", (Vector(REAL, 3),), REAL), term("z"))
+    assert Flattening()(call) is call
+    assert Flattening(written=True)(call).args[0].args == tuple(map(term, ["z[0]", "z[1]", "z[2]"]))
+    assert Flattening(written=True)(term("a == z")) is term("a == z[0] and a == z[1] and a == z[2]")
+
+
+def test_a_script_is_standard_smt_lib():
+    """z3 takes an Int for a Real, and -1 for a numeral. A strict reader does neither."""
+    pytest.importorskip("cvc5")
+    mixed = [
+        make(Op.NEG, (term("n"),), REAL),
+        term("n + a"),
+        term("f(n) + n / 2"),
+        term("floor(a / n)"),
+    ]
+    compared = [build(Op.LT, each, literal(-1, REAL)) for each in mixed]
+    compared += [term("n > a"), build(Op.AND, term("bit")), build(Op.OR, term("bit"))]
+    text = Script([*compared, var(Symbol("θ", BOOL, Role.PUBLIC))]).text
+    assert answer(text, {"strict-parsing": "true", "finite-model-find": "true"}) == "sat"
+    assert "(- (to_real n.0))" in text and "(+ (to_real n.0) a" in text and " (- 1.0))" in text
+    assert "(> (to_real n.0) a" in text and "(to_real a" not in text and "(and " not in text
+    assert "(or " not in text and "(declare-fun v." in text
+
+
+def test_a_quotient_by_a_variable_is_total_and_one_by_a_numeral_is_linear():
+    assert is_valid("b != 0 or a / b == 0")
+    assert "ite" not in Script([term("a / 2 > 0")]).text
+    assert "(div n.0 2)" in Script([term("floor(n / 2) > 0")]).text
+    assert is_valid("a == 3.5 implies floor(a / 2) == 1")
+
+
+def test_three_sets_of_truths_may_all_differ():
+    sets = [var(Symbol("set", BOOL, Role.DECOYS, i)) for i in range(3)]
+    members = [[build(Op.HAS, each, literal(v)) for v in (False, True)] for each in sets]
+    differ = [negate(conjoin(map(equal, *pair))) for pair in combinations(members, 2)]
+    assert not is_unsat(Script(differ).text)
+
+
+def test_an_entry_of_a_call_depends_on_its_scalars_alone():
+    scores = Function("scores", (REAL,), Vector(REAL, 3))
+    one, two = (build(Op.INDEX, apply(scores, term(name)), literal(0)) for name in "ab")
+    assert is_valid(implies(term("a == b"), equal(one, two))) and not is_valid(equal(one, two))
+    script = Script([], [one])
+    assert script.show(one).startswith(f"({script.functions[scores]} ")
+    assert is_valid(build(Op.EQ, *[build(Op.SUM, apply(scores, term("a")))] * 2))
