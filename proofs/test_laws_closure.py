@@ -1,4 +1,4 @@
-"""The rules by which `logic.closure` draws a whole order from a few verdicts.
+"""The rules by which `closure.pairs` draws a whole order from a few verdicts.
 
 A, B, C and H are arbitrary oracles. The two worlds of a counterexample are the free world and its
 twin. After each law comes the same without one of its conditions, which must have a countermodel.

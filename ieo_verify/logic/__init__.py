@@ -2,5 +2,5 @@
 
 `obligations` says what evidence must satisfy, in the formulas of `knowledge`. `lemmas` checks a
 proof of an obligation, with `axioms`, `flatten` and `smtlib`, and `sizes` says how general it is.
-`closure` and `tabulation` draw a whole order from verdicts. Nothing here searches.
+Nothing here searches.
 """

@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import reduce
 from typing import TYPE_CHECKING
 
+from ..closure.pairs import Closure, budgets
 from ..core.bitsets import bitset, ones
 from ..core.evidence import Proved, Refuted, Unknown, Verdict
 from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape, terms_of
 from ..core.terms import connected
-from ..logic.closure import Closure, budgets
 from .clusters import Cluster
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ..closure.pairs import Closure
 from ..core.bitsets import by_count, intersection, lowest, ones, union
 from ..core.evidence import Proved, Reason, Refuted, Unknown, Witness
 from ..core.shapes import Member, Ordered, Shape
-from ..logic.closure import Closure
 from .budgets import Budgeted
 from .clusters import Cluster, clusters
 from .expansion import derivation, separation

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ..closure.pairs import Closure, Rule
 from ..core.evidence import Counterexample, Proved, Refuted
 from ..core.shapes import Member, Ordered, Shape, has_candidates, queries_of
 from ..core.worlds import value_in
 from ..kernel.evaluate import MOST_CASES, domain
-from ..logic.closure import Closure, Rule
 
 if TYPE_CHECKING:
     from ..prover import Prover

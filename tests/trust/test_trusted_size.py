@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("part", ["core", "language", "kernel", "logic", "certificate"])
+@pytest.mark.parametrize("part", ["core", "language", "kernel", "logic", "closure", "certificate"])
 def test_the_stated_number_of_lines_is_close(part):
     page = (ROOT / "docs/trust.md").read_text(encoding="utf-8")
     [stated] = re.findall(rf"(?m)^\| `{part}` \|.*\| ([\d,]+) \|$", page)

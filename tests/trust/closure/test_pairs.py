@@ -4,13 +4,13 @@ from itertools import combinations, pairwise, permutations, product
 
 import pytest
 
+from ieo_verify.closure.pairs import Closure, budgets
 from ieo_verify.core.evidence import Family, RuleTree
 from ieo_verify.core.shapes import parts, terms_of
 from ieo_verify.core.terms import Role, symbols_of
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.language import parse, parse_side
-from ieo_verify.logic.closure import Closure, budgets
 from tests.trust.notation import (
     SPEC,
     answer,

@@ -18,7 +18,7 @@ from ..core.spec import Reading
 from ..core.terms import Symbol
 from ..kernel.errors import require
 from ..kernel.replay import changed, effect
-from .certify import Gate
+from ..logic.certify import Gate
 from .tabulation import tabulate
 
 
