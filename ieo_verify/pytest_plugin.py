@@ -6,6 +6,7 @@ package only on meeting such a file.
 
 from __future__ import annotations
 
+import argparse
 from pathlib import Path
 
 import pytest
@@ -27,11 +28,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption(
         "--ieo-timeout",
-        type=float,
+        type=_seconds,
         default=10.0,
         metavar="SECONDS",
         help="limit on one solver call (default: 10)",
     )
+
+
+def _seconds(text: str) -> float:
+    import typer
+
+    from .cli.options import seconds
+
+    try:
+        return seconds(text)
+    except typer.BadParameter as error:
+        raise argparse.ArgumentTypeError(error.message) from None
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -19,7 +19,7 @@ from ..report.data import check_json
 from ..report.layout import counted, indent
 from ..report.text import check_lines, check_text, status_line, tally_text
 from . import sweeps
-from .options import TIMEOUT, Json, Overrides, ReadingOption, Sweep, Timeout, sweep
+from .options import TIMEOUT, Json, Overrides, ReadingOption, Sweep, Timeout, expanded, sweep
 from .output import Exit, emit, say
 
 
@@ -70,7 +70,7 @@ def command(
     statuses: list[Status] = []
     entries = []
     finished: list[Checked] = []
-    for loads in _load_all(files, sweep(settings), timeout):
+    for loads in _load_all(expanded(files), sweep(settings), timeout):
         swept = len(loads) > 1
         runs = []
         for loaded in loads:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import itertools
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -20,14 +22,14 @@ MAX_SWEEP = 1000
 Overrides = Mapping[str, int | Fraction]
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
     try:
-        seconds = float(text)
+        value = float(text)
     except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= 1e6:
+        value = math.nan
+    if not 0 < value <= 1e6:
         raise typer.BadParameter(f"`{text}` is not a number of seconds above 0 and up to 1000000")
-    return seconds
+    return value
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of text.")]
@@ -45,7 +47,7 @@ Sweep = Annotated[
 ]
 Timeout = Annotated[
     float,
-    typer.Option("--timeout", metavar="SECONDS", parser=_seconds, help="Limit on one solver call."),
+    typer.Option("--timeout", metavar="SECONDS", parser=seconds, help="Limit on one solver call."),
 ]
 SpecFile = Annotated[
     str | None,
@@ -58,6 +60,15 @@ ReadingOption = Annotated[
 
 _NUMBER = re.compile(r"[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][-+]?\d{1,2}|/\d{1,100})?")
 _RANGE = re.compile(r"([-+]?\d{1,18})\s*\.\.\s*([-+]?\d{1,18})")
+
+
+def expanded(files: Sequence[str]) -> list[str]:
+    """With `*` and `?` matched, which Windows' shells leave to the program."""
+    found = []
+    for file in files:
+        pattern = file.replace("[", "[[]")
+        found += [file] if os.path.lexists(file) else sorted(glob.glob(pattern)) or [file]
+    return found
 
 
 def overrides(settings: Sequence[str] | None) -> Overrides:

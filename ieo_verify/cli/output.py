@@ -61,6 +61,13 @@ def say(text: str = "") -> None:
     _write(text)
 
 
+def export(text: str) -> None:
+    """Print what is meant for a file: in UTF-8, whatever the code page, and with no colour."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="ieo")
+    _write(_inert(text))
+
+
 def emit(data: Mapping[str, Any]) -> None:
     """Print the one JSON object of `--json`. It is ASCII, so any terminal passes it unchanged."""
     _write(json.dumps(data, indent=2, allow_nan=False))

@@ -11,7 +11,7 @@ from ..core.errors import Diagnostic, InputError
 from ..core.files import write_whole
 from ..core.spec import Spec
 from ..language import load
-from .options import TIMEOUT, Json, Overrides, Settings, Timeout, overrides
+from .options import TIMEOUT, Json, Overrides, Settings, Timeout, expanded, overrides
 from .output import Exit, emit, say
 from .progress import progress_bar
 from .survey import load_survey, refuse_to_overwrite
@@ -48,7 +48,7 @@ def command(
     from ..prover import Prover
     from ..report.html_page import page
 
-    given = list(dict.fromkeys(files or ()))
+    given = list(dict.fromkeys(expanded(files or ())))
     attack_files = [file for file in given if file.lower().endswith(_ATTACK_FILES)]
     paths = list(dict.fromkeys(f for f in [*given, spec] if f and f not in attack_files))
     specs, bundled_values = _load(paths, overrides(settings))

@@ -24,8 +24,8 @@ from ..survey.additions import extended
 from ..survey.paper import paper_survey
 from ..survey.records import Attack, Survey
 from ..survey.standings import standings
-from .options import TIMEOUT, Json, Settings, SpecFile, Timeout, overrides
-from .output import Exit, complain, emit, say
+from .options import TIMEOUT, Json, Settings, SpecFile, Timeout, expanded, overrides
+from .output import Exit, complain, emit, export, say
 
 if TYPE_CHECKING:
     from ..prover import Prover
@@ -52,10 +52,12 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="Show or export only this attack. May be repeated."),
     ] = None,
-    export: Annotated[
+    form: Annotated[
         Format | None,
         typer.Option(
-            case_sensitive=False, help="Print the knowledge table; with --dataset, with results."
+            "--export",
+            case_sensitive=False,
+            help="Print the knowledge table; with --dataset, with results.",
         ),
     ] = None,
     output: Annotated[
@@ -75,10 +77,11 @@ def command(
     """
     if compare and attack:
         raise InputError("--compare names its own attacks: leave --attack out")
-    if export and as_json and not output:
+    if form and as_json and not output:
         raise InputError("--export and --json both print: give -o FILE for the export")
     loaded = load(spec, overrides(settings))
-    survey = load_survey(loaded, files or ())
+    files = expanded(files or ())
+    survey = load_survey(loaded, files)
     chosen = tuple(dict.fromkeys(map(survey.attack, compare or attack or ()))) or survey.attacks
     if dataset is not None:
         dataset = survey.dataset(dataset)
@@ -86,9 +89,9 @@ def command(
         survey = replace(survey, results=results)
     if survey.conditions:
         _prover(loaded, survey, timeout)
-    if export or output is not None:
+    if form or output is not None:
         table = results_table(survey, dataset, chosen) if dataset else knowledge_table(chosen)
-        _export(table, export, output, [*(files or ()), *filter(None, [spec])])
+        _export(table, form, output, [*files, *filter(None, [spec])])
         if not as_json:
             return Exit.HOLDS
     if compare:
@@ -153,7 +156,7 @@ def _export(table: Table, form: Format | None, output: str | None, inputs: Seque
         raise InputError(Diagnostic(f"{output}: unknown format", hint=hint))
     text = exported(table, form)
     if output is None:
-        say(text.removesuffix("\n"))
+        export(text.removesuffix("\n"))
         return
     refuse_to_overwrite(output, inputs)
     # Without a byte-order mark, Excel garbles ∅ and ∞.

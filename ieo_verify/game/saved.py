@@ -7,10 +7,10 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.files import read_data
 
 HEADER: Mapping[str, Any] = {"format": "ieo-game", "version": 1}
 
@@ -69,9 +69,7 @@ _FIELDS: Mapping[str, _Kind] = {
 def read_saved(path: str | os.PathLike[str]) -> tuple[SavedGame, ...]:
     """The games in a file from `ieo play --save` or `--json`. Raises InputError."""
     try:
-        data = json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror or error}") from error
+        data = json.loads(read_data(path))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not JSON: {error}") from error
     if not isinstance(data, dict) or data.get("format") != HEADER["format"]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import posixpath
-import stat
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..core.errors import Diagnostic, InputError, Span
+from ..core.files import read_whole
 from . import limits
 from .text import decode
 
@@ -75,19 +75,11 @@ class Sources:
                 raise refuse("it is not among the recorded files")
             return self.texts[origin.key]
         try:
-            mode = os.stat(origin.path).st_mode
-            if not stat.S_ISREG(mode):
-                kind = "a folder" if stat.S_ISDIR(mode) else "a device, pipe or socket"
-                raise refuse(f"it is {kind}", "name a regular `.ieo` file")
-            with open(origin.path, "rb") as file:
-                data = file.read(limits.FILE_BYTES + 1)
+            data = read_whole(origin.path, limits.FILE_BYTES)
         except FileNotFoundError:
             raise refuse("no such file", _hint_for_missing(origin, bool(wanted_at))) from None
-        except (OSError, ValueError) as error:
-            raise refuse(getattr(error, "strerror", None) or "not a valid file name") from None
-        if len(data) > limits.FILE_BYTES:
-            cause = f"it is larger than the limit of {limits.FILE_BYTES:,} bytes"
-            raise refuse(cause, "split it, and import the parts")
+        except OSError as error:
+            raise refuse(error.strerror or str(error)) from None
         content = decode(data, origin.name)
         if self.texts.setdefault(origin.key, content) != content:
             raise refuse("another file was read under this name", "avoid `..` after a link")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 from bisect import bisect_right
 from itertools import accumulate
@@ -11,12 +11,6 @@ from ..core.errors import Diagnostic, InputError, Span
 
 _LINE_END = re.compile("\r{0,2}\n|[\r\x85\u2028\u2029]")
 _INDENT = re.compile(r"\s*")
-_MARKS = (  # UTF-32 first: its little-endian mark starts with that of UTF-16
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 class Text:
@@ -53,13 +47,14 @@ class Text:
 
 def decode(data: bytes, file: str) -> str:
     """Read UTF-8, UTF-16 or UTF-32. No 8-bit encoding is guessed: they cannot be told apart."""
-    encoding = _encoding_of(data)
+    encoding = json.detect_encoding(data)
     try:
         content = data.decode(encoding)
     except UnicodeDecodeError as error:
-        offset = len(Text(data[: error.start].decode(encoding), file).content)
+        offset = len(Text(error.object[: error.start].decode(encoding), file).content)
         span = Text(data.decode(encoding, "replace"), file).span(offset, offset + 1)
-        message = f"this is not {encoding[:6].upper()} text: byte 0x{data[error.start]:02X}"
+        name = encoding[:6].upper().rstrip("-")
+        message = f"this is not {name} text: byte 0x{error.object[error.start]:02X}"
         raise InputError(Diagnostic(message, span, "save the file as UTF-8")) from None
     if "\0" in content:
         text = Text(content, file)
@@ -67,14 +62,3 @@ def decode(data: bytes, file: str) -> str:
         hint = "remove it; a spec is plain text, saved as UTF-8"
         raise InputError(Diagnostic("a NUL byte: this is a binary or damaged file", span, hint))
     return content
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
-    even, odd = data[0::2].count(0), data[1::2].count(0)
-    if 8 * abs(even - odd) > len(data):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"

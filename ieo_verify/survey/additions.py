@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from ..core.errors import Diagnostic, InputError
+from ..core.files import read_data
 from ..core.spec import Spec
 from ..game.saved import SavedGame, read_saved
 from .entries import Entry, Measurement, from_game, from_row
@@ -27,13 +27,13 @@ def extended(survey: Survey, spec: Spec, files: Sequence[str]) -> tuple[Survey, 
     games: list[tuple[str, SavedGame]] = []
     notes: list[str] = []
     for file in files:
-        text = _read(file)
+        text, doubts = decode(read_data(file), file)
         if file.lower().endswith(".json") or text.lstrip().startswith("{"):
             games += [(file, game) for game in read_saved(file)]
         else:
             sheet = read_sheet(text, file)
             rows += sheet.rows
-            notes += sheet.notes
+            notes += [*doubts, *sheet.notes]
     played = [game for _, game in games]
     entries = _each(rows, lambda row: from_row(spec, row))
     entries += _each(games, lambda saved: from_game(spec, *saved, played))
@@ -45,13 +45,6 @@ def extended(survey: Survey, spec: Spec, files: Sequence[str]) -> tuple[Survey, 
     attacks.update(zip(groups, described, strict=True))
     results, figures = _measured(survey, attacks, entries)
     return Survey(tuple(attacks.values()), results, figures, survey.conflicts), tuple(notes)
-
-
-def _read(file: str) -> str:
-    try:
-        return decode(Path(file).read_bytes(), file)
-    except OSError as error:
-        raise InputError(f"{file}: cannot read: {error.strerror or error}") from error
 
 
 def _each(items: Iterable[_T], read: Callable[[_T], _U]) -> list[_U]:
@@ -134,12 +127,16 @@ def _result(
     defended = measured.defended
     if defended is None:
         defended = earlier is not None and earlier.setting.defended
+    targeted = (entry.goal or attack.goal) == "targeted"
+    if targeted and "esr" in measured.from_accuracy:
+        message = "an accuracy does not say how often a targeted attack reached its class"
+        raise entry.name.error(message, "give its success rate, under `esr`")
     return Result(
         attack=attack.name,
-        setting=Setting(dataset, defended, (entry.goal or attack.goal) == "targeted"),
+        setting=Setting(dataset, defended, targeted),
         target=earlier.target if earlier else measured.target,
         esr=measured.esr,
-        benign_esr=measured.benign_esr,
+        benign_esr=None if targeted and measured.from_accuracy else measured.benign_esr,
         benign_source=measured.benign_source,
         eps=measured.eps,
         sources=(entry.source,),

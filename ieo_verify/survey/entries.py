@@ -13,14 +13,17 @@ from ..game.saved import SavedGame
 from . import cells
 from .knowledge import in_order, read_knowledge
 from .records import Category, Grant
-from .sheet import Cell, Row
+from .sheet import ACCURACIES, Cell, Row
 
 _KNOWLEDGE_COLUMNS = (*(category.value for category in Category), "threat_model")
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """`defended` is None if it is not stated. `score` is the user's own figure, to be checked."""
+    """`defended` is None if it is not stated. `score` is the user's own figure, to be checked.
+
+    `from_accuracy` names the rates that were given as accuracies.
+    """
 
     dataset: str
     target: str
@@ -30,6 +33,7 @@ class Measurement:
     benign_source: str
     eps: Fraction | None
     score: str | None = None
+    from_accuracy: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -108,12 +112,19 @@ def _grants(spec: Spec, cell: Cell, column: str) -> tuple[Grant, ...]:
         raise cell.error(error.diagnostics[0].message, error.diagnostics[0].hint) from error
 
 
+def _rate(row: Row, column: str) -> Fraction | None:
+    accuracy = cells.rate(row[ACCURACIES[column]])
+    return cells.rate(row[column]) if accuracy is None else 100 - accuracy
+
+
 def _measurement(row: Row) -> Measurement | None:
-    esr, benign = cells.rate(row["esr"]), cells.rate(row["benign_esr"])
+    esr, benign = _rate(row, "esr"), _rate(row, "benign_esr")
     score = cells.score(row["score"])
     if esr is None:
-        if score is not None or (benign is not None and "esr" not in row.cells):
-            raise row["esr"].error("a result needs its `esr`", "scores are computed from the rates")
+        unrated = row.cells.keys().isdisjoint(("esr", ACCURACIES["esr"]))
+        if score is not None or ("benign_esr" in row.cells and benign is not None and unrated):
+            message = "a result needs its `esr` or `robust_accuracy`"
+            raise row["esr"].error(message, "scores are computed from the rates")
         return None
     for column, what in (("dataset", "data set"), ("target", "attacked model")):
         if cells.is_blank(row[column]):
@@ -128,4 +139,5 @@ def _measurement(row: Row) -> Measurement | None:
         benign_source=cells.text(row["benign_source"]),
         eps=cells.eps(row["eps"]),
         score=score,
+        from_accuracy=tuple(rate for rate, column in ACCURACIES.items() if column in row.cells),
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import difflib
 import io
@@ -31,13 +30,27 @@ COLUMNS = {
     "eps": ("eps", "epsilon", "ε"),
     "esr": ("esr", "asr", "success rate", "attack success rate", "expected success rate"),
     "benign_esr": ("benign esr", "benign", "benign asr", "benign rate", "clean error"),
+    "robust_accuracy": (
+        *("robust accuracy", "robust acc", "adversarial accuracy", "adv accuracy", "adv acc"),
+        *("accuracy under attack", "autoattack robust accuracy", "autoattack acc"),
+    ),
+    "clean_accuracy": (
+        *("clean accuracy", "clean acc", "standard accuracy", "standard acc"),
+        *("benign accuracy", "benign acc", "natural accuracy", "natural acc"),
+    ),
     "benign_source": ("benign source",),
     "score": ("score", "printed score"),
 }
+ACCURACIES = {"esr": "robust_accuracy", "benign_esr": "clean_accuracy"}
+"""The column that stands in for each rate, in a file that lacks the rate's own."""
+
 _BY_HEADING = {text.replace(" ", ""): name for name, texts in COLUMNS.items() for text in texts}
 _UNIT = re.compile(r"(?:\bin\s+)?(%|per ?cent(?:age)?|pct|fraction)")
 _AGGREGATES = {"total", "sum", "average", "avg", "mean", "standarddeviation", "sd", "std"}
 _DELIMITERS = ",;\t|"
+# With a longer list, short files in Windows-1252 are taken for something else.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030")
+_FIGURE = re.compile(r"(?:100|\d\d?|(?=[.,]))(?P<decimals>[.,]\d+)? ?(?P<unit>%)?(?: ?±.*)?")
 
 
 @dataclass(frozen=True)
@@ -68,19 +81,22 @@ class Sheet:
     notes: tuple[str, ...]  # on the columns and rows that are left out
 
 
-def decode(data: bytes, file: str) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or b"\0" in data:
-        raise InputError(Diagnostic(f"{file}: this is not a text file", hint="save it as CSV"))
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise InputError(Diagnostic(f"{file}: unknown text encoding", hint="save it as CSV UTF-8"))
+def decode(data: bytes, file: str) -> tuple[str, tuple[str, ...]]:
+    """The text, and a note if its encoding is a guess."""
+    import chardet
+
+    found = chardet.detect(
+        data.rstrip(b"\x1a"), include_encodings=_ENCODINGS, max_bytes=len(data) + 1
+    )
+    encoding, hint = found["encoding"], "save it as CSV UTF-8"
+    if encoding is None:
+        raise InputError(Diagnostic(f"{file}: this is not a text file", hint=hint))
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(Diagnostic(f"{file}: unknown text encoding", hint=hint)) from error
+    sure = text.isascii() or encoding.lower().startswith("utf")
+    return text, () if sure else (f"{file} is read as {encoding}: if names look wrong, {hint}",)
 
 
 def read_sheet(text: str, file: str) -> Sheet:
@@ -89,10 +105,12 @@ def read_sheet(text: str, file: str) -> Sheet:
     records = list(_records(text, delimiter, file))
     header = records[start]
     columns = [_column(heading) for heading in header]
+    spare = [accuracy for rate, accuracy in ACCURACIES.items() if rate in columns]
+    columns = [None if column in spare else column for column in columns]
     _check_header(file, start + 1, header, columns)
     ignored = (heading for heading, column in zip(header, columns, strict=True) if not column)
     notes = [f"{file}: the column {heading!r} is ignored" for heading in ignored if heading]
-    rows = []
+    rows, kept = [], []
     for number, record in enumerate(records[start + 1 :], start + 2):
         if record == header or _says_nothing(record):
             continue
@@ -110,8 +128,10 @@ def read_sheet(text: str, file: str) -> Sheet:
             notes.append(f"{file}: row {number} is ignored, since it sums up the others")
         else:
             rows.append(row)
+            kept.append(record)
     if not rows:
         raise InputError(f"{file}: there are no rows under the header")
+    _check_figures(file, header, columns, kept)
     return Sheet(tuple(rows), tuple(notes))
 
 
@@ -188,15 +208,37 @@ def _sums_up(row: Row) -> bool:
 
 def _check_header(file: str, row: int, header: list[str], columns: list[str | None]) -> None:
     # Ignoring a misspelt heading would silently change a threat model or lose a rate.
-    absent = [key for key, column in _BY_HEADING.items() if column not in columns]
+    settled = {*columns, *(ACCURACIES.values() if "esr" in columns else ())}
+    absent = [key for key, column in _BY_HEADING.items() if column not in settled]
     for position, (heading, column) in enumerate(zip(header, columns, strict=True), 1):
         cell = Cell(heading, _place(file, row, position, heading))
         if column and columns.index(column) + 1 != position:
             raise cell.error(f"there is a `{column}` column already", "remove or rename one")
         near = difflib.get_close_matches(_heading_key(heading), absent, n=1, cutoff=0.8)
-        if not column and near:
+        if not _column(heading) and near:
             hint = f"did you mean `{_BY_HEADING[near[0]]}`? If not, give it a different name"
             raise cell.error("this heading is not known", hint)
+
+
+def _check_figures(
+    file: str, header: list[str], columns: list[str | None], records: list[list[str]]
+) -> None:
+    """Refuse a file that has figures, and no result to show for them."""
+    # In a table of knowledge alone, a small whole number is a reference or a count.
+    on_targets = not {"dataset", "target"}.isdisjoint(columns)
+    unread = []
+    for heading, column, values in zip(header, columns, zip(*records, strict=False), strict=False):
+        figures = [match for value in values if (match := _FIGURE.fullmatch(value))]
+        if column in ("esr", ACCURACIES["esr"]) and re.search(r"\d", "".join(values)):
+            return
+        if column in (None, ACCURACIES["benign_esr"]) and any(
+            on_targets or _unit(heading) or match["decimals"] or match["unit"] for match in figures
+        ):
+            unread.append(repr(heading))
+    if unread:
+        message = f"{file}: no result is read, so the figures under {', '.join(unread)} are lost"
+        hint = "give the attack's results the heading `esr` or `robust_accuracy`"
+        raise InputError(Diagnostic(message, hint=hint))
 
 
 def _check_width(file: str, row: int, record: list[str], header: list[str]) -> None:

@@ -77,3 +77,9 @@ def test_bad_files_are_reported_by_place(run_pytest, cases, write):
     assert "misspelt.ieo:4:7: " in done.stdout
     assert "contradiction.ieo:4:" in done.stdout
     assert "Traceback" not in done.stdout + done.stderr
+
+
+def test_a_timeout_of_zero_is_a_usage_error(run_pytest):
+    done = run_pytest("--ieo-timeout", "0")
+    assert done.returncode == pytest.ExitCode.USAGE_ERROR
+    assert "`0` is not a number of seconds above 0" in done.stderr

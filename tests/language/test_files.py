@@ -150,3 +150,9 @@ def test_a_clash_with_a_library_is_shown_in_the_users_file():
 def test_a_file_named_like_a_library_is_told_apart_from_it():
     found = parse("import paper oracle Mine = S", "paper.ieo")
     assert [o.name for o in found.oracles.values() if o.span.file == found.file] == ["Mine"]
+
+
+def test_a_bad_byte_after_a_mark_is_placed(tmp_path):
+    (tmp_path / "a.ieo").write_bytes("sort A\n# é".encode("utf-8-sig") + b"\xff")
+    with pytest.raises(InputError, match=r"a\.ieo:2:4: this is not UTF-8 text: byte 0xFF"):
+        load(tmp_path / "a.ieo")

@@ -1,5 +1,6 @@
 """Users' CSV files."""
 
+import os
 from fractions import Fraction
 
 import pytest
@@ -26,6 +27,10 @@ SAVED = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "Windows": SEMICOLONS.replace("\n", "\r\n").encode("cp1252"),
+    "end-of-file mark": CLEAN + "\x1a",
+    "accuracies": CLEAN.replace("benign_esr,esr", "Standard accuracy,Robust accuracy (%)")
+    .replace("24.39,91.5", "75.61%,8.5")
+    .replace("80.25", "19.75"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "sep line": "sep=;\n" + SEMICOLONS,
     "title": "Our attack, 2026;;;\n;;;\n" + SEMICOLONS,
@@ -113,6 +118,13 @@ def test_a_rate_with_one_meaning(read, heading, cell, rate):
         ("attack,model,metric\nMine,Labels,l?", "lost a character"),
         ("attack,model,goal\nMine,Labels,win", "is no goal"),
         ('attack,model,data\n"Mine,Labels,\nYours,Labels,\n', "a quote is never closed"),
+        (RESULT.format("fooled,kept", "90,76.1"), "figures under 'fooled', 'kept' are lost"),
+        (RESULT.format("esr,fooled", "N/A,90"), "figures under 'fooled' are lost"),
+        (RESULT.format("clean accuracy", "76"), "figures under 'clean accuracy' are lost"),
+        ("attack,model,ResNet,year\nMine,Labels,91.5,2024", "figures under 'ResNet' are lost"),
+        (RESULT.format("robust acc", "0.4"), "column 'robust acc': 0.4 is ambiguous"),
+        (RESULT.format("robust acc,goal", "40,targeted"), "how often a targeted attack"),
+        (RESULT.format("robust acuracy", "40"), "did you mean `robust_accuracy`"),
         ("attack,model\n", "no rows"),
         ("", "no header row"),
         (b"PK\x03\x04", "not a text file"),
@@ -122,6 +134,54 @@ def test_a_fault_is_named_with_its_place(read, content, said):
     with pytest.raises(InputError) as caught:
         read(content)
     assert said in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("gbk", ["我们的方法", "对抗攻击", "迁移攻击(改进)"]),
+        ("cp1251", ["Атака", "Наш метод", "Чёрный ящик"]),
+        ("cp1252", ["café", "Señor", "Ångström", "B³", "“Mine”", "Ação", "8×8", "Ø"]),
+        ("utf-8", ["é", "攻", "Я"]),
+    ],
+)
+def test_a_name_survives_its_code_page(spec, paper, write, encoding, names):
+    for name in names:
+        file = write(RESULT.format("esr", 90).replace("Mine", name).encode(encoding))
+        survey, notes = extended(paper, spec, [file])
+        assert survey.attacks[-1].name == name
+        assert ["is read as" in note for note in notes] == [True] * (encoding != "utf-8")
+
+
+def test_an_encoding_is_not_settled_by_the_start_of_a_file(read):
+    content = RESULT.format("esr", 90) + "# padding\n" * 30_000 + "Größe,Labels,ImageNet,VGG-16,80"
+    assert read(content).attacks[-1].name == "Größe"
+
+
+@pytest.mark.parametrize(
+    ("headings", "values", "rates"),
+    [
+        ("clean_acc (fraction),autoattack_acc (fraction)", "0.9,0.25", (10, 75)),
+        ("benign accuracy,esr", "90,60", (10, 60)),
+        ("esr,robust accuracy,accuracy,benign,clean accuracy", "60,0.3,0.5,20,0.9", (20, 60)),
+        ("clean accuracy,esr,goal", "90,60,targeted", (None, 60)),
+    ],
+)
+def test_an_accuracy_stands_in_only_for_a_rate_that_it_implies(read, headings, values, rates):
+    result = read(RESULT.format(headings, values)).results[-1]
+    assert (result.benign_esr, result.esr) == rates
+
+
+def test_a_table_of_knowledge_may_have_years_and_references(read):
+    assert read("attack,model,year,ref\nMine,Labels,2024,12").attacks[-1].name == "Mine"
+
+
+@pytest.mark.parametrize("name", ["pipe.csv", "pipe.json", os.devnull])
+def test_what_may_never_end_is_refused_without_reading(spec, paper, write, name):
+    if name != os.devnull:
+        os.mkfifo(name)
+    with pytest.raises(InputError, match="a device, pipe or socket"):
+        extended(paper, spec, [name])
 
 
 def test_several_faults_are_reported_at_once(read):
