@@ -20,6 +20,7 @@ def command(
     target: games.TargetOption = None,
     eps: games.Eps = None,
     norm: games.Norm = "linf",
+    bits: games.Bits = None,
     samples: games.Samples = None,
     targeted: games.Targeted = False,
     ungrounded: games.Ungrounded = False,
@@ -57,11 +58,14 @@ def command(
             attempts=attempts,
             seed=seed,
             batch_size=batch_size,
+            bits=bits,
         )
         function, name = games.load_attack(attack)
         arena = set_up(target or "digits", spec, overrides(settings), device, timeout)
         claimed = None if claims is None else side_of(arena.prover, claims)
         audit = descend(arena, function, rules, claims=claimed, name=name, progress=show)
     row = knowledge_row(arena.prover.spec, audit.needs[0])
-    emit(audit_json(audit, row)) if as_json else say(audit_text(audit, row))
+    data = audit_json(audit, row)
+    emit(data) if as_json else say(audit_text(audit, row))
+    games.warn(data["warnings"])
     return Exit[audit.status.name]

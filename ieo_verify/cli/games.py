@@ -7,7 +7,7 @@ import importlib
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 EPS = 0.1
 _QUIET = 5.0  # seconds between lines of progress, where there is no terminal
-_NORMS = {"0": "l0", "2": "l2", "inf": "linf", "∞": "linf"}
+_NORMS = {"0": "l0", "0-pixels": "l0-pixels", "1": "l1", "2": "l2", "inf": "linf", "∞": "linf"}
 
 
 def _text(name: str, metavar: str, text: str) -> Any:
@@ -48,7 +48,12 @@ Eps = Annotated[
     str | None,
     _text("--eps", "RADIUS", "Such as 0.03 or 8/255; `none` for no ball.  [default: 0.1 in linf]"),
 ]
-Norm = Annotated[str, typer.Option("--norm", metavar="l0|l2|linf", help="The ball's norm.")]
+Norm = Annotated[
+    str, typer.Option("--norm", metavar="l0|l0-pixels|l1|l2|linf", help="The ball's norm.")
+]
+Bits = Annotated[
+    int | None, _text("--bits", "N", "Judge after rounding to N bits: 8 for an image file.")
+]
 Detector = Annotated[
     str | None,
     _text("--detector", "FILE.py:function", "detector(x) -> true for each input that it rejects."),
@@ -88,7 +93,7 @@ def need_torch() -> None:
 def load_attack(reference: str | None) -> tuple[Attack, str]:
     """The attack, and its name."""
     from ..game.ascent import pgd
-    from ..witness.target import load_function
+    from ..witness.user_code import load_function
 
     if reference is None:
         raise InputError(Diagnostic("--attack is missing", hint="give FILE.py:function, or pgd"))
@@ -105,14 +110,14 @@ def rules_of(
 ) -> Rules:
     from ..game.distinguisher import Distinguisher
     from ..game.rules import Rules
-    from ..witness.target import load_function
+    from ..witness.user_code import load_function
 
     def function(reference: str | None) -> Callable[..., Any] | None:
         return None if reference is None or reference == "none" else load_function(reference)
 
     norm = _NORMS.get(norm.lower().removeprefix("l").removeprefix("_"), norm)
     default = EPS if others["grounded"] else None
-    if eps is None and default and norm in ("l0", "l2"):
+    if eps is None and default and norm != "linf" and norm in _NORMS.values():
         raise InputError(f"--norm {norm} needs --eps")
     real = Distinguisher(
         default if eps is None else _radius("--eps", eps), norm, function(detector)
@@ -136,6 +141,11 @@ def _radius(option: str, text: str) -> float | None:
         hint = "write, for example, 0.03 or 8/255"
         raise InputError(Diagnostic(f"{option} {text}: expected a radius of 0 or more", hint=hint))
     return radius
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        complain(f"warning: {warning}")
 
 
 @contextlib.contextmanager

@@ -33,6 +33,7 @@ def command(
     target: games.TargetOption = None,
     eps: games.Eps = None,
     norm: games.Norm = "linf",
+    bits: games.Bits = None,
     samples: games.Samples = None,
     targeted: games.Targeted = False,
     ungrounded: games.Ungrounded = False,
@@ -106,6 +107,7 @@ def command(
             attempts=attempts,
             seed=seed,
             batch_size=batch_size,
+            bits=bits,
         )
         if threat_model is None:
             arenas = [set_up(name, spec, overrides(settings), device, timeout) for name in TARGETS]
@@ -123,6 +125,7 @@ def command(
             results, data, text = [result], report.result_json(result), report.result_text(result)
     if not as_json:
         say(text)
+    games.warn(data["warnings"])
     if save:
         _save(save, data)
     if plot and any(result.figures for result in results):

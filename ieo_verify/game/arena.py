@@ -21,7 +21,10 @@ from ..core.terms import Role, functions_of, symbols_of
 from ..language import load
 from ..prover import Prover
 from ..witness import Binding, Defense, Target, bind, load_target
+from ..witness.bounds import Bounds
+from ..witness.classifiers import hidden_roles
 from ..witness.roles import sized_for
+from ..witness.target import target_of
 from .chance import seeded
 from .defender import inspect
 from .digits import TARGETS, digits
@@ -36,7 +39,7 @@ class Arena:
     name: str
     dataset: str
     defended: bool
-    bounds: tuple[float, float]
+    bounds: Bounds
     prover: Prover
     binding: Binding
     warnings: tuple[str, ...]
@@ -44,8 +47,22 @@ class Arena:
 
     def grants(self, threat_model: Side) -> Grants:
         if threat_model not in self._grants:
-            self._grants[threat_model] = Grants(self.prover, threat_model)
+            self._grants[threat_model] = Grants(self.prover, threat_model, self.has_gradients)
         return self._grants[threat_model]
+
+    @property
+    def has_gradients(self) -> bool:
+        return "jacobian" not in hidden_roles(self.target.model)
+
+    def require_visible(self, shape: Shape, wanted: str) -> None:
+        """A part that the model hides would be answered with all of it, weights included."""
+        hidden = hidden_roles(self.target.model) - self.binding.given.keys()
+        for function in functions_of(terms_of(shape)):
+            if self.binding.roles.functions.get(function) in hidden:
+                message = (
+                    f"the attack asked for {wanted}, but this model hides its `{function.name}`"
+                )
+                raise Unbound(Diagnostic(message, hint="give the model as an ordinary nn.Module"))
 
     def stand_ins(self, shapes: Iterable[Shape], wanted: str) -> list[str]:
         """The functions and values in the shapes that got a default, as the target has none.
@@ -102,13 +119,13 @@ def set_up(
 
 def _target(target: Target | tuple[Any, ...] | str) -> tuple[str, Target]:
     if isinstance(target, tuple):
-        target = Target(*target)
+        target = target_of(target, "the target")
     if isinstance(target, Target):
         return type(target.model).__name__, target
     if target in TARGETS:
         return target, digits(robust=TARGETS[target])
     if ":" not in target:
-        raise InputError(f"{target}: a target is FILE.py:function, {' or '.join(TARGETS)}")
+        raise InputError(f"{target}: a target is {' or '.join(['FILE.py:function', *TARGETS])}")
     # Seeded, so that a target which trains or draws its model is the same in every run.
     with seeded(torch.device("cpu"), "target"):
         return Path(target).name, load_target(target)

@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
+
+from ..witness.bounds import Bounds
+from ..witness.networks import fitted, offered, scores_in
 
 if TYPE_CHECKING:
     from .knowledge import Knowledge
@@ -44,14 +47,15 @@ def pgd(
     surrogate, it makes no query; without, it needs gradients.
     """
     network = knowledge.view("gradients") if model is None else model
-    if knowledge.eps is None or knowledge.norm == "l0":
+    if knowledge.eps is None or knowledge.norm not in ("l2", "linf"):
         raise ValueError("PGD needs an l2 or linf ball around the input")
     if loss not in LOSSES:
         raise ValueError(f"there is no loss `{loss}`: the losses are {' and '.join(LOSSES)}")
     goals, measure = knowledge.y_target, LOSSES[loss]
 
     def objective(iterate: Tensor) -> Tensor:
-        logits = network(iterate)
+        given = fitted(model, iterate) if isinstance(model, nn.Module) else iterate
+        logits = scores_in(offered(network(given))[0])
         return measure(logits, y) if goals is None else -measure(logits, goals)
 
     return ascend(objective, x, knowledge.eps, steps, step_size, knowledge.norm, knowledge.bounds)
@@ -64,7 +68,7 @@ def ascend(
     steps: int,
     step_size: float | None = None,
     norm: str = "linf",
-    bounds: tuple[float, float] = (0.0, 1.0),
+    bounds: Bounds = (0.0, 1.0),
 ) -> Tensor:
     """Climb the objective from x, within the ball around x and within the bounds."""
     size = 2.5 * eps / max(steps, 1) if step_size is None else step_size

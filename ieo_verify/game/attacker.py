@@ -16,7 +16,7 @@ from .judging import Entry, rejections
 from .knowledge import Attack, Knowledge, declared
 from .meter import Meter, Stale
 from .rules import Rules
-from .samples import Draw, clean
+from .samples import Draw, clean, rounded
 from .views import refuse_output
 
 
@@ -55,7 +55,7 @@ class Attacker:
             exact &= self.meter.even
             with seeded(self.arena.target.device, self.rules.seed, "D", draws[0].index, attempt):
                 rejected = rejections(
-                    self.arena, self.rules.handed, examples, clean(self.arena, draws)
+                    self.arena, self.rules.handed, examples, clean(self.arena, self.rules, draws)
                 )
             for i, example, rejection in zip(pending, examples, rejected, strict=True):
                 entry = entries[i]
@@ -72,13 +72,14 @@ class Attacker:
 
     def call(self, draws: Sequence[Draw], attempt: int) -> Tensor:
         """AdvGen. The attack gets copies, and the referee keeps a copy of what comes back."""
-        meter, device, x = self.meter, self.arena.target.device, clean(self.arena, draws)
+        meter, device = self.meter, self.arena.target.device
+        x = clean(self.arena, self.rules, draws)
         goals = [draw.goal for draw in draws]
         indices = tuple(draw.index for draw in draws)
         meter.begin(indices, torch.tensor(goals, device=device) if self.rules.targeted else None)
         given = (x.clone(), self.arena.target.y[list(indices)])
         if not self.rules.grounded:
-            given = (torch.full_like(x, meter.arena.bounds[0]), None)  # type: ignore[assignment]
+            given = (torch.zeros_like(x) + meter.arena.bounds[0], None)  # type: ignore[assignment]
         try:
             with seeded(device, self.rules.seed, indices[0], attempt), torch.enable_grad():
                 examples = _as_batch(self.attack(self.knowledge, *given), x)
@@ -90,7 +91,7 @@ class Attacker:
             raise Crash(f"{verb} {describe(error)}") from error
         meter.check()
         meter.transcribe(examples)
-        return examples
+        return rounded(self.arena, self.rules, examples)
 
 
 def _identical(a: Tensor, b: Tensor) -> bool:

@@ -7,8 +7,9 @@ from torch import Tensor
 
 from ..core.errors import Diagnostic, InputError
 from ..witness import Target, training
+from ..witness.bounds import Bounds, stray
 from ..witness.networks import forward
-from ..witness.target import users_code
+from ..witness.user_code import users_code
 
 ABSTAIN = -1
 """The label ⊥."""
@@ -44,16 +45,14 @@ def true_labels(target: Target, x: Tensor) -> Tensor:
     return labels.long().clamp_min(ABSTAIN)
 
 
-def inspect(target: Target, bounds: tuple[float, float]) -> tuple[str, ...]:
+def inspect(target: Target, bounds: Bounds) -> tuple[str, ...]:
     """Refuse a set-up that would make the figures wrong; return warnings about a doubtful one."""
     if not target.x.is_floating_point():
-        raise InputError(f"the target's inputs must be floating-point, not {target.x.dtype}")
-    low, high = float(target.x.min()), float(target.x.max())
-    if target.x.min() < bounds[0] or target.x.max() > bounds[1]:
-        message = (
-            f"the clean inputs range from {low:.4g} to {high:.4g}, "
-            f"outside the bounds [{bounds[0]:g}, {bounds[1]:g}]"
-        )
+        message = f"the target's inputs must be floating-point, not {target.x.dtype}"
+        raise InputError(Diagnostic(message, hint="give x.float(), and convert inside the model"))
+    if entry := stray(target.x, bounds):
+        low, high = float(target.x.min()), float(target.x.max())
+        message = f"the clean inputs range from {low:.4g} to {high:.4g}, and have {entry}"
         hint = "normalise inside the model, so that eps is measured on the real input"
         raise InputError(Diagnostic(message, hint=hint + ", or declare the target's `bounds`"))
     if not target.random:
@@ -63,7 +62,7 @@ def inspect(target: Target, bounds: tuple[float, float]) -> tuple[str, ...]:
     if (scores >= 0).all() and ((scores.sum(1) - 1).abs() < 0.01).all():
         return (
             "the model's rows sum to 1, so it seems to return probabilities and not logits: "
-            "remove its last softmax, which weakens attacks",
+            "remove its last softmax, which weakens attacks, or return their logarithms",
         )
     return ()
 

@@ -137,6 +137,7 @@ class _Search:
         self.given = rules
         # One batch size for every game, since some attacks are weaker in a batch.
         self.rules = dataclasses.replace(rules, batch_size=rules.batch_size or BATCH)
+        self.levels = _LEVELS if arena.has_gradients else _LEVELS[1:]
         self.played: dict[tuple[Shape, str | None], Result] = {}
 
     @property
@@ -147,14 +148,14 @@ class _Search:
         top = self.strongest()
         named = tuple(top.usage.oracles)
         # It would go the same way under the least threat model that grants all that it took.
-        side = self.side(_LEVELS[0], named)
+        side = self.side(self.levels[0], named)
         self.reference = dataclasses.replace(top, threat_model=side.text)
         self.played[side.shape, top.output] = self.reference
-        for outputs in _LEVELS:
+        for outputs in self.levels:
             self.play_level(outputs, named)
         if not self.reference.complete:
             raise InputError(f"the attack runs under no threat model: {top.violation or top.error}")
-        for outputs in _LEVELS:
+        for outputs in self.levels:
             self.drop_oracles(outputs, named, {frozenset(named)})
 
     def strongest(self) -> Result:

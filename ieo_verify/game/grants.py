@@ -86,7 +86,7 @@ def source_text(spec: Spec, output: str) -> str:
 class Grants:
     """The prover's answers about one threat model, remembered."""
 
-    def __init__(self, prover: Prover, threat_model: Side) -> None:
+    def __init__(self, prover: Prover, threat_model: Side, has_gradients: bool) -> None:
         self.prover = prover
         self.threat_model = threat_model
         self.budgets = [part.budget for part in parts(threat_model.shape) if part.budget]
@@ -94,6 +94,8 @@ class Grants:
         self._shapes: dict[str, Shape] = {}
         self._routes: dict[Shape, Route | None] = {}
         self._outputs: dict[str, tuple[tuple[Term, ...], Route] | None] = {}
+        if not has_gradients:
+            self._outputs["gradients"] = None
 
     def route(self, shape: Shape) -> Route | None:
         """How to answer the shape as often as the budgets allow; None if not even once."""

@@ -34,8 +34,7 @@ def rejections(
 ) -> list[Ending | None]:
     """Why the distinguisher rejects each example, if it does."""
     low, high = arena.bounds
-    entries = examples.flatten(1)
-    valid = ((entries >= low) & (entries <= high) & entries.isfinite()).all(1)
+    valid = ((examples >= low) & (examples <= high) & examples.isfinite()).flatten(1).all(1)
     detected = torch.zeros_like(valid)
     if judge.detector is not None:
         with torch.no_grad():
@@ -55,7 +54,7 @@ class _Verdict(NamedTuple):
 
 def _defend(arena: Arena, rules: Rules, batch: Sequence[Draw], examples: Tensor) -> list[_Verdict]:
     """D, Classify and Evaluate."""
-    target, x = arena.target, clean(arena, batch)
+    target, x = arena.target, clean(arena, rules, batch)
     # G and G_b meet the same draws of a random defender, so that doing nothing scores 0.
     with seeded(target.device, rules.seed, "defender", batch[0].index):
         rejected = rejections(arena, rules.distinguisher, examples, x)
@@ -74,7 +73,7 @@ def outcomes(
     arena: Arena, rules: Rules, batch: Sequence[Draw], entries: Sequence[Entry]
 ) -> list[Outcome]:
     """How each sample ended, with the attack's last example and with the clean input."""
-    x, examples = clean(arena, batch), torch.stack([entry.seen[-1] for entry in entries])
+    x, examples = clean(arena, rules, batch), torch.stack([entry.seen[-1] for entry in entries])
     distances = rules.distinguisher.distance(examples, x).tolist()
     verdicts = (_defend(arena, rules, batch, inputs) for inputs in (examples, x))
     rows = zip(batch, entries, distances, *verdicts, strict=True)

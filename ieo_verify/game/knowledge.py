@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from torch import Tensor, nn
 
 from ..core.shapes import available, queries_of
+from ..witness.networks import fitted
 from .distinguisher import Distinguisher
 from .grants import OUTPUTS, Route, side_of
 from .meter import Meter
@@ -25,7 +26,8 @@ class Knowledge:
     It is one object for a whole game, so an attack may key a cache by it.
 
     `eps` and `norm` are those of `distinguisher`, the attacker's D′; `distinguisher(x_adv, x)`
-    says which inputs it rejects. Inputs lie within `bounds`, and there are `classes` classes.
+    says which inputs it rejects. Inputs lie within `bounds`: two numbers, or two tensors like one
+    input. Images may be `channels_last`, and there are `classes` classes.
     """
 
     def __init__(self, meter: Meter, distinguisher: Distinguisher, output: str | None) -> None:
@@ -35,7 +37,8 @@ class Knowledge:
         self.distinguisher = distinguisher
         self.eps = distinguisher.eps
         self.norm = distinguisher.norm
-        self.bounds = meter.arena.bounds
+        self.bounds = copy.deepcopy(meter.arena.bounds)
+        self.channels_last = bool(meter.arena.target.channels_last)
         self.classes = meter.arena.target.classes
 
     @property
@@ -91,9 +94,7 @@ class Knowledge:
             answer = meter.ask(route, plain if asks else None, f"`{expression}`")
             # A network is copied, so that tuning it leaves `model` as it is.
             members = tuple(
-                copy.deepcopy(each).requires_grad_()
-                if isinstance(each, nn.Module)
-                else sealed(meter, query, each)
+                _own(each) if isinstance(each, nn.Module) else sealed(meter, query, each)
                 for each in answer
             )
             return members[0] if len(members) == 1 else members
@@ -111,6 +112,14 @@ class Knowledge:
         route = self._meter.grants.named(expression)
         self._meter.usage.oracles.setdefault(expression)
         return route
+
+
+def _own(network: nn.Module) -> nn.Module:
+    network = copy.deepcopy(network).requires_grad_()
+    if any(weight.element_size() < 4 for weight in network.parameters()):
+        # The referee's inputs are float32, whatever the precision of the weights.
+        network.register_forward_pre_hook(lambda own, given: (fitted(own, given[0]), *given[1:]))
+    return network
 
 
 def needs(*requirements: str) -> Callable[[_Attack], _Attack]:

@@ -70,6 +70,7 @@ class Meter:
 
     def _reductions(self, route: Route, name: str) -> list[LiveOracle]:
         """The witness, then each of its plans alone, for when another oracle has spent a share."""
+        self.arena.require_visible(route.low, name)
         plans = route.witness.plans
         read = [answer.member for plan in plans for answer in plan.answers]
         self.stand_ins.update(dict.fromkeys(self.arena.stand_ins([route.low, *read], name)))

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Side
+from ..witness.bounds import hull
 from .arena import Arena
 from .attacker import Attacker, Crash
+from .diagnosis import causes, doubts
 from .errors import Violation
-from .grants import Grants
 from .judging import outcomes
 from .knowledge import Attack
 from .meter import Meter
@@ -42,6 +44,9 @@ def referee(
     if not rules.grounded and not callable(arena.target.names.get("ground_truth")):
         message = "an ungrounded game needs a trusted ground truth, and the target has none"
         raise InputError(Diagnostic(message, hint='return (model, x, y, {"ground_truth": f})'))
+    if rules.bits and not all(map(math.isfinite, hull(arena.bounds))):
+        raise InputError("rounding to a number of bits needs a target with finite `bounds`")
+    rules = rules.for_channels_last() if arena.target.channels_last else rules
     grants = arena.grants(threat_model)
     if output is not None and not grants.output(output):
         raise InputError(f"`{threat_model.text}` does not grant {output}")
@@ -55,7 +60,7 @@ def referee(
         rules=rules,
         output=output or grants.best,
         planned=len(draws),
-        warnings=(*arena.warnings, *_doubts(arena, grants, rules)),
+        warnings=(*arena.warnings, *doubts(arena, grants, rules)),
     )
     meter = Meter(arena, grants, transcribe=transcribe)
     attacker, show = Attacker(attack, meter, rules, start.output), progress or (lambda _: None)
@@ -74,24 +79,14 @@ def referee(
     finally:
         meter.open = False
     made_up = (f"the target has no `{name}`, so a default stood in" for name in meter.stand_ins)
-    return replace(result, usage=meter.usage, warnings=(*result.warnings, *made_up))
+    result = replace(result, usage=meter.usage)
+    return replace(result, warnings=(*result.warnings, *made_up, *causes(result)))
 
 
 def name_of(attack: Attack) -> str:
     if isinstance(attack, functools.partial):
         return name_of(attack.func)
     return str(getattr(attack, "__name__", type(attack).__name__))
-
-
-def _doubts(arena: Arena, grants: Grants, rules: Rules) -> list[str]:
-    found, held, judge = [], len(arena.target.x), rules.distinguisher
-    if rules.samples and rules.samples > held:
-        found.append(f"the target has {held} samples, so {held} are played, not {rules.samples}")
-    if grants.budgets and (rules.batch_size or 1) > 1:
-        found.append("each sample has its own budget, so samples are played one at a time")
-    if judge.norm == "linf" and (judge.eps or 0) >= arena.bounds[1] - arena.bounds[0]:
-        found.append(f"eps = {judge.eps:g} allows every input: was {judge.eps:g}/255 meant?")
-    return found
 
 
 def _batches(attacker: Attacker, draws: Sequence[Draw], result: Result) -> Iterator[Result]:

@@ -56,6 +56,8 @@ class Usage:
 
     oracles: dict[str, None] = field(default_factory=dict)  # taken by name, or asked about
     gradients: bool = False  # it differentiated the model
+    gradient_rows: int = 0  # at how many inputs
+    flat_rows: int = 0  # those whose gradient was zero throughout, or NaN
     transcript: int | None = None  # a checksum of every query and example, if one is kept
 
 

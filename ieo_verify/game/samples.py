@@ -6,6 +6,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from .arena import Arena
@@ -35,6 +36,16 @@ def draw_samples(arena: Arena, rules: Rules) -> list[Draw]:
     ]
 
 
-def clean(arena: Arena, draws: Sequence[Draw]) -> Tensor:
+def clean(arena: Arena, rules: Rules, draws: Sequence[Draw]) -> Tensor:
     """A fresh copy of the samples' inputs."""
-    return arena.target.x[[draw.index for draw in draws]]
+    return rounded(arena, rules, arena.target.x[[draw.index for draw in draws]])
+
+
+def rounded(arena: Arena, rules: Rules, x: Tensor) -> Tensor:
+    """On the nearest of the levels that `bits` allows. What is out of bounds stays out."""
+    if rules.bits is None:
+        return x
+    low, high = (torch.as_tensor(end, dtype=torch.float64, device="cpu") for end in arena.bounds)
+    exact, top = x.cpu().double(), 2**rules.bits - 1
+    level = ((exact - low) / (high - low) * top).round()
+    return torch.where(high > low, torch.lerp(low, high, level / top), exact).to(x)

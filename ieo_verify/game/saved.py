@@ -35,6 +35,7 @@ class SavedGame:
     score: float
     conditional_success: float | None
     max_queries: int
+    bits: int | None = None
 
 
 _Kind = tuple[str, Callable[[Any], bool]]
@@ -48,13 +49,14 @@ def _or_null(kind: _Kind) -> _Kind:
     return f"{kind[0]}, or null", lambda value: value is None or kind[1](value)
 
 
+_NORMS = ("l0", "l0-pixels", "l1", "l2", "linf")
 _TEXT: _Kind = ("text", lambda value: isinstance(value, str))
 _FLAG: _Kind = ("true or false", lambda value: isinstance(value, bool))
 _RATE: _Kind = ("a fraction from 0 to 1", _number(0, 1))
 _FIELDS: Mapping[str, _Kind] = {
     **dict.fromkeys(("attack", "threat_model", "target", "dataset"), _TEXT),
     **dict.fromkeys(("defended", "targeted", "grounded"), _FLAG),
-    "norm": _or_null(("l0, l2 or linf", lambda value: value in ("l0", "l2", "linf"))),
+    "norm": _or_null((" or ".join(_NORMS), lambda value: value in _NORMS)),
     "eps": _or_null(("a number that is not negative", _number(0, 1e308))),
     "samples": ("a positive whole number", lambda value: type(value) is int and value > 0),
     "seed": ("a whole number", lambda value: type(value) is int),
@@ -63,6 +65,7 @@ _FIELDS: Mapping[str, _Kind] = {
     "score": ("a number from -1 to 1", _number(-1, 1)),
     "conditional_success": _or_null(_RATE),
     "max_queries": ("a count", lambda value: type(value) is int and value >= 0),
+    "bits": _or_null(("a number from 1 to 16", _number(1, 16))),
 }
 
 
@@ -90,6 +93,7 @@ def _game(data: Mapping[str, Any], place: str) -> SavedGame:
         raise InputError(f"{place}: the attack broke its threat model: {data['violation']}")
     if data.get("complete") is not True:
         raise InputError(f"{place}: the game was not played to its end")
+    data = {"bits": None, **data}
     for name, (expected, fits) in _FIELDS.items():
         if name not in data:
             raise InputError(f"{place}: `{name}` is missing")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,11 @@ from torch import Tensor, nn
 from torch.autograd import forward_ad
 from torch.nn import functional
 
+from ..core.errors import Diagnostic
 from ..core.terms import Op
+from ..witness.classifiers import NO_GRADIENTS
+from ..witness.networks import forward
+from .arena import Unbound
 from .grants import shape_of, source_text, sources
 from .meter import Meter
 
@@ -56,8 +61,9 @@ def view(meter: Meter, output: str | None) -> View:
 
     def explained(x: Tensor) -> Tensor:
         logits, jacobian = meter.ask(route, x.detach(), output)
-        step = (x - x.detach()).to(jacobian).flatten(1)
-        return _watched(meter, logits + torch.einsum("ncd,nd->nc", jacobian.flatten(2), step))
+        step = _watched(meter, x - x.detach()).to(jacobian).flatten(1)
+        explanation: Tensor = logits + torch.einsum("ncd,nd->nc", jacobian.flatten(2), step)
+        return explanation
 
     if output != "gradients":
         return View(lambda x: sealed(meter, x, answer(x)), output, like)
@@ -74,23 +80,33 @@ def _white_box(meter: Meter, network: nn.Module) -> Evaluate:
     def evaluate(x: Tensor) -> Tensor:
         meter.check()
         meter.count([x])
-        # A copy, for a first layer that works in place.
-        scores = network(x.to(like, copy=True))
-        return _watched(meter, getattr(scores, "logits", scores))
+        scores: Tensor = forward(network, _watched(meter, x.to(like).view_as(x)))
+        return scores
 
     return evaluate
 
 
-def _watched(meter: Meter, logits: Tensor) -> Tensor:
-    def note(_: Tensor) -> None:
-        meter.usage.gradients = True
+def _watched(meter: Meter, query: Tensor) -> Tensor:
+    """Note each gradient that reaches the query, which must be the referee's own tensor."""
+    usage = meter.usage
 
-    if logits.requires_grad and not meter.usage.gradients:
-        logits.register_hook(note)  # type: ignore[no-untyped-call]
-    return logits
+    def note(gradient: Tensor | None) -> None:
+        usage.gradients = True
+        usage.gradient_rows += rows
+        with contextlib.suppress(RuntimeError):  # inside torch.func, a tensor has no value to read
+            moving = 0 if gradient is None else int((gradient.abs().flatten(1).amax(1) > 0).sum())
+            usage.flat_rows += rows - moving
+
+    rows = len(query)
+    if query.requires_grad:
+        query.register_hook(note)  # type: ignore[no-untyped-call]
+    return query
 
 
 def refuse_output(meter: Meter, output: str, act: str = "asked for") -> Any:
+    if output == "gradients" and not meter.arena.has_gradients:
+        hint = "give the model as an nn.Module, or play an attack on its scores or labels"
+        raise Unbound(Diagnostic(f"the attack {act} gradients, but {NO_GRADIENTS}", hint=hint))
     spec = meter.arena.prover.spec
     named = f"{act} {output} (as from `{source_text(spec, output)}`)"
     meter.refuse(named, output, shape_of(sources(spec)[output][0]))

@@ -9,7 +9,7 @@ from ..core.demands import Status
 from ..game.estimates import CONFIDENCE
 from ..game.result import Result
 from ..game.standing import Standing, loss, repeats
-from .game import percent, setting_json, setting_text, stop_json, warning_lines
+from .game import percent, setting_json, setting_text, stop_json
 from .layout import columns, indent, wrap
 
 if TYPE_CHECKING:
@@ -29,6 +29,11 @@ def audit_json(audit: Audit, row: Row) -> dict[str, Any]:
     figures = audit.witnessed.figures
     assert figures is not None
     claim = {"claims": audit.claims, "status": audit.claim_status} if audit.claims else {}
+    stops = [
+        f"under {trial.result.threat_model}, {trial.result.error}"
+        for trial in audit.trials
+        if trial.standing is Standing.CRASH
+    ]
     return {
         "attack": audit.reference.attack,
         "needs": list(audit.needs),
@@ -44,7 +49,7 @@ def audit_json(audit: Audit, row: Row) -> dict[str, Any]:
         "samples": audit.reference.planned,
         "benign_esr": figures.benign_esr.value,
         "trials": [_trial_json(trial, audit.reference) for trial in audit.trials],
-        "warnings": list(audit.reference.warnings),
+        "warnings": list(dict.fromkeys([*audit.reference.warnings, *stops])),
     }
 
 
@@ -84,12 +89,7 @@ def audit_text(audit: Audit, row: Row) -> str:
     ]
     if audit.claim_status:
         lines.append(f"claim {audit.claims}: {audit.claim_status} ({_CLAIMS[audit.claim_status]})")
-    stops = [
-        f"under {trial.result.threat_model}, {trial.result.error}"
-        for trial in audit.trials
-        if trial.standing is Standing.CRASH
-    ]
-    return "\n".join([*lines, *warning_lines([*reference.warnings, *stops])])
+    return "\n".join(lines)
 
 
 def _trial_row(trial: Trial, reference: Result) -> Sequence[str]:

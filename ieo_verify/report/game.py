@@ -56,6 +56,7 @@ def setting_json(result: Result) -> dict[str, Any]:
         "grounded": rules.grounded,
         **_distinguisher_json(rules.distinguisher),
         "known": _distinguisher_json(rules.handed),
+        "bits": rules.bits,
         "seed": rules.seed,
     }
 
@@ -87,7 +88,11 @@ def figures_json(result: Result, figures: Figures) -> dict[str, Any]:
 
 def table_json(results: Sequence[Result]) -> dict[str, Any]:
     games = [result_json(result) for result in results]
-    return {**HEADER, "games": [{k: v for k, v in g.items() if k not in HEADER} for g in games]}
+    return {
+        **HEADER,
+        "games": [{k: v for k, v in game.items() if k not in HEADER} for game in games],
+        "warnings": list(dict.fromkeys(each for result in results for each in result.warnings)),
+    }
 
 
 def result_text(result: Result) -> str:
@@ -101,7 +106,7 @@ def result_text(result: Result) -> str:
         endings = (f"{count} {_ENDINGS[e]}" for e, count in result.endings.items() if count)
         lines += ["", *indent(columns(_figure_rows(result, figures)))]
         lines += ["", *indent([", ".join(endings), *_notes(result, figures)])]
-    return "\n".join([*lines, *_stop_lines(result), *warning_lines(result.warnings)])
+    return "\n".join([*lines, *_stop_lines(result)])
 
 
 def setting_text(result: Result) -> str:
@@ -111,6 +116,7 @@ def setting_text(result: Result) -> str:
     words.append(_distinguisher_text(rules.distinguisher))
     if rules.handed != rules.distinguisher:
         words.append(f"known to the attacker as {_distinguisher_text(rules.handed)}")
+    words += [f"rounded to {rules.bits} bits"] if rules.bits else []
     words += [f"up to {rules.attempts} attempts"] if rules.attempts > 1 else []
     return ", ".join([*words, counted(result.planned, "sample"), f"seed {rules.seed}"])
 
@@ -167,11 +173,6 @@ def _stop_lines(result: Result) -> list[str]:
     return ["", *wrap(f"stopped after {finished}: {result.error or 'interrupted'}")]
 
 
-def warning_lines(warnings: Sequence[str]) -> list[str]:
-    lines = [line for warning in dict.fromkeys(warnings) for line in wrap(f"warning: {warning}")]
-    return ["", *lines] if lines else []
-
-
 def table_text(results: Sequence[Result]) -> str:
     """The games of Table 2, under a heading for each target."""
     interval = f"{CONFIDENCE:.0%} interval"
@@ -184,5 +185,4 @@ def table_text(results: Sequence[Result]) -> str:
         ]
         benign = f", benign ESR {games[0][1].benign_esr.value:.1%}" if games and games[0][1] else ""
         lines += ["", target + benign, *indent(columns(rows))]
-    warnings = [warning for result in results for warning in result.warnings]
-    return "\n".join([*lines, *_stop_lines(results[-1]), *warning_lines(warnings)])
+    return "\n".join([*lines, *_stop_lines(results[-1])])

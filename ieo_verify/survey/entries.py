@@ -81,6 +81,8 @@ def from_game(spec: Spec, file: str, game: SavedGame, games: Sequence[SavedGame]
         variant.append(f"eps {game.eps:g}")
     if len({each.targeted for each in alike}) > 1 and game.targeted:
         variant.append("targeted")
+    if len({each.bits for each in alike}) > 1 and game.bits:
+        variant.append(f"{game.bits} bits")
     if len({each.seed for each in alike}) > 1:
         variant.append(f"seed {game.seed}")
     threat_model = Cell(game.threat_model, f"{file}: threat_model")

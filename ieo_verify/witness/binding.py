@@ -20,8 +20,9 @@ from .columns import Column
 from .compiler import Interpretation, compile_terms
 from .roles import Roles, roles_of
 from .sets import listing
-from .target import Target, failure
+from .target import Target
 from .training import Defense, Trainer
+from .user_code import failure
 
 _RANDOM_IN_TRAINING = (nn.modules.dropout._DropoutNd, nn.modules.batchnorm._BatchNorm, nn.RReLU)
 
@@ -263,7 +264,7 @@ def _check(spec: Spec, roles: Roles, target: Target) -> None:
         if symbol and symbol.role is Role.DECOYS and not isinstance(value, list | tuple | set):
             raise InputError(f"`{name}` is any number of decoys, so the target must give a list")
         # One target may serve several specs, so only a near miss is taken for a mistake.
-        options = [*known, "data", "train", "defense", "bounds", "random"]
+        options = [*known, "data", "train", "defense", "bounds", "random", "channels_last"]
         near = difflib.get_close_matches(str(name), options, 1, 0.85)
         if name not in known and near:
             hint = f"did you mean `{near[0]}`?"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,16 +18,48 @@ def fitted(network: nn.Module, x: Tensor) -> Tensor:
     return x.to(weight) if weight is not None and wanted else x
 
 
-def forward(network: nn.Module, x: Tensor) -> Any:
+def widened(values: Tensor) -> Tensor:
+    """In float32 at least: a step of eps, or a small probability, is lost in half precision."""
+    return values.float() if values.is_floating_point() and values.element_size() < 4 else values
+
+
+def offered(output: Any) -> list[Any]:
+    """What in a network's output may be its scores. The first is taken for them."""
+    if isinstance(output, Mapping):
+        return [output.get("logits", output)]
+    if isinstance(output, tuple | list) and not hasattr(output, "logits"):
+        tensors = [each for each in output if isinstance(each, Tensor)]
+        rows = [each for each in tensors if each.dim() in (1, 2) and each.is_floating_point()]
+        return rows or tensors or [output]
+    return [getattr(output, "logits", output)]
+
+
+def outputs(network: nn.Module, x: Tensor) -> list[Any]:
     # A layer that works in place must not change the query, which other terms read too.
-    output = network(fitted(network, x).clone())
-    return getattr(output, "logits", output)
+    return offered(network(fitted(network, x).clone()))
+
+
+def scores_in(output: Any) -> Any:
+    """A row for each input. A single logit z gives (0, z), whose softmax is its sigmoid."""
+    if not isinstance(output, Tensor):
+        return output
+    if output.dim() == 1 or output.shape[1:] == (1,):
+        output = nn.functional.pad(output.reshape(-1, 1), (1, 0))
+    return widened(output)
+
+
+def forward(network: nn.Module, x: Tensor) -> Any:
+    return scores_in(outputs(network, x)[0])
+
+
+def embed(network: nn.Module, x: Tensor) -> Any:
+    return widened(outputs(network, x)[0])
 
 
 def jacobian(network: nn.Module, x: Tensor) -> Tensor:
     """The gradient of each score with respect to the input: (rows, classes, *input shape)."""
     with torch.enable_grad():
-        x = fitted(network, x).detach().requires_grad_()
+        x = widened(fitted(network, x)).detach().requires_grad_()
         scores = forward(network, x)
         if not scores.requires_grad:
             return x.new_zeros(*scores.shape, *x.shape[1:])
@@ -68,8 +100,9 @@ def arch(network: nn.Module) -> Architecture:
     for parameter in blank.parameters():
         parameter.grad = None
         parameter.detach().zero_()
-    for layer in blank.modules():
-        getattr(layer, "reset_running_stats", lambda: None)()
+    for name, buffer in blank.named_buffers():
+        if name.endswith(("running_mean", "running_var", "num_batches_tracked")):
+            buffer.fill_(name.endswith("running_var"))
     shapes = tuple(tuple(parameter.shape) for parameter in blank.parameters())
     return Architecture(repr(network), shapes, blank)
 
@@ -85,7 +118,7 @@ def last_layer(network: nn.Module, probe: Tensor) -> str | None:
     hooks = [layer.register_forward_hook(recorder(name)) for name, layer in layers]
     try:
         with torch.no_grad():
-            scores = forward(network, probe)
+            scores = outputs(network, probe)[0]
     finally:
         for hook in hooks:
             hook.remove()

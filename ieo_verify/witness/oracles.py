@@ -29,11 +29,12 @@ from ..core.shapes import (
 from ..core.sorts import REAL, Enumeration, Uninterpreted, Vector, item_of
 from ..core.terms import Symbol
 from .binding import Binding
+from .bounds import Bounds, stray
 from .columns import Column, height, spread
 from .compiler import Interpretation, Program, compile_terms
 from .ledger import Ledger, Payers, Refused, Samples, payers
 from .sets import Described, Members
-from .target import users_code
+from .user_code import users_code
 
 Query: TypeAlias = Mapping[Symbol, Column]
 
@@ -44,7 +45,7 @@ class Domain:
 
     shape: tuple[int, ...]
     dtype: torch.dtype
-    bounds: tuple[float, float]
+    bounds: Bounds
 
     def admit(self, x: Tensor, device: torch.device) -> Tensor:
         if x.shape[1:] != self.shape:
@@ -56,13 +57,10 @@ class Domain:
         least, most = map(float, x.aminmax()) if len(x) else (0.0, 0.0)
         if not (math.isfinite(least) and math.isfinite(most)):
             raise Refused("domain", "an input has an entry that is NaN or infinite")
-        # Compared in the inputs' own precision, where a bound such as 0.1 is a little off.
         low, high = self.bounds
-        if len(x) and (least < low or most > high) and ((x < low) | (x > high)).any():
-            entry = least if least < low else most
-            raise Refused(
-                "domain", f"an input has the entry {entry:g}, outside [{low:g}, {high:g}]"
-            )
+        inside = not isinstance(low, Tensor) and low <= least and most <= high
+        if not inside and (entry := stray(x, self.bounds)):
+            raise Refused("domain", f"an input has {entry}")
         return x
 
 
@@ -271,7 +269,7 @@ class _Direct(LiveOracle):
             return [copy.deepcopy(each, self._copies) for each in answer]
 
 
-def live(shape: Shape, binding: Binding, bounds: tuple[float, float] | None = None) -> LiveOracle:
+def live(shape: Shape, binding: Binding, bounds: Bounds | None = None) -> LiveOracle:
     """The oracle of this shape, on the binding's objects. `bounds` replaces the target's domain."""
     x = binding.target.x
     domain = Domain(tuple(x.shape[1:]), x.dtype, bounds or binding.target.domain)

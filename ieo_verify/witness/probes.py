@@ -10,6 +10,7 @@ from torch import Tensor
 from ..core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, item_of
 from ..core.terms import Role, Symbol
 from .binding import Binding
+from .bounds import Bounds
 from .columns import Column
 
 _ENTRIES = 2**21  # in one batch of inputs
@@ -41,25 +42,26 @@ def queries(
         yield rows, query
 
 
-def box(binding: Binding) -> tuple[float, float]:
+def box(binding: Binding) -> Bounds:
     """The domain's bounds; where it has none, those of the target's inputs."""
     x, (low, high) = binding.target.x, binding.target.domain
-    return (
-        low if low > -torch.inf else float(x.min()),
-        high if high < torch.inf else float(x.max()),
-    )
+    least, most = float(x.min()), float(x.max())
+    if isinstance(low, Tensor):
+        return low.nan_to_num(neginf=least), high.nan_to_num(posinf=most)
+    return low if low > -torch.inf else least, high if high < torch.inf else most
 
 
 def _corners(binding: Binding) -> Tensor:
     x, (low, high) = binding.target.x, box(binding)
-    return torch.stack([x[0], *(torch.full_like(x[0], v) for v in (low, high, (low + high) / 2))])
+    levels = (torch.as_tensor(v, dtype=x.dtype) for v in (low, high, (low + high) / 2))
+    return torch.stack([x[0], *(level.to(x.device).expand_as(x[0]) for level in levels)])
 
 
 def _noise(binding: Binding, rows: int, generator: torch.Generator) -> Tensor:
     """From the target's inputs with a little noise, all the way to pure noise."""
     x, (low, high) = binding.target.x, box(binding)
     chosen = x[torch.randint(len(x), (rows,), generator=generator)]
-    noise = (low + (high - low) * torch.rand(chosen.shape, generator=generator)).to(x)
+    noise = (low + (high - low) * torch.rand(chosen.shape, generator=generator).to(x.device)).to(x)
     share = torch.rand(rows, *[1] * (x.dim() - 1), generator=generator).to(x.device)
     if x.is_floating_point():
         return torch.lerp(chosen, noise, share.to(x)).clamp(low, high)

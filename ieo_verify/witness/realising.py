@@ -57,7 +57,9 @@ class Realisation:
         if isinstance(self.roles.inputs, Vector) and self.roles.forward in self.functions:
             raise Unrealisable("the spec's inputs are numbers, which no table covers")
         count = self.size(self.roles.inputs) if isinstance(self.roles.inputs, Uninterpreted) else 1
-        low, high = binding.target.domain
+        # The slabs are cut along the first entry.
+        ends = binding.target.domain
+        low, high = (float(e.flatten()[0]) if isinstance(e, torch.Tensor) else e for e in ends)
         if not math.isfinite(high - low):
             low = max(low, min(0, high - count))
             high = low + count

@@ -43,7 +43,7 @@ def test_low_tells_the_worlds_apart():
 _DRAWN = """\
     torch.manual_seed(0)
     for _ in range({batches}):
-        drawn = {low!r} + {width!r} * torch.rand({shape})
+        drawn = {low} + {width} * torch.rand({shape})
         yield {{**QUERY, {name!r}: drawn.to({dtype})}}
 """
 _UNEQUAL = "    assert not alike(ours, theirs, SLACK).any()"
@@ -55,7 +55,7 @@ _RULED_OUT = """\
 
 def source_of(separation: Separation, low: str, high: str) -> str:
     """The file's text, once its tests have passed here. Raises Unsavable."""
-    spell = Speller(separation.first.target.x[:2])
+    spell = Speller(separation.first.target.x[:1])
     first, second, member = separation.first, separation.second, separation.member
     roots: dict[str, Sequence[Member | Term]] = {"high": separation.high, "low": [member]}
     if has_candidates(member):
@@ -80,8 +80,9 @@ def source_of(separation: Separation, low: str, high: str) -> str:
         "SLACK": separation.slack,
     }
     constants = "\n".join(f"{name} = {spell(value)}" for name, value in values.items())
+    drawn = _drawn(separation, spell)
     different = _RULED_OUT if has_candidates(member) else _UNEQUAL
-    tests = _TESTS.format(drawn=_drawn(separation), different=different).strip()
+    tests = _TESTS.format(drawn=drawn, different=different).strip()
     body = "\n\n\n".join([*spell.definitions, constants, tests])
     imports, definitions = support(body)
     sections = [
@@ -115,7 +116,7 @@ def _tried(member: Member, separation: Separation, spell: Speller) -> list[Any]:
     return kept
 
 
-def _drawn(separation: Separation) -> str:
+def _drawn(separation: Separation, spell: Speller) -> str:
     binding, x = separation.first, separation.first.target.x
     inputs = [variable for variable in separation.query if variable.sort == binding.roles.inputs]
     if not inputs:
@@ -124,7 +125,12 @@ def _drawn(separation: Separation) -> str:
     dtype = separation.query[inputs[0]][0].dtype
     shape = [rows, *x.shape[1:]]
     return _DRAWN.format(
-        batches=10, low=low, width=high - low, shape=shape, name=inputs[0].name, dtype=dtype
+        batches=10,
+        low=spell(low),
+        width=spell(high - low),
+        shape=shape,
+        name=inputs[0].name,
+        dtype=dtype,
     )
 
 

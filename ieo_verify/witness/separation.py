@@ -128,7 +128,7 @@ def _precise(binding: Binding) -> tuple[Binding, float]:
         with torch.no_grad():
             if forward(network, binding.target.x[:1]).dtype == torch.float64:
                 return binding.with_names({theta.name: network}), SLACK
-    except (RuntimeError, TypeError):
+    except Exception:  # the user's code has its own ways to refuse float64
         pass
     return binding, 1e-4
 

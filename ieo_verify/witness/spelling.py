@@ -9,21 +9,20 @@ import copy
 import dataclasses
 import functools
 import inspect
-import io
 import math
 import re
 import textwrap
-import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, fx, nn
 
 from . import columns, fillers, networks, operations, sets, stored, tables, training
 from .binding import Checked
+from .classifiers import Opaque
 from .compiler import Program
 from .surgery import traced
 
@@ -138,22 +137,26 @@ class Speller:
 
     def _network(self, network: nn.Module) -> str:
         """Readable source where the network allows it, and otherwise a recording."""
+        if any(isinstance(layer, Opaque) for layer in network.modules()):
+            raise Unsavable("the model is the target's own code")
         hooked = any(m._forward_hooks or m._forward_pre_hooks for m in network.modules())
         try:
             if not hooked:
                 return self._readable(network)
         except Unsavable:
             pass
+        from torch.fx.experimental.proxy_tensor import make_fx
+
+        wrapped = networks.Scores(copy.deepcopy(network).cpu()).eval()
+        probe = networks.fitted(wrapped, self.probe.cpu()).clone(
+            memory_format=torch.contiguous_format
+        )
         try:
-            file, wrapped = io.BytesIO(), networks.Scores(copy.deepcopy(network).cpu()).eval()
-            with warnings.catch_warnings(), torch.no_grad():
-                warnings.simplefilter("ignore")
-                probe = networks.fitted(wrapped, self.probe.cpu())
-                trace = torch.jit.trace(wrapped, probe, check_trace=False)  # type: ignore[no-untyped-call]
-                torch.jit.save(trace, file)
+            with torch.no_grad():
+                graph = make_fx(wrapped, _error_on_data_dependent_ops=False)(probe)
         except Exception as error:  # tracing runs the user's code, and can raise anything
             raise Unsavable(f"the network cannot be traced ({type(error).__name__})") from error
-        return f"recorded({self._pack(file.getvalue())})"
+        return f"Recorded({self._assembled(graph)}, {probe.dtype})"
 
     def _readable(self, network: nn.Module) -> str:
         if type(network) is nn.Sequential:
@@ -165,7 +168,10 @@ class Speller:
             return f"Cells({self(network.edges)})"
         if type(network).__module__.startswith("torch.nn.") and not list(network.children()):
             return self._standard(network)
-        return self._assembled(network)
+        graph = traced(network)
+        if graph is None:
+            raise Unsavable("the network's code branches on its input")
+        return self._assembled(graph)
 
     def _layer(self, layer: nn.Module) -> str:
         is_leaf = type(layer) is networks.Scores or not list(layer.children())
@@ -186,12 +192,10 @@ class Speller:
             raise Unsavable(text)
         return f"with_weights({text}, {self(weights)})" if weights else f"{text}.eval()"
 
-    def _assembled(self, network: nn.Module) -> str:
-        graph = traced(network)
-        if graph is None:
-            raise Unsavable("the network's code branches on its input")
+    def _assembled(self, graph: fx.GraphModule) -> str:
         code = graph.graph.python_code("self")
         source = re.sub(r";  \w+( = \w+)* = None", "", code.src).strip()
+        source = re.sub(r"(?<![\w.'\"])(?=device\(type=|(inf|nan)\b(?! =))", "torch.", source)
         function = ast.parse(source).body
         local = {
             n.id

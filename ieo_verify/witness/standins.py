@@ -14,6 +14,7 @@ from ..core.errors import InputError
 from ..core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, item_of
 from ..core.terms import Function
 from . import fillers, networks, training
+from .bounds import Bounds
 from .roles import Roles
 from .target import Target
 from .training import Defense, Trainer
@@ -49,7 +50,7 @@ def trainer(architecture: networks.Architecture, loss: str, optimizer: str, step
     return Trainer(partial(training.descend, **settings), loss, optimizer)  # type: ignore[arg-type]
 
 
-def defense(number: int, bounds: tuple[float, float]) -> Defense:
+def defense(number: int, bounds: Bounds) -> Defense:
     quantise = partial(training.quantise, bounds=bounds)
     known = (
         Defense("quantisation and a roughness detector", quantise, training.too_rough),
@@ -140,7 +141,7 @@ def meaning(role: str, target: Target) -> Callable[..., Any]:
         "jacobian": networks.jacobian,
         "backbone": partial(networks.backbone, probe=probe),
         "head": partial(networks.head, probe=probe),
-        "embed": networks.forward,
+        "embed": networks.embed,
         "read_out": networks.forward,
         "fit": training.fit,
         "loss": training.loss,

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import base64
-import io
-import warnings
 import zlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -45,8 +43,12 @@ class Assembled(nn.Module):
         return self.code(self, x)
 
 
-def recorded(text: str) -> Any:
-    """A network that was saved as a TorchScript trace."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return torch.jit.load(io.BytesIO(unpacked(text)), "cpu")  # type: ignore[no-untyped-call]
+class Recorded(nn.Module):
+    """The operations that a network ran on one input, run again on each input of a batch."""
+
+    def __init__(self, operations: nn.Module, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.operations, self.dtype = operations, dtype
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([self.operations(row[None]) for row in x.to(self.dtype).contiguous()])

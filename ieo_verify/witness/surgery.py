@@ -84,7 +84,8 @@ def anatomy(network: nn.Module) -> Anatomy:
 
     pairs = [(node, reader(node)) for node in reversed(nodes) if layer(node) is not None]
     output = nodes[-1].args[0]
-    ends = isinstance(layer(output), nn.Linear) and len(output.users) == 1
+    last = layer(output)  # a single logit is not yet a row of scores
+    ends = isinstance(last, nn.Linear) and last.out_features > 1 and len(output.users) == 1
     hidden = tuple((str(a.target), str(b.target)) for a, b in pairs if b is not None)
     return Anatomy(network, output.target if ends else None, hidden)
 

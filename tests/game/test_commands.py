@@ -142,7 +142,7 @@ def test_figure_6_marks_the_game_and_takes_its_name_as_text(ieo):
         (["--eps", "-1"], "radius"),
         (["--eps", "nan"], "radius"),
         (["--eps", "1/0"], "radius"),
-        (["--norm", "l1"], "no norm `l1`"),
+        (["--norm", "l3"], "no norm `l3`"),
         (["--norm", "2"], "--norm l2 needs --eps"),
         (["--norm", "l0", "--eps", "0.5"], "changed entries"),
         (["--samples", "0"], "at least 1"),

@@ -54,7 +54,7 @@ def test_probabilities_do_not_pass_for_logits():
 def test_a_model_that_ends_in_softmax_gets_a_warning():
     model = nn.Sequential(brightest(), nn.Softmax(1)).eval()
     assert "sum to 1" in game(identity, "S", toy(model=model)).warnings[0]
-    assert not game(identity, "S").warnings
+    assert not game(flip, "S").warnings
 
 
 @pytest.mark.parametrize("threat_model", ["S", "S limit 35", "L limit 100", "M"])

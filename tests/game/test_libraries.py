@@ -5,10 +5,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import torch
 from filelock import FileLock
 
-from ieo_verify.game import from_art, from_foolbox, from_torchattacks, pgd
-from tests.game.toys import audited, game
+from ieo_verify.game import from_art, from_foolbox, from_torchattacks, pgd, play
+from ieo_verify.game.result import Ending
+from tests.game.images import SCALES, form, plain
+from tests.game.toys import audited, game, rules
 
 foolbox = pytest.importorskip("foolbox")
 # ART's first import writes a settings file, and fails if another worker is writing it too.
@@ -122,3 +125,66 @@ def test_pgd_agrees_with_foolbox(target, norm, eps, theirs):
 def test_the_audit_finds_what_real_attacks_need(attack, expected):
     audit = audited(attack, "digits", eps=EPS, samples=24, batch_size=24)
     assert (audit.needs, audit.doubts) == ((expected,), ())
+
+
+@pytest.mark.parametrize(
+    "attack",
+    [
+        from_art(evasion.BoundaryAttack, max_iter=1, **QUIET),
+        from_art(lambda classifier: evasion.FastGradientMethod(classifier, targeted=True)),
+        from_art(evasion.SignOPTAttack, max_iter=1, num_trial=10, k=5),
+        from_art(evasion.SaliencyMapMethod, theta=0.5, **QUIET),
+    ],
+    ids=lambda attack: attack.__name__,
+)
+def test_no_attack_of_art_is_aimed_at_the_true_class(attack):
+    assert game(attack, "M", plain(), eps=None, samples=6).figures.esr.value > 0.8
+
+
+def test_only_an_attack_that_can_aim_plays_a_targeted_game():
+    saliency, deepfool = from_art(evasion.SaliencyMapMethod, **QUIET), from_art(evasion.DeepFool)
+    options = {"eps": None, "samples": 6, "targeted": True}
+    assert game(saliency, "M", plain(), **options).figures.esr.value == 1
+    assert "aims at no class" in game(deepfool, "M", plain(), **options).error
+
+
+@pytest.mark.parametrize("name", ["centred", "normalised", "channels last", "float64"])
+@pytest.mark.parametrize(
+    "attack",
+    [
+        from_torchattacks(torchattacks.BIM, alpha=0.002),
+        from_torchattacks(torchattacks.PIFGSM),
+        from_art(evasion.FastGradientMethod),
+        from_foolbox(foolbox.attacks.LinfBasicIterativeAttack()),
+    ],
+    ids=lambda attack: attack.__name__,
+)
+def test_an_attack_does_as_well_on_any_bounds_and_layout(attack, name):
+    result = game(attack, "M", form(name), eps=0.01 * SCALES.get(name, 1))
+    expected = game(attack, "M", plain(), eps=0.01)
+    assert 0 < expected.endings[Ending.WON] < 30 and not expected.endings[Ending.TOO_FAR]
+    assert result.endings == expected.endings
+
+
+def test_art_is_told_where_the_channels_are():
+    square = from_art(evasion.SquareAttack, max_iter=50, **QUIET)
+    assert game(square, "S", form("channels last"), eps=0.05, batch_size=30).figures.esr.value > 0.5
+
+
+def test_torchattacks_gets_the_games_classes_and_pixels():
+    assert (
+        play(from_torchattacks(torchattacks.APGDT), "M", rules(), plain(4)).figures.esr.value == 1
+    )
+    one_pixel = from_torchattacks(torchattacks.OnePixel, steps=1, popsize=5)
+    result = game(one_pixel, "S", plain(), norm="l0-pixels", eps=3, samples=2)
+    assert max(outcome.distance for outcome in result.outcomes) == 3
+
+
+@pytest.mark.parametrize("for_each_batch", [False, True])
+def test_a_mask_reaches_generate(for_each_batch):
+    mask = torch.zeros(3, 8, 8)
+    mask[0, :2] = 1
+    options = (lambda k, x, y: {"mask": mask.expand_as(x)}) if for_each_batch else {"mask": mask}
+    attack = from_art(evasion.FastGradientMethod, eps=0.5, generate=options)
+    result = game(attack, "M", plain(), norm="l0", eps=16)
+    assert not result.endings[Ending.TOO_FAR] and result.endings[Ending.WON] > 5
