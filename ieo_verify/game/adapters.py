@@ -19,8 +19,7 @@ from .knowledge import Attack, Knowledge, needs
 _Options = Mapping[str, Any]
 
 # ART's attacks that read `y` as the class to reach, and have no `targeted` that says so.
-_ALWAYS_AIMED = {"SaliencyMapMethod", "TargetedUniversalPerturbation", "LowProFool"}
-_ALWAYS_AIMED |= {"GRAPHITEBlackbox", "GRAPHITEWhiteboxPyTorch"}
+_ALWAYS_AIMED = {"SaliencyMapMethod", "GRAPHITEBlackbox", "GRAPHITEWhiteboxPyTorch"}
 # Its `targeted` adds targeted runs to an untargeted attack, and `y` stays the true class.
 _NEVER_AIMED = {"AutoAttack"}
 
@@ -72,11 +71,7 @@ def from_art(
         )
         game = {"eps": knowledge.eps, "targeted": goals is not None}
         made = attack(classifier, **{**_taken(attack, game), **options})
-        if not _aims(made, goals is not None):
-            goals = y
-        elif goals is None:  # any wrong class wins
-            goals = (y + torch.randint_like(y, 1, knowledge.classes)) % knowledge.classes
-        labels = nn.functional.one_hot(goals, knowledge.classes).float()
+        labels = _labels(made, y, goals, knowledge.classes)
         more = generate(knowledge, x, y) if callable(generate) else generate or {}
         inputs = _plain(framed.inputs())
         found = made.generate(inputs, _plain(labels), **{k: _plain(v) for k, v in more.items()})
@@ -87,15 +82,19 @@ def from_art(
     return _adapted(run, getattr(attack, "__name__", "ART"), output)
 
 
-def _aims(made: Any, wanted: bool) -> bool:
-    """Whether one of ART's attacks takes `y` for the class to reach. It must, if that is wanted."""
+def _labels(made: Any, y: Tensor, goals: Tensor | None, classes: int) -> Tensor | None:
+    """The `y` of one of ART's attacks: the true classes, or those to reach if it aims."""
     family = {kind.__name__ for kind in type(made).__mro__}
     inner = getattr(made, "_attack", made)  # some only pass their work on
     aimed = any(getattr(each, "targeted", False) for each in (made, inner))
-    aims = bool(family & _ALWAYS_AIMED) or (aimed and not family & _NEVER_AIMED)
-    if wanted and not aims:
+    if family & _ALWAYS_AIMED or (aimed and not family & _NEVER_AIMED):
+        # In an untargeted game, any wrong class wins.
+        y = (y + torch.randint_like(y, 1, classes)) % classes if goals is None else goals
+    elif goals is not None:
         raise ValueError(f"this {type(made).__name__} aims at no class: play an untargeted game")
-    return aims
+    elif "ShadowAttack" in family:  # any labels would make it aim
+        return None
+    return nn.functional.one_hot(y, classes).float()
 
 
 def _plain(value: Any) -> Any:

@@ -40,7 +40,7 @@ def is_data_set(value: Any) -> bool:
 def read_data_set(source: Any) -> tuple[Tensor, Tensor]:
     """All of a `Dataset` or a `DataLoader`, as inputs and labels."""
     pairs, rows, entries = [], 0, 0
-    with users_code("reading the data set"):
+    with users_code("reading the data set", "its items must be tensors, as ToTensor makes them"):
         loader = source if isinstance(source, DataLoader) else DataLoader(source, 64)
         for x, y in map(_pair, loader):
             pairs.append((x, y))

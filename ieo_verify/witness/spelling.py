@@ -192,6 +192,11 @@ class Speller:
             raise Unsavable(text)
         return f"with_weights({text}, {self(weights)})" if weights else f"{text}.eval()"
 
+    def _part(self, part: Any) -> str:
+        if isinstance(part, nn.Parameter):
+            return f"nn.Parameter({self(part)}, False)"
+        return self._layer(part) if isinstance(part, nn.Module) else self(part)
+
     def _assembled(self, graph: fx.GraphModule) -> str:
         code = graph.graph.python_code("self")
         source = re.sub(r";  \w+( = \w+)* = None", "", code.src).strip()
@@ -208,10 +213,7 @@ class Speller:
             raise Unsavable("the network's code needs more than torch")
         used = [str(n.target) for n in graph.graph.nodes if n.op in ("call_module", "get_attr")]
         parts = {path: functools.reduce(getattr, path.split("."), graph) for path in used}
-        spelt = "".join(
-            f"    {path!r}: {self._layer(part) if isinstance(part, nn.Module) else self(part)},\n"
-            for path, part in parts.items()
-        )
+        spelt = "".join(f"    {path!r}: {self._part(part)},\n" for path, part in parts.items())
         name = self._fresh("code")
         self.definitions.append(source.replace("def forward(", f"def {name}(", 1))
         return f"Assembled({name}, {{\n{spelt}}}).eval()"

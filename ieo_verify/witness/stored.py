@@ -37,7 +37,8 @@ class Assembled(nn.Module):
                 if not hasattr(owner, parent):
                     owner.add_module(parent, nn.Module())
                 owner = getattr(owner, parent)
-            setattr(owner, name, nn.Parameter(part, False) if isinstance(part, Tensor) else part)
+            is_constant = isinstance(part, Tensor) and not isinstance(part, nn.Parameter)
+            owner.register_buffer(name, part) if is_constant else setattr(owner, name, part)
 
     def forward(self, x: Tensor) -> Any:
         return self.code(self, x)

@@ -20,17 +20,17 @@ from ..core.errors import Diagnostic, InputError, Span
 
 
 @contextlib.contextmanager
-def users_code(what: str) -> Iterator[None]:
+def users_code(what: str, hint: str = "") -> Iterator[None]:
     """Turn a crash in a user's code into an InputError that points at their line."""
     try:
         yield
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise failure(what, error) from error
+        raise failure(what, error, hint) from error
 
 
-def failure(what: str, error: BaseException) -> InputError:
+def failure(what: str, error: BaseException, hint: str = "") -> InputError:
     ours = (str(Path(__file__).parents[1]), str(Path(torch.__file__).parent), "<")
     frames = [
         frame
@@ -46,7 +46,7 @@ def failure(what: str, error: BaseException) -> InputError:
         frame = (own or frames)[-1]
         line = frame.line or ""
         span = Span(frame.filename, frame.lineno or 1, 1, line, len(line))
-    return InputError(Diagnostic(f"{what} raised {type(error).__name__}: {cause}", span))
+    return InputError(Diagnostic(f"{what} raised {type(error).__name__}: {cause}", span, hint))
 
 
 def load_function(reference: str) -> Callable[..., Any]:

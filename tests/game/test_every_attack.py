@@ -13,7 +13,7 @@ from torch import nn
 
 from ieo_verify.game import Distinguisher, from_art, from_foolbox, from_torchattacks
 from ieo_verify.game.chance import seeded
-from tests.game.images import FORMS, plain
+from tests.game.images import FORMS, Around, plain
 from tests.game.test_libraries import evasion, foolbox, torchattacks
 from tests.game.toys import game
 
@@ -36,18 +36,22 @@ OWN = {
     "ART AdversarialPatch": PATCH,
     "ART AdversarialPatchNumpy": PATCH,
     "ART AdversarialPatchPyTorch": PATCH,
+    "ART AutoConjugateGradient": {"eps_step": 0.06},
     "ART CarliniL0Method": {"initial_const": 10.0, "max_iter": 2, "binary_search_steps": 1},
     "ART CarliniL2Method": {"initial_const": 1.0},
     "ART CarliniLInfMethod": {"initial_const": 1.0, "largest_const": 2.0},
-    "ART GeoDA": {"sub_dim": 4, "max_iter": 200},
+    "ART GeoDA": {"sub_dim": 4, "max_iter": 1000},
     "ART GRAPHITEWhiteboxPyTorch": GRAPHITE,
     "ART PixelAttack": {"th": 8, "max_iter": 2},
     "ART ShadowAttack": {"batch_size": 8, "sigma": 0.05},
+    "ART SignOPTAttack": {"max_iter": 1},
     "ART SimBA": {"attack": "px", "max_iter": 100},
     "ART SpatialTransformation": {"max_translation": 20.0, "num_translations": 3},
     "ART SquareAttack": {"max_iter": 100},
+    "ART TargetedUniversalPerturbation": {"attacker_params": {"eps": 0.03, "targeted": True}},
     "ART ThresholdAttack": {"th": 20, "max_iter": 2},
-    "ART Wasserstein": {"conjugate_sinkhorn_max_iter": 5, "projected_sinkhorn_max_iter": 5},
+    "ART Wasserstein": {"conjugate_sinkhorn_max_iter": 5, "projected_sinkhorn_max_iter": 5}
+    | {"regularization": 100.0, "kernel_size": 3, "eps_step": 0.1},
     "ART ZooAttack": {"use_resize": False, "use_importance": False, "initial_const": 10.0},
     "Foolbox GenAttack": {"steps": 100},
     "Foolbox HopSkipJumpAttack": {"steps": 4},
@@ -56,13 +60,22 @@ OWN = {
 }
 ON_PROBABILITIES = {"SimBA", "VirtualAdversarialMethod"}
 AIMED_BY_Y = {"SaliencyMapMethod", "TargetedUniversalPerturbation", "GRAPHITEWhiteboxPyTorch"}
+NEED_Y = (AIMED_BY_Y - {"SaliencyMapMethod"}) | {"CompositeAdversarialAttackPyTorch"}
+NEED_Y |= {"AdversarialPatch", "AdversarialPatchNumpy"}
+GENERATE = {"SignOPTAttack": {"x_init": plain()[1].numpy()}}
+
+
+class AdversarialPatchNumpy(evasion.AdversarialPatchNumpy):
+    def reset_patch(self, value):
+        super().reset_patch(float(value))  # under NumPy 2, it would start with no patch
 
 
 def art_alone(kind, options, eps, goals):
     from art.estimators.classification import PyTorchClassifier
 
     name = kind.__name__
-    net = nn.Sequential(NET, nn.Softmax(1)).eval() if name in ON_PROBABILITIES else NET
+    # Some attacks query in float64.
+    net = Around(NET, torch.Tensor.float, lambda z: z.softmax(1) if name in ON_PROBABILITIES else z)
     classifier = PyTorchClassifier(
         net, nn.CrossEntropyLoss(), (3, 8, 8), CLASSES, clip_values=(0, 1), device_type="cpu"
     )
@@ -71,12 +84,14 @@ def art_alone(kind, options, eps, goals):
         raise ValueError("it has no targeted mode")
     options = options | ({"eps": eps} if eps else {})
     made = kind(classifier, **options, **({"targeted": goals is not None} if aims else {}))
-    if goals is None:
+    if goals is None and name in NEED_Y:
         goals = (Y + 1) % CLASSES if name in AIMED_BY_Y else Y
-    x, y = X.numpy().copy(), nn.functional.one_hot(goals, CLASSES).float().numpy()
+    # With no labels, an attack works out for itself what an untargeted run aims at.
+    x, y = X.numpy().copy(), None if goals is None else torch.eye(CLASSES)[goals].numpy()
     if name == "ShadowAttack":
-        return torch.cat([torch.tensor(made.generate(x[[i]], y[[i]])) for i in range(COUNT)])
-    found = made.generate(x, y)
+        found = [made.generate(x[[i]], y if y is None else y[[i]]) for i in range(COUNT)]
+        return torch.cat([*map(torch.tensor, found)])
+    found = made.generate(x, y, **GENERATE.get(name, {}))
     return made.apply_patch(x, scale=1.0) if name.startswith("AdversarialPatch") else found
 
 
@@ -98,7 +113,7 @@ def arguments(kind):
 
 
 def attacks_of(library, module):
-    kinds = {value for value in vars(module).values() if inspect.isclass(value)}
+    kinds = {globals().get(key, v) for key, v in vars(module).items() if inspect.isclass(v)}
     return [
         pytest.param(library, kind, id=f"{library} {kind.__name__}")
         for kind in sorted(kinds, key=lambda kind: kind.__name__)
@@ -152,7 +167,7 @@ def test_the_adapter_costs_an_attack_nothing(library, kind, targeted, record_pro
     targets = [((NET, X, Y), 1)]
     if library == "ART":
         output = "probabilities" if name in ON_PROBABILITIES else None
-        attack = from_art(kind, output=output, **options)
+        attack = from_art(kind, output=output, generate=GENERATE.get(name), **options)
     elif library == "Foolbox":
         attack = from_foolbox(kind(**options))
     else:

@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from ieo_verify.game import from_art, from_foolbox, from_torchattacks, pgd, play
 from ieo_verify.game.result import Ending
-from tests.game.images import SCALES, form, plain
-from tests.game.toys import audited, game, rules
+from tests.game.images import SCALES, Around, form, plain
+from tests.game.toys import audited, brightest, game, rules, toy
 
 foolbox = pytest.importorskip("foolbox")
 # ART's first import writes a settings file, and fails if another worker is writing it too.
@@ -133,6 +133,9 @@ def test_the_audit_finds_what_real_attacks_need(attack, expected):
         from_art(evasion.BoundaryAttack, max_iter=1, **QUIET),
         from_art(lambda classifier: evasion.FastGradientMethod(classifier, targeted=True)),
         from_art(evasion.SignOPTAttack, max_iter=1, num_trial=10, k=5),
+        from_art(
+            evasion.ShadowAttack, nb_steps=20, batch_size=4, sigma=0.01, lambda_tv=0.0, **QUIET
+        ),
         from_art(evasion.SaliencyMapMethod, theta=0.5, **QUIET),
     ],
     ids=lambda attack: attack.__name__,
@@ -169,6 +172,14 @@ def test_an_attack_does_as_well_on_any_bounds_and_layout(attack, name):
 def test_art_is_told_where_the_channels_are():
     square = from_art(evasion.SquareAttack, max_iter=50, **QUIET)
     assert game(square, "S", form("channels last"), eps=0.05, batch_size=30).figures.esr.value > 0.5
+
+
+def test_an_attack_of_art_on_tables_is_aimed_at_a_wrong_class():
+    # It stops when its class's score passes the threshold, so the scores are put on that scale.
+    model = Around(brightest(), after=lambda z: z - 5)
+    options = {"importance": torch.ones(10).numpy(), "threshold": 0.99, "lambd": 0.0, "eta": 0.01}
+    result = game(from_art(evasion.LowProFool, **options), "M", toy(4, model=model), eps=None)
+    assert result.figures.esr.value == 1
 
 
 def test_torchattacks_gets_the_games_classes_and_pixels():
