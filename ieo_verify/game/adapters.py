@@ -110,11 +110,8 @@ def from_torchattacks(
     """
 
     def run(knowledge: Knowledge, model: nn.Module, x: Tensor, y: Tensor) -> Tensor:
-        framed, goals, eps = (
-            Framed(model, knowledge, x, torch.float32, unit=True),
-            knowledge.y_target,
-            knowledge.eps,
-        )
+        framed = Framed(model, knowledge, x, torch.float32, unit=True)
+        goals, eps = knowledge.y_target, knowledge.eps
         game: dict[str, Any] = {"n_classes": knowledge.classes}
         if eps is not None and knowledge.distinguisher.counts:
             channels = framed.inputs().shape[1] if knowledge.norm == "l0" else 1
@@ -137,6 +134,8 @@ def _taken(attack: Callable[..., Any], game: _Options) -> dict[str, Any]:
         names |= parameters.keys()
         if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
             break
+    else:  # a function that passes on whatever it gets is told to aim
+        names |= {"targeted"} if game.get("targeted") else set()
     return {name: value for name, value in game.items() if name in names and value is not None}
 
 

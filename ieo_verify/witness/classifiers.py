@@ -76,8 +76,8 @@ class Compiled(nn.Module):
         if (example := _example(network)) is not None:
             self.rows = example.shape[0] if isinstance(example.shape[0], int) else None
         elif isinstance(network, torch.jit.ScriptModule) and not list(network.parameters()):
-            nodes = network.graph.findAllNodes("prim::Constant")
-            constants = [node.output().toIValue() for node in nodes]
+            graph: Any = network.graph
+            constants = [node.output().toIValue() for node in graph.findAllNodes("prim::Constant")]
             weights = [c for c in constants if isinstance(c, Tensor) and c.is_floating_point()]
             if weights:  # inputs get the device and the precision of a network's first parameter
                 self.anchor = nn.Parameter(max(weights, key=Tensor.numel).new_zeros(0), False)

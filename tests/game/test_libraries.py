@@ -148,6 +148,8 @@ def test_only_an_attack_that_can_aim_plays_a_targeted_game():
     saliency, deepfool = from_art(evasion.SaliencyMapMethod, **QUIET), from_art(evasion.DeepFool)
     options = {"eps": None, "samples": 6, "targeted": True}
     assert game(saliency, "M", plain(), **options).figures.esr.value == 1
+    passing = from_art(lambda model, **more: evasion.BasicIterativeMethod(model, **more), **QUIET)
+    assert game(passing, "M", plain(), **options).figures.esr.value == 1
     assert "aims at no class" in game(deepfool, "M", plain(), **options).error
 
 
