@@ -10,6 +10,7 @@ from ..core import terms
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Unknown, Witness
 from ..core.shapes import Element, Limit, Ordered, Shape, available, parts, queries_of, subshapes
+from ..core.sorts import alike
 from ..core.spec import Side, Spec
 from ..core.terms import Op, Role, Term
 from ..language import parse_side, show_shape
@@ -57,7 +58,9 @@ def sources(spec: Spec) -> dict[str, tuple[tuple[Term, ...], ...]]:
     if roles.forward is None or roles.theta is None:
         message = f"{spec.file}: the spec has no function that gives a model's scores"
         raise InputError(Diagnostic(message, hint="begin it with `import paper`"))
-    queries = (s for s in spec.symbols.values() if s.role is Role.QUERY and s.sort == roles.inputs)
+    queries = (
+        s for s in spec.symbols.values() if s.role is Role.QUERY and alike(s.sort, roles.inputs)
+    )
     theta, x = terms.var(roles.theta), terms.var(next(queries))
     logits = terms.apply(roles.forward, theta, x)
     probabilities = terms.build(Op.SOFTMAX, logits)

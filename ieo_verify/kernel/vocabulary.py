@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 
-from ..core.sorts import INT, Enumeration, Sort, Uninterpreted, widens
+from ..core.sorts import Enumeration, Sort, Uninterpreted, widens
 from ..core.terms import ENTRYWISE, Op, Term, subterms
 from ..core.typecheck import is_well_sorted
 from ..core.worlds import Structure
@@ -43,5 +43,5 @@ def check_operation(term: Term, place: Place) -> None:
     if place is not Place.STRUCTURE:
         named = op is Op.VALUE and isinstance(term.sort, Uninterpreted)
         require(not named, f"{where} names an element of an uninterpreted sort")
-        counted = term.sort == INT and all(isinstance(a.sort, Enumeration) for a in term.args)
-        require(op is not Op.CAST or counted, f"{where} numbers the elements of a sort")
+        unbounded = op is Op.CAST and not isinstance(term.args[0].sort, Enumeration)
+        require(not unbounded, f"{where} numbers the elements of a sort")

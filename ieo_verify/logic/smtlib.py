@@ -173,7 +173,7 @@ def _as(text: str, term: Term, sort: Sort) -> str:
 def _floor(inner: Term, texts: dict[Term, str]) -> str:
     if inner.sort == INT:
         return texts[inner]
-    if inner.op is Op.DIV and all(arg.sort == INT and arg in texts for arg in inner.args):
+    if inner.op is Op.DIV and all(arg.sort == INT for arg in inner.args):
         top, bottom = inner.args
         if bottom.op is Op.VALUE and bottom.ref > 0:
             return f"(div {texts[top]} {bottom.ref})"

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import Diagnostic, InputError
-from ..core.sorts import REAL, Enumeration, Sort, Uninterpreted, Vector, item_of
+from ..core.sorts import REAL, Enumeration, Sort, Uninterpreted, Vector, alike, item_of
 from ..core.spec import Spec
 from ..core.terms import Function, Op, Role, Symbol, Term, conjuncts, functions_of
 from . import standins
@@ -125,8 +125,8 @@ class Binding:
         return self._made[symbol]
 
     def _stand_in(self, symbol: Symbol) -> Any:
-        alike = [s for s in self.spec.symbols.values() if s.sort == symbol.sort]
-        number = alike.index(symbol)
+        peers = [s for s in self.spec.symbols.values() if alike(s.sort, symbol.sort)]
+        number = peers.index(symbol)
         if symbol.role is Role.DECOYS:
             return [self.sample(symbol.sort, 2 * number + i) for i in range(2)]
         # The default network is trained from seed 0, whatever the spec calls that seed.
@@ -145,7 +145,7 @@ def definition(spec: Spec, symbol: Symbol) -> Term | None:
                     named = left.op is Op.SYMBOL and left.ref == symbol
                     if (
                         named
-                        and right.sort == symbol.sort
+                        and alike(right.sort, symbol.sort)
                         and not asks
                         and symbol not in right.free
                     ):
@@ -178,7 +178,7 @@ class Checked:
             (
                 len(argument)
                 for argument, each in zip(arguments, self.function.parameters, strict=True)
-                if each == self.inputs or not isinstance(each, Uninterpreted)
+                if alike(each, self.inputs) or not isinstance(each, Uninterpreted)
             ),
             None,
         )

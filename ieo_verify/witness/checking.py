@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..core import sorts
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Plan, Proved, Witness
 from ..core.shapes import Member, Shape, has_candidates, parts, queries_of, terms_of, truths_of
@@ -250,7 +251,9 @@ class _Pair:
 
     def scores(self, query: Mapping[Symbol, Column], row: int) -> Tensor | None:
         roles = self.binding.roles
-        inputs = [column for variable, column in query.items() if variable.sort == roles.inputs]
+        inputs = [
+            column for variable, column in query.items() if sorts.alike(variable.sort, roles.inputs)
+        ]
         if roles.forward is None or roles.theta is None or not inputs:
             return None
         forward = self.binding.interpretation.function(roles.forward)

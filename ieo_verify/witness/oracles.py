@@ -26,7 +26,7 @@ from ..core.shapes import (
     queries_of,
     subshapes,
 )
-from ..core.sorts import REAL, Enumeration, Uninterpreted, Vector, item_of
+from ..core.sorts import REAL, Enumeration, Uninterpreted, Vector, alike, item_of
 from ..core.terms import Symbol
 from .binding import Binding
 from .bounds import Bounds, stray
@@ -181,7 +181,7 @@ class LiveOracle(abc.ABC):
 
     def _admit(self, query: Any, needed: Sequence[Symbol]) -> dict[Symbol, Column]:
         if not isinstance(query, Mapping):
-            inputs = [v for v in self._variables if v.sort == self.interpretation.inputs]
+            inputs = [v for v in self._variables if alike(v.sort, self.interpretation.inputs)]
             meant = (inputs or self._variables)[:1] if query is not None else ()
             query = {variable.name: query for variable in meant}
         missing = [f"`{variable.name}`" for variable in needed if variable.name not in query]

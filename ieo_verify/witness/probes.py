@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from ..core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, item_of
+from ..core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, alike, item_of
 from ..core.terms import Role, Symbol
 from .binding import Binding
 from .bounds import Bounds
@@ -25,14 +25,14 @@ def queries(
     x = binding.target.x
     size = max(1, min(128, _ENTRIES // x[0].numel()))
     special = [_corners(binding), x[: count // 2]]
-    if boundaries and any(variable.sort == binding.roles.inputs for variable in variables):
+    if boundaries and any(alike(variable.sort, binding.roles.inputs) for variable in variables):
         special.append(_near_ties(binding, min(size, 16)))
     waiting = torch.cat(special)
     for start in range(0, count, size):
         rows = min(size, count - start)
         query: dict[Symbol, Column] = {}
         for variable in variables:
-            if variable.sort != binding.roles.inputs:
+            if not alike(variable.sort, binding.roles.inputs):
                 query[variable] = _values(binding, variable, rows, generator)
                 continue
             given, waiting = waiting[:rows], waiting[rows:]
@@ -110,7 +110,7 @@ def _values(binding: Binding, variable: Symbol, rows: int, generator: torch.Gene
 
 def elements(binding: Binding, sort: Sort, count: int = 4) -> list[Column]:
     """Some values of a sort, one to a column: those of its secrets, then `count` samples."""
-    symbols = [symbol for symbol in binding.spec.symbols.values() if symbol.sort == sort]
+    symbols = [symbol for symbol in binding.spec.symbols.values() if alike(symbol.sort, sort)]
     secrets = [binding.column(symbol) for symbol in symbols if symbol.role is Role.SECRET]
     return secrets + [
         binding.interpretation.column(binding.sample(sort, i), sort) for i in range(count)

@@ -19,7 +19,7 @@ from torch import nn
 
 from ..core.evidence import Counterexample
 from ..core.shapes import Element, Like, Member
-from ..core.sorts import REAL, Sort, Uninterpreted, Vector
+from ..core.sorts import REAL, Sort, Uninterpreted, Vector, alike
 from ..core.terms import Function, Op, Role, Symbol, Term, functions_of, subterms, symbols_of
 from ..core.worlds import Table, Value, World, default, parameters_of, value_in
 from ..kernel.evaluate import Valuation
@@ -211,7 +211,7 @@ class Realisation:
     def key(self, sort: Sort) -> Any:
         if not isinstance(sort, Uninterpreted):
             return None
-        if sort == self.roles.inputs:
+        if alike(sort, self.roles.inputs):
             return partial(tables.cell, edges=self.edges)
         return partial(tables.position, among=self.elements(sort))
 
@@ -229,7 +229,7 @@ class Realisation:
         for term in subterms(*member.terms):
             for arg in filter(is_loose, term.args):
                 through_table = term.op is Op.APPLY and (
-                    not self.is_rigid(term.ref) or arg.sort == self.roles.inputs
+                    not self.is_rigid(term.ref) or alike(arg.sort, self.roles.inputs)
                 )
                 if not through_table:
                     return False

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..core.errors import Diagnostic, InputError
-from ..core.sorts import BOOL, INT, REAL, Sort, Uninterpreted, Vector
+from ..core.sorts import BOOL, INT, REAL, Sort, Uninterpreted, Vector, alike
 from ..core.spec import Spec
 from ..core.terms import Function, Role, Symbol
 
@@ -75,6 +75,10 @@ def roles_of(spec: Spec) -> Roles:
         functions[forward] = "forward"
         kinds |= {forward.result: "Scores", forward.parameters[1]: "Input"}
         kinds[forward.parameters[0]] = "Params"
+        # One length may be written in several ways.
+        declared = [sort for f in spec.functions.values() for sort in (*f.parameters, f.result)]
+        declared += (symbol.sort for symbol in spec.symbols.values())
+        kinds |= {s: kind for known, kind in kinds.items() for s in declared if alike(s, known)}
     for name in ("Input", "Params", *_NAMED_SORTS):
         sort = spec.sorts.get(name)
         if isinstance(sort, Uninterpreted) and sort not in kinds and name not in kinds.values():
@@ -120,7 +124,8 @@ def _forward(spec: Spec) -> Function | None:
         and len(function.parameters) == 2
         for network, query in [function.parameters]
         if isinstance(network, Uninterpreted) and network in secret and query != network
-        if query in asked and (isinstance(query, Uninterpreted) or _is_real_vector(query))
+        if any(alike(query, each) for each in asked)
+        if (isinstance(query, Uninterpreted) or _is_real_vector(query))
     ]
     if len(found) > 1:
         found = (

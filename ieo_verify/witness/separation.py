@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from ..core import sorts
 from ..core.evidence import Counterexample, Refuted
 from ..core.shapes import (
     Element,
@@ -235,7 +236,7 @@ class _Search:
         sampled, probes = self.sampled(first), {}
         for variable in self.variables:
             rows = [made.query(variable)] * (len(made.middles) + 1)
-            if variable.sort == self.binding.roles.inputs and made.edges:
+            if sorts.alike(variable.sort, self.binding.roles.inputs) and made.edges:
                 rows[1:] = [x.unsqueeze(0) for x in made.elements(variable.sort)]
             pieces: list[Any] = [*rows, sampled[variable]]
             is_objects = isinstance(pieces[0], list)

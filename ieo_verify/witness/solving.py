@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ..core.evidence import Step
-from ..core.sorts import REAL, Sort, Uninterpreted, Vector, item_of
+from ..core.sorts import REAL, Sort, Uninterpreted, Vector, alike, item_of
 from ..core.terms import Op, Role, Symbol, Term, build, conjuncts, subterms
 from ..core.worlds import Value, default
 from .columns import Column, height, same, spread, take
@@ -197,7 +197,7 @@ def _column(
     sort = symbol.sort
     if isinstance(sort, Uninterpreted):
         objects = [n.real(s[symbol], sort) for s, n in zip(solutions, elements, strict=True)]
-        return torch.stack(objects) if objects and sort == interpretation.inputs else objects
+        return torch.stack(objects) if objects and alike(sort, interpretation.inputs) else objects
     precise = replace(interpretation, dtype=torch.float64)
     rows: list[Any] = [
         precise.column(v, sort) for v in (default(sort), *(s[symbol] for s in solutions))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import InputError
-from ..core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, item_of
+from ..core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, alike, item_of
 from ..core.terms import Function
 from . import fillers, networks, training
 from .bounds import Bounds
@@ -166,7 +166,7 @@ OPEN_ROLES = frozenset({"resembles", "subset", "ground_truth", "superclass", "nu
 def filler(function: Function, roles: Roles, target: Target) -> Callable[..., Any]:
     """Some function of this signature."""
     sort, name = function.result, function.name
-    if sort == roles.inputs and sort in function.parameters:
+    if alike(sort, roles.inputs) and sort in function.parameters:
         steps = 1 + sum(name.encode()) % max(1, target.x[0].numel() - 1)
         return partial(fillers.rolled, position=function.parameters.index(sort), steps=steps)
     if isinstance(sort, Uninterpreted):

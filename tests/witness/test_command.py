@@ -98,3 +98,14 @@ def test_the_default_network_suits_a_spec_about_probabilities(ieo, tmp_path):
         oracle Two = [p(net, x)[0], p(net, x)[1], x]  oracle Last = [p(net, x)[2], x]""")
     run = ieo("witness", "Last", "Two", "--spec", tmp_path / "p.ieo", "--json")
     assert (run.code, run.json["mismatches"], run.json["broken_assumptions"]) == (0, 0, [])
+
+
+def test_one_length_may_be_written_in_two_ways(ieo, tmp_path):
+    spec = tmp_path / "s.ieo"
+    spec.write_text(
+        "const d = 4  sort P  secret theta: P  query x: Real[d]  fn forward(P, Real[4]) -> Real[3]"
+        "  oracle S = [forward(theta, x), x]  oracle L = [argmax(forward(theta, x)), x]"
+    )
+    assert ieo("witness", "L", "S", "--spec", spec, "--json").json["mismatches"] == 0
+    saved = tmp_path / "test_apart.py"
+    assert ieo("witness", "S", "L", "--spec", spec, "--save", saved).code == 0 and saved.exists()

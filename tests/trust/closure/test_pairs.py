@@ -206,6 +206,7 @@ def test_a_refutation_spreads_up_from_low_and_down_from_high_through_exact_answe
 
 FINITE = """enum Hue { red, green, blue }  secret p, q, r: Bool  secret h: Hue  secret a: Real
 query g: Hue  public c: Bool  decoy d: Bool  fn f(Bool) -> Bool  secret many: Bool[10]  query far: Bool[7]
+sort Thing  secret this, that: Thing  secret more: Bool[11]
 """
 
 
@@ -264,6 +265,9 @@ def test_a_table_decides_nothing_through_a_budget_and_ignores_other_secrets():
         ("[(forall v: Bool[11]. v == p)]", {}),
         ("[many == (p or q or r)]", {}),
         ("[far == p]", {}),
+        ("[(forall v, w: Thing. v == w or p)]", {}),
+        ("[p and this == that]", {}),
+        ("[more == p]", {}),
     ],
 )
 def test_nothing_is_tabulated_that_depends_on_more_than_a_few_worlds(second, options):
@@ -278,6 +282,7 @@ def test_a_proof_that_spends_a_budget_gives_no_member():
 
 def test_a_rule_about_members_that_no_oracle_has_gives_nothing():
     assert table(closed("[a]; [2 * (a + b)]", SUM, DOUBLE)) == "<. .<"
+    assert table(closed("[bit]; [a, b]; [2 * (a + b)]", SUM, DOUBLE)) == "<.. .<. .<<"
 
 
 def test_a_rule_runs_backwards_only_from_a_conclusion_that_rules_out():

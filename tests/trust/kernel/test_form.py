@@ -273,7 +273,7 @@ def meaning(value):
         ("a constant is no Int", copying(make(Op.VALUE, (), INT, Fraction(1, 2)))),
         ("names an element", meaning(apply(SPEC.functions["weight"], literal(1, THING)))),
         ("may not use `covers`", meaning(build(Op.IF, covers("got", "a"), term("a"), term("b")))),
-        ("no term of the spec", meaning(term("got"))),
+        ("no term of the spec", meaning(term("a + got"))),
         ("ill-sorted", copying(make(Op.NEG, (term("got"),), INT))),
         ("no formula", copying("got", fits="1")),
         ("not a test", (LIKE, "a", GOT, step(LIKE, test=("w", "w")))),
@@ -284,3 +284,8 @@ def test_every_term_passes_the_allow_list(complaint, case):
     low, high, *entries = case
     with pytest.raises(Rejected, match=complaint):
         check_witness(shape(low), shape(high), witness(*entries))
+
+
+def test_a_meaning_may_depend_on_the_query_and_on_public_values():
+    low, high, *entries = meaning(term("g(a, x) + p"))
+    assert check_witness(shape(low), shape(high), witness(*entries)) is None

@@ -10,7 +10,8 @@ from ieo_verify.core.sorts import INT
 from ieo_verify.core.terms import Op, build, literal, make, var
 from ieo_verify.core.worlds import Structure, Table, parameters_of
 from ieo_verify.kernel.errors import Rejected
-from ieo_verify.kernel.replay import admits, replay
+from ieo_verify.kernel.reals import exp
+from ieo_verify.kernel.replay import admits, changed, replay
 from tests.trust.notation import SPEC, assuming, counterexample, shape, symbol, term, world
 from tests.trust.solving import is_valid
 
@@ -210,3 +211,12 @@ def test_a_flaw_in_a_family_may_be_left_for_a_solver():
     halves = family(many, {"n": "floor(i / 2)"}, {"j": "floor(i / 2)"})
     assert not stands(*guesses(many, many - 1), halves)
     assert not stands(f"({GUESS} and n != 7) limit {many}", high, family(many))
+
+
+def test_the_symbols_that_may_differ_between_the_worlds():
+    found = counterexample("a", {"a": 1, "b": 2, "m": 0}, {"b": 2, "n": 3})
+    assert changed(found) == {symbol("a"), symbol("n")}
+    assert changed(family(variant={"n": "i"})) == {symbol("n")}
+    # Numbers that the kernel cannot compare may differ.
+    near = {"a": exp(Fraction(1, 10**400)), "b": 1}
+    assert changed(counterexample("a", near, {"a": 1, "b": 1})) == {symbol("a"), symbol("b")}

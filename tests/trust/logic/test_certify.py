@@ -233,8 +233,10 @@ def test_the_constants_of_both_sides_count(swapped):
 
 def test_a_proof_depends_on_the_constants_of_members_that_it_does_not_read():
     found = Witness((reduction("a", "got", "a"),))
-    verdict = gate_for(SPEC).certify(shape("[a, m]"), shape("[a] & [x * b + k] limit idle"), found)
-    assert [name for name, _ in verdict.scope.constants] == ["m", "k", "idle"]
+    verdict = gate_for(SPEC).certify(
+        shape("[a, m] limit n"), shape("[a] & [x * b + k] limit idle"), found
+    )
+    assert [name for name, _ in verdict.scope.constants] == ["n", "m", "k", "idle"]
 
 
 @pytest.mark.parametrize(("stated", "fixed"), [("a + u[2]", ""), ("u[argmax(v)]", "n")])

@@ -146,6 +146,7 @@ def test_two_sets_are_two_functions():
     vectors = var(Symbol("many", Vector(REAL, 3), Role.DECOYS))
     inside = [build(Op.HAS, vectors, term(each)) for each in "zy"]
     assert is_valid(implies(term("z == y"), equal(*inside)), written=True)
+    assert Flattening(written=True)(inside[0]).args[0] is vectors
 
 
 def test_terms_that_only_a_program_writes():
@@ -217,6 +218,11 @@ def test_a_function_is_given_its_vectors_whole_unless_they_are_written_out():
     assert Flattening(written=True)(term("a == z")) is term("a == z[0] and a == z[1] and a == z[2]")
 
 
+def test_every_logarithm_but_that_of_a_softmax_is_looked_into():
+    assert Flattening(written=True)(term("log(sum(z))")).args[0].op is Op.ADD
+    assert Flattening().entries(term("(z + 1)[0]")) == [term("z[0] + 1")]
+
+
 def test_a_script_is_standard_smt_lib():
     """z3 takes an Int for a Real, and -1 for a numeral. A strict reader does neither."""
     pytest.importorskip("cvc5")
@@ -240,6 +246,7 @@ def test_a_quotient_by_a_variable_is_total_and_one_by_a_numeral_is_linear():
     assert "ite" not in Script([term("a / 2 > 0")]).text
     assert "(div n.0 2)" in Script([term("floor(n / 2) > 0")]).text
     assert is_valid("a == 3.5 implies floor(a / 2) == 1")
+    assert "div" not in Script([term("floor(a / 2) > floor(n / 2.5)")]).text
 
 
 def test_three_sets_of_truths_may_all_differ():
