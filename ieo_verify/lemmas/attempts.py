@@ -21,6 +21,7 @@ from ..core.terms import (
     connected,
     equal,
     functions_of,
+    is_vector,
     negate,
     subterms,
     transform,
@@ -143,8 +144,9 @@ def _with_equals_replaced(fact: Fact) -> Fact:
 
     def turned() -> Iterator[Fact]:
         wanted = [equal(long, short) for long, short in simpler.items()]
-        both = conjoin([kept.formula, *wanted])
-        yield solved(conjoin(wanted), [kept, *vector_facts(both, Flattening())])
+        both = (conjoin([equal(a, b), equal(b, a)]) for a, b in simpler.items() if is_vector(a))
+        about = (fact for each in both for fact in vector_facts(each, Flattening()))
+        yield solved(conjoin(wanted), [kept, *about])
 
     rest = fact.part(conjoin(formula for formula in formulas if formula not in equations))
     replaced = transform(rest.formula, lambda term: simpler.get(term, term))

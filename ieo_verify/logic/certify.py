@@ -85,10 +85,11 @@ class Gate:
         return shown
 
     def _proof(self, obligation: Obligation) -> Lemma | None:
-        for proof in () if obligation in self._proofs else self._propose(obligation):
-            with suppress(Rejected, Undecided, TooLarge):
-                self.checker.check(obligation, proof)
-                return self._proofs.setdefault(obligation, proof)
+        with suppress(TooLarge):
+            for proof in () if obligation in self._proofs else self._propose(obligation):
+                with suppress(Rejected, Undecided, TooLarge):
+                    self.checker.check(obligation, proof)
+                    return self._proofs.setdefault(obligation, proof)
         return self._proofs.get(obligation)
 
     def scope(self, low: Shape, high: Shape, reading: Reading) -> Scope:
