@@ -5,7 +5,6 @@ from fractions import Fraction
 import pytest
 
 from ieo_verify.core.shapes import NOTHING, Both, Element, Like, Limit, Listed, Ordered
-from ieo_verify.core.sorts import REAL, Vector
 from ieo_verify.core.spec import Reading, Relation
 from ieo_verify.core.terms import Op, Role
 from ieo_verify.language import load, parse, parse_side, show
@@ -96,7 +95,7 @@ def test_shapes():
 
 def test_a_scalar_fills_a_vector_parameter():
     [argument] = term("g(a)").args
-    assert (argument.op, argument.sort) == (Op.FILL, Vector(REAL, 3))
+    assert (argument.op, argument.sort) == (Op.FILL, term("v").sort)
 
 
 def test_nothing_is_folded_and_constants_keep_their_names():
