@@ -31,19 +31,41 @@ from benchmarks.mutants import mutants
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "ieo_verify"
+
+
+def _modules(folder, names):
+    return [f"{folder}/{name}.py" for name in names.split()]
+
+
+_CORE = "terms sorts typecheck shapes evidence demands worlds sharing bitsets"
+_READING = "envelope fields read_terms read_evidence recheck findings solver"
+_MEANING = "terms operators shapes declarations claims constants scope expansion conditions "
+_MEANING += "evident matching loading lexing parsing"
+_QUICK = "meanings evident expressions conditions errors files"
 # For each trusted part, its files or folders and the tests that must notice a change to them.
 PARTS = {
     "kernel": (["kernel"], ["tests/trust/kernel", "tests/trust/logic"]),
     "logic": (["logic"], ["tests/trust/logic"]),
+    "core": (_modules("core", _CORE), ["tests/trust/core"]),
+    "certificate": (_modules("certificate", _READING), ["tests/trust/certificate"]),
+    "language": (
+        _modules("language", _MEANING),
+        [f"tests/language/test_{n}.py" for n in _QUICK.split()],
+    ),
 }
 
 
-def forked(work, seconds):
+def allow(seconds):
+    """End this process once it has used so much more CPU time."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def forked(work):
     """What `work` returns in a child process; None if it crashes or uses up its CPU time."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            signal.setitimer(signal.ITIMER_PROF, seconds)
+            allow(10)
             with os.fdopen(writer, "wb") as pipe:
                 pickle.dump(work(), pipe)
         finally:
@@ -124,6 +146,16 @@ class Session:
         items = session.items
         reached = reach(items, {module.__file__ for module in modules}, caches)
         gc.freeze()
+
+        def first_to_fail(chosen):
+            for i in chosen:
+                allow(2 + 2 * reached[i][0])
+                if not passes(items[i]):
+                    return i
+            return "none"
+
+        if forked(lambda: first_to_fail(range(len(items)))) != "none":
+            pytest.exit("with no mutant, the tests fail or overrun in a forked process", 2)
         for module, path in zip(modules, self.paths, strict=True):
             kills = Counter()
             for mutant in mutants(path, path.relative_to(PACKAGE).as_posix()):
@@ -136,9 +168,9 @@ class Session:
 
                 def killer(module=module, mutant=mutant, chosen=chosen):
                     install(module, mutant, functions)
-                    return next((i for i in chosen if not passes(items[i])), "none")
+                    return first_to_fail(chosen)
 
-                found = forked(killer, 2 + 2 * sum(reached[i][0] for i in chosen))
+                found = forked(killer)
                 kills[mutant.place, found] += 1
                 self.count += 1
                 if found == "none":
