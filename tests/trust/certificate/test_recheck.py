@@ -264,3 +264,14 @@ def test_each_script_gets_its_own_answer_from_the_child_process():
     finally:
         cvc5.close()
     assert child.poll() is not None
+
+
+def test_a_child_that_overruns_is_replaced_so_that_no_answer_comes_late(monkeypatch):
+    cvc5 = Cvc5(10)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(solver, "_GRACE", 0)  # so that even starting up overruns it
+            assert cvc5._ask("(set-logic ALL)(assert false)(check-sat)", {}, 0) == ""
+        assert cvc5._ask("(set-logic ALL)(assert true)(check-sat)", {}, 10) == "sat"
+    finally:
+        cvc5.close()
