@@ -77,8 +77,9 @@ def test_what_follows_from_a_guard(guard, true, false):
         ("0 > a", "a < 0", "a <= -1", "a >= 0"),
         ("0 >= a", "a <= 0", "a < 0", "a > 0"),
         ("a < b and a != 0 and b > 1 and a > -9", "a > -10", "a > 0; a < 9; a >= 1", ""),
-        ("a > 0 and a > 2 and a > 1", "a > 2", "a > 3", ""),
-        ("a < 2 and a < 0 and a < 1", "a < 0", "a < -1", ""),
+        ("a > 0 and a > 2 and a > 1", "a > 1.5", "a > 3", ""),
+        ("a < 2 and a < 0 and a < 1", "a < 0.5", "a < -1", ""),
+        ("a != 0 and 0 < b", "", "a >= 0; a <= 0", ""),
         ("0 < i and i < 3", "i >= 1; i <= 2", "i >= 2; i <= 1", ""),
         ("0.5 < i and i < 2.5", "i > 0; i < 3", "i > 1; i < 2", ""),
         ("0 <= i and i <= 3", "i >= 0", "i >= 1; i <= 2", ""),
@@ -155,6 +156,10 @@ def test_an_instance_is_confirmed_by_substitution():
         (
             "oracle O = (if p then 1 / a else 0) + (if q then 1 / a else 0)",
             ["q or p implies a != 0"],
+        ),
+        (
+            "oracle O = (if p then 1 / a else 0) + (if a > 0 then 1 / a else 0)",
+            ["a > 0 or p implies a != 0"],
         ),
         ("oracle O = if v > 0 then 1 / a else 0", ["(v > 0) != false implies a != 0"]),
         ("oracle O = if a > 0 and v > 0 then 1 / a else 0", []),

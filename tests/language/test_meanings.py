@@ -99,6 +99,8 @@ def test_a_constant_keeps_its_sort():
     for value in (True, float("inf"), -float("inf")):
         with pytest.raises(InputError, match="finite number"):
             parse(text, overrides={"i": value})
+    with pytest.raises(InputError, match="digits"):
+        parse(text, overrides={"i": 10**limits.DIGITS})
 
 
 def test_a_side_is_read_in_the_names_of_its_spec():
@@ -106,6 +108,19 @@ def test_a_side_is_read_in_the_names_of_its_spec():
     side, conditions = parse_side(found, "O & [red, twice(n), f(1 / b)]")
     assert [show(each.term) for each in side.shape.right.items] == ["red", "n + n", "f(1 / b)"]
     assert [show(each.formula) for each in conditions] == ["b != 0"]
+    assert side.text == "O & [red, twice(n), f(1 / b)]"
+
+
+def test_a_side_whose_conditions_are_too_much_work_is_refused(monkeypatch):
+    found = spec("")
+    monkeypatch.setattr(limits, "EXPANSION", 0)
+    monkeypatch.setattr(limits, "EXPANSION_PER_TOKEN", 0)
+    with pytest.raises(InputError, match="than the limit"):
+        parse_side(found, "[1 / a]")
+
+
+def test_a_keyword_may_be_pasted_with_a_ligature():
+    assert parse("con\ufb06 n = 1").constants == {"n": 1}
 
 
 def test_a_def_is_expanded_anew_for_other_arguments():
@@ -194,3 +209,8 @@ def test_expansion_and_imports_are_bounded(monkeypatch):
     assert load("1", sources=Sources(texts)).sorts
     with pytest.raises(InputError, match="nested deeper"):
         load("0", sources=Sources(texts))
+
+
+@pytest.mark.parametrize("text", ["$", "orcale O = []"])
+def test_a_mistake_in_the_first_character_is_placed_there(text):
+    assert [error.span.column for error in errors(text, prelude="")] == [1]

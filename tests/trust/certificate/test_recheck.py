@@ -15,6 +15,8 @@ from ieo_verify.certificate.findings import ClaimFindings, Finding, Recheck, Run
 from ieo_verify.certificate.solver import Cvc5
 from ieo_verify.language import Sources, load
 from ieo_verify.language.sources import LIBRARIES
+from ieo_verify.logic.flatten import TooLarge
+from ieo_verify.logic.lemmas import Checker
 from tests.trust.certificates import certified, stored
 
 pytest.importorskip("cvc5", reason="rechecking proofs needs the `cvc5` extra")
@@ -275,3 +277,12 @@ def test_a_child_that_overruns_is_replaced_so_that_no_answer_comes_late(monkeypa
         assert cvc5._ask("(set-logic ALL)(assert true)(check-sat)", {}, 10) == "sat"
     finally:
         cvc5.close()
+
+
+def test_a_stored_proof_that_is_too_large_to_check_is_a_flaw(recheck, monkeypatch):
+    def too_large(self, lemma):
+        raise TooLarge
+
+    data, _, _ = written(SUM)
+    monkeypatch.setattr(Checker, "conclusion", too_large)
+    assert "it is too large" in flaws(recheck(data))

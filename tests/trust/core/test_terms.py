@@ -192,3 +192,8 @@ def test_repr():
     for _ in range(6):
         term = build(Op.NEG, term)
     assert "f(" in repr(term) and repr(build(Op.NEG, term)) == "neg(...)"
+
+
+def test_the_kinds_of_operation():
+    kinds = [" ".join(sorted(each)) for each in (t.CONNECTIVES, t.ARITHMETIC)]
+    assert kinds == ["and implies not or", "* + - / abs exp floor log neg"]
