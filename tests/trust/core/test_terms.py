@@ -197,3 +197,4 @@ def test_repr():
 def test_the_kinds_of_operation():
     kinds = [" ".join(sorted(each)) for each in (t.CONNECTIVES, t.ARITHMETIC)]
     assert kinds == ["and implies not or", "* + - / abs exp floor log neg"]
+    assert {build(op, TRUE, TRUE).sort for op in t.CONNECTIVES - {Op.NOT}} == {BOOL}
