@@ -48,6 +48,7 @@ _SLOW = "--deselect=tests/language/test_conditions.py::test_conditions_hold_exac
 PARTS = {
     "kernel": (["kernel"], ["tests/trust/kernel", "tests/trust/logic"]),
     "logic": (["logic"], ["tests/trust/logic"]),
+    "closure": (["closure"], ["tests/trust/closure"]),
     "core": (_modules("core", _CORE), ["tests/trust/core"]),
     "certificate": (_modules("certificate", _READING), ["tests/trust/certificate"]),
     "language": (_modules("language", _MEANING), [*_QUICK, _SLOW]),

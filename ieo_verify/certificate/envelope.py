@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 from ..core.errors import Diagnostic, InputError, Span
+from ..core.files import read_whole
 from ..core.spec import Spec
 from ..language import Sources, load
 from ..language.sources import LIBRARIES, Origin
@@ -42,14 +42,9 @@ def opened(path: str | os.PathLike[str]) -> tuple[int, list[Field]]:
 
 def _json(path: str) -> Any:
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            raise InputError(f"{path}: cannot read: it is not a regular file")
-        if os.path.getsize(path) > MAX_BYTES:
-            raise InputError(f"{path}: it is larger than the limit of {MAX_BYTES:,} bytes")
-        content = Path(path).read_bytes()
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "not a valid file name"
-        raise InputError(f"{path}: cannot read: {cause}") from None
+        content = read_whole(path, MAX_BYTES)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read: {error.strerror or error}") from None
     try:
         return json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

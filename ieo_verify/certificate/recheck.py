@@ -89,7 +89,7 @@ class _Judge:
                 require(self.gate.checker.conclusion(proof) is FALSE, "it ends in no contradiction")
             except (*_FLAWS, TooLarge) as error:
                 if self._solver.doubts == doubts:
-                    return Finding(f"proofs[{number}]", flaw=_cause(error) or "it is too large")
+                    return Finding(f"proofs[{number}]", flaw=_cause(error))
         return None
 
     def condition(self, condition: Condition) -> Finding:
@@ -131,7 +131,10 @@ class _Judge:
 
 
 def _cause(error: Exception) -> str:
-    return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+    """Never empty: a finding with no flaw is valid."""
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return str(error) or "it is too large"
 
 
 def _run(field: Field, version: int, solver: Cvc5, *, usable: bool) -> RunFindings:
