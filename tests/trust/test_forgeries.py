@@ -12,20 +12,9 @@ import pytest
 from hypothesis import settings
 
 from ieo_verify.core.evidence import Step, Unsolved
+from ieo_verify.core.formulas import conjoin, equal, negate
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
-from ieo_verify.core.terms import (
-    Op,
-    Role,
-    Symbol,
-    build,
-    conjoin,
-    equal,
-    literal,
-    make,
-    negate,
-    subterms,
-    var,
-)
+from ieo_verify.core.terms import Op, Role, Symbol, build, literal, make, subterms, var
 from ieo_verify.core.typecheck import is_well_sorted
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.lemmas.attempts import attempts
@@ -60,7 +49,7 @@ def grown(random):
     for op in [op for op in Op if op not in (Op.VALUE, Op.SYMBOL)] * 2:
         tries = (
             (op, tuple(random.choices(pool, k=random.randint(1, 3))), sort, ref)
-            for _ in range(4000)
+            for _ in range(100_000)
             for ref in [random.choice(REFS.get(op, [None]))]
             for sort in SORTS
         )
