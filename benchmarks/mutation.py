@@ -37,7 +37,7 @@ def _modules(folder, names):
     return [f"{folder}/{name}.py" for name in names.split()]
 
 
-_CORE = "terms sorts typecheck shapes evidence demands worlds sharing bitsets"
+_CORE = "terms formulas traversal sorts typecheck shapes evidence demands worlds sharing bitsets"
 _READING = "envelope fields read_terms read_evidence recheck findings solver"
 _MEANING = "terms operators shapes declarations claims constants scope expansion conditions "
 _MEANING += "evident matching loading lexing parsing"

@@ -13,19 +13,11 @@ import itertools
 import pytest
 
 from ieo_verify.core.evidence import Answer, Plan, Reason, Step, Witness
+from ieo_verify.core.formulas import conjoin, equal, forall, implies, negate
 from ieo_verify.core.shapes import Element, Like, Listed
 from ieo_verify.core.sorts import INT, REAL
 from ieo_verify.core.spec import Reading
-from ieo_verify.core.terms import (
-    Role,
-    Symbol,
-    conjoin,
-    equal,
-    forall,
-    implies,
-    negate,
-    var,
-)
+from ieo_verify.core.terms import Role, Symbol, var
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.kernel.form import check_witness
 from ieo_verify.language import parse, parse_side

@@ -4,8 +4,8 @@ A, B, C and H are arbitrary oracles. The two worlds of a counterexample are the 
 twin. After each law comes the same without one of its conditions, which must have a countermodel.
 """
 
+from ieo_verify.core.formulas import conjoin, implies, negate
 from ieo_verify.core.shapes import Both
-from ieo_verify.core.terms import conjoin, implies, negate
 from ieo_verify.logic.knowledge import entails, for_every_query, identical, indistinguishable
 from ieo_verify.prover.laws import Law, always, any_element, any_oracle, any_set, well_formed
 

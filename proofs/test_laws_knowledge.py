@@ -9,34 +9,16 @@ rule, for which z3 must find a countermodel.
 import pytest
 
 from ieo_verify import check
+from ieo_verify.core.formulas import conjoin, conjuncts, disjoin, equal, forall, implies
 from ieo_verify.core.shapes import NOTHING, Both, Ordered, available
 from ieo_verify.core.sorts import BOOL, Uninterpreted
-from ieo_verify.core.terms import (
-    FALSE,
-    Role,
-    Symbol,
-    conjoin,
-    conjuncts,
-    disjoin,
-    equal,
-    forall,
-    implies,
-    substitute,
-    var,
-)
+from ieo_verify.core.terms import FALSE, Role, Symbol, var
+from ieo_verify.core.traversal import substitute
 from ieo_verify.language import parse
 from ieo_verify.logic import knowledge
 from ieo_verify.logic.knowledge import compatible, entails, identical, indistinguishable
 from ieo_verify.prover.entailment import entailment
-from ieo_verify.prover.laws import (
-    QUERY,
-    WORLD,
-    Law,
-    always,
-    any_oracle,
-    uninterpreted,
-    well_formed,
-)
+from ieo_verify.prover.laws import QUERY, WORLD, Law, always, any_oracle, uninterpreted, well_formed
 
 A, B, C = any_oracle("A"), any_oracle("B"), any_oracle("C")
 

@@ -11,8 +11,8 @@ countermodel is a finite set of shapes on which the law itself fails.
 
 import pytest
 
+from ieo_verify.core.formulas import conjoin, equal, implies, negate
 from ieo_verify.core.sorts import BOOL
-from ieo_verify.core.terms import conjoin, equal, implies, negate
 from ieo_verify.logic.knowledge import entails, indistinguishable
 from ieo_verify.prover.laws import Law, always, any_oracle, uninterpreted, well_formed
 from ieo_verify.prover.laws_induction import (

@@ -14,14 +14,7 @@ from ieo_verify.prover import Prover
 
 torch = pytest.importorskip("torch", reason="real networks need PyTorch: install the `torch` extra")
 
-from ieo_verify.witness import (  # noqa: E402
-    Separation,
-    bind,
-    check_reduction,
-    live,
-    reduce,
-    separate,
-)
+from ieo_verify.witness import Separation, bind, check_reduction, live, reduce, separate  # noqa: E402
 
 SPEC = parse((files("ieo_verify.library") / "figures.ieo").read_text(encoding="utf-8"))
 EDGES = [

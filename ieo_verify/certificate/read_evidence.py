@@ -5,16 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from ..core.evidence import (
-    Answer,
-    Counterexample,
-    Family,
-    Plan,
-    RuleTree,
-    Step,
-    Unsolved,
-    Witness,
-)
+from ..core.evidence import Answer, Counterexample, Family, Plan, RuleTree, Step, Unsolved, Witness
 from ..core.shapes import Like, Member, Shape, members, subshapes
 from ..core.sorts import BOOL, Uninterpreted, join
 from ..core.terms import HIDDEN, Function, Role, Symbol, Term

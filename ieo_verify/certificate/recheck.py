@@ -14,8 +14,9 @@ from dataclasses import dataclass, replace
 from ..core.demands import Demand, demands, overall, status_of
 from ..core.errors import InputError
 from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, Unknown
+from ..core.formulas import conjoin, negate
 from ..core.spec import Assumption, Claim, Condition, Diagram, Reading
-from ..core.terms import FALSE, TRUE, conjoin, negate
+from ..core.terms import FALSE, TRUE
 from ..kernel.errors import Rejected, Undecided, require
 from ..logic.certify import Gate, Unshown
 from ..logic.flatten import TooLarge

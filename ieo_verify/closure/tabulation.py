@@ -16,7 +16,8 @@ from ..core.bitsets import bitset, ones, union
 from ..core.shapes import Member, has_candidates, terms_of
 from ..core.sorts import count_of, is_finite
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term, subterms, symbols_of
+from ..core.terms import Op, Role, Symbol, Term, subterms
+from ..core.traversal import symbols_of
 from ..core.worlds import Structure, Value
 from ..kernel.answers import answer
 from ..kernel.errors import Undecided

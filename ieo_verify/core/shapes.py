@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 
+from .formulas import conjuncts
 from .sharing import Shared
 from .sorts import Sort, join
-from .terms import Op, Role, Symbol, Term, conjuncts, make, substitute, symbols_of, var
+from .terms import Op, Role, Symbol, Term, make, var
+from .traversal import substitute, symbols_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,9 @@ Loading a spec shows that no answer depends on these choices.
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -249,46 +248,6 @@ def _sort_of(op: Op, args: tuple[Term, ...]) -> Sort:
     return vectors[0].of(item) if vectors else item
 
 
-def equal(left: Term, right: Term) -> Term:
-    return TRUE if left is right else build(Op.EQ, left, right)
-
-
-def negate(formula: Term) -> Term:
-    if formula.op is Op.VALUE:
-        return literal(not formula.ref)
-    return formula.args[0] if formula.op is Op.NOT else build(Op.NOT, formula)
-
-
-def conjoin(formulas: Iterable[Term]) -> Term:
-    return _connect(Op.AND, formulas, TRUE, FALSE)
-
-
-def disjoin(formulas: Iterable[Term]) -> Term:
-    return _connect(Op.OR, formulas, FALSE, TRUE)
-
-
-def _connect(op: Op, formulas: Iterable[Term], unit: Term, zero: Term) -> Term:
-    kept = dict.fromkeys(formulas)
-    kept.pop(unit, None)
-    if zero in kept:
-        return zero
-    return build(op, *kept) if len(kept) > 1 else next(iter(kept), unit)
-
-
-def implies(premise: Term, conclusion: Term) -> Term:
-    if premise is FALSE or conclusion is TRUE or premise is conclusion:
-        return TRUE
-    return conclusion if premise is TRUE else build(Op.IMPLIES, premise, conclusion)
-
-
-def forall(symbols: Iterable[Symbol], body: Term) -> Term:
-    """Bind the symbols that occur in the body. No sort is empty, so the rest change nothing."""
-    for symbol in reversed(list(symbols)):
-        if symbol in body.free:
-            body = make(Op.FORALL, (body,), BOOL, symbol)
-    return body
-
-
 def subterms(*roots: Term, enter: Callable[[Term], bool] | None = None) -> Iterator[Term]:
     """Each distinct subterm once, arguments first, at any depth and without recursion.
 
@@ -311,92 +270,5 @@ def subterms(*roots: Term, enter: Callable[[Term], bool] | None = None) -> Itera
                 yield finished
 
 
-def with_args(term: Term, args: tuple[Term, ...]) -> Term:
-    """The same operation and sort over other arguments."""
-    return term if args == term.args else make(term.op, args, term.sort, term.ref)
-
-
-def transform(root: Term, rule: Callable[[Term], Term]) -> Term:
-    """Apply the rule to each subterm, from the leaves up and under binders too."""
-    done: dict[Term, Term] = {}
-    for term in subterms(root):
-        done[term] = rule(with_args(term, tuple([done[arg] for arg in term.args])))
-    return done[root]
-
-
-def substitute(root: Term, values: Mapping[Symbol, Term]) -> Term:
-    """Replace free symbols, all at once, renaming a bound one that would capture."""
-
-    def touched(term: Term) -> bool:
-        return not values.keys().isdisjoint(term.free)
-
-    done: dict[Term, Term] = {}
-    for term in subterms(root, enter=lambda term: term.op is not Op.FORALL and touched(term)):
-        if not touched(term):
-            done[term] = term
-        elif term.op is Op.SYMBOL:
-            done[term] = values[term.ref]
-        elif term.op is Op.FORALL:
-            inner = {symbol: values[symbol] for symbol in term.free if symbol in values}
-            taken = term.free.union(*(value.free for value in inner.values()))
-            bound = fresh(term.ref, taken)
-            body = substitute(term.args[0], {**inner, term.ref: var(bound)})
-            done[term] = make(Op.FORALL, (body,), BOOL, bound)
-        else:
-            done[term] = with_args(term, tuple([done[arg] for arg in term.args]))
-    return done[root]
-
-
-def fresh(symbol: Symbol, taken: frozenset[Symbol] | set[Symbol]) -> Symbol:
-    """The symbol itself, or its first copy that is not taken."""
-    while symbol in taken:
-        symbol = replace(symbol, copy=symbol.copy + 1)
-    return symbol
-
-
-def symbols_of(terms: Iterable[Term], *roles: Role) -> tuple[Symbol, ...]:
-    """The free symbols with these roles (or with any), in an order that no hash seed changes."""
-    found = _CLOSED.union(*(term.free for term in terms))
-    chosen = (symbol for symbol in found if not roles or symbol.role in roles)
-    return tuple(sorted(chosen, key=lambda s: (s.name, s.copy, s.role, s.sort.name)))
-
-
 def is_vector(term: Term) -> bool:
     return type(term.sort) is Vector
-
-
-def is_ground(term: Term) -> bool:
-    """Whether it mentions no variable of a quantifier around it."""
-    return all(symbol.role is not Role.BOUND for symbol in term.free)
-
-
-def functions_of(terms: Iterable[Term]) -> tuple[Function, ...]:
-    return tuple(dict.fromkeys(term.ref for term in subterms(*terms) if term.op is Op.APPLY))
-
-
-def conjuncts(formula: Term) -> tuple[Term, ...]:
-    """The formula split at every outermost `and`."""
-    found = subterms(formula, enter=lambda term: term.op is Op.AND)
-    return tuple(term for term in found if term.op is not Op.AND)
-
-
-def connected(formulas: Sequence[Term], seeds: Iterable[Term]) -> list[Term]:
-    """The formulas that share a symbol or function with the seeds, directly or through others."""
-    mentions: dict[Symbol | Function, list[Term]] = {}
-    names = {formula: _names(formula) for formula in formulas}
-    for formula, things in names.items():
-        for thing in things:
-            mentions.setdefault(thing, []).append(formula)
-    waiting = [thing for seed in seeds for thing in _names(seed)]
-    reached = {formula for formula, things in names.items() if not things}
-    while waiting:
-        for formula in mentions.pop(waiting.pop(), ()):
-            if formula not in reached:
-                reached.add(formula)
-                waiting += names[formula]
-    return [formula for formula in formulas if formula in reached]
-
-
-@lru_cache(maxsize=2**15)  # each obligation of a spec has all its assumptions as premises
-def _names(term: Term) -> tuple[Symbol | Function, ...]:
-    return (*term.free, *functions_of([term]))

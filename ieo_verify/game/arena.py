@@ -17,7 +17,8 @@ from torch import Tensor
 from ..core.errors import Diagnostic, InputError
 from ..core.shapes import Shape, terms_of
 from ..core.spec import Side
-from ..core.terms import Role, functions_of, symbols_of
+from ..core.terms import Role
+from ..core.traversal import functions_of, symbols_of
 from ..language import load
 from ..prover import Prover
 from ..witness import Binding, Defense, Target, bind, load_target

@@ -9,25 +9,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..core.formulas import conjoin, disjoin, equal, forall, negate
 from ..core.shapes import Element, Like, Listed, Member
 from ..core.sorts import INT, item_of
-from ..core.terms import (
-    FALSE,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    disjoin,
-    equal,
-    forall,
-    fresh,
-    literal,
-    negate,
-    substitute,
-    var,
-)
+from ..core.terms import FALSE, Op, Role, Symbol, Term, build, literal, var
+from ..core.traversal import fresh, substitute
 from ..core.worlds import Structure, Value, World, value_in
 from .evaluate import Valuation, constant, domain
 

@@ -11,25 +11,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..core.evidence import VARIANT, Counterexample, Family
+from ..core.formulas import conjoin, disjoin, equal, forall, implies, negate
 from ..core.shapes import Member, Part, Shape, available, parts
 from ..core.sorts import INT, Sort, Uninterpreted
 from ..core.spec import Spec
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    conjoin,
-    disjoin,
-    equal,
-    forall,
-    implies,
-    make,
-    negate,
-    substitute,
-    symbols_of,
-    var,
-)
+from ..core.terms import Op, Role, Symbol, Term, make, var
+from ..core.traversal import substitute, symbols_of
 from ..core.worlds import Structure, Value, World, parameters_of, value_in
 from .answers import Setting, identical, rules_out
 from .errors import Undecided, require

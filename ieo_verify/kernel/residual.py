@@ -4,26 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ..core.formulas import conjoin, disjoin, equal, forall, implies
 from ..core.sorts import INT, Enumeration, Sort, Uninterpreted
-from ..core.terms import (
-    FALSE,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    disjoin,
-    equal,
-    forall,
-    fresh,
-    implies,
-    literal,
-    make,
-    substitute,
-    subterms,
-    var,
-)
+from ..core.terms import FALSE, Op, Role, Symbol, Term, build, literal, make, subterms, var
+from ..core.traversal import fresh, substitute
 from ..core.worlds import Structure, Table, default, parameters_of
 from .errors import Rejected, Undecided
 from .evaluate import Valuation, constant, domain, size_of

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..core.evidence import RuleTree
+from ..core.formulas import conjoin, negate
 from ..core.shapes import Both, Element, Limit, Member, Ordered, Shape
 from ..core.sorts import join
 from ..core.spec import Spec
-from ..core.terms import Term, conjoin, negate, var
+from ..core.terms import Term, var
 from .answers import Setting, identical
 from .errors import require
 from .evaluate import constant, inhabits

@@ -6,26 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..core.errors import Diagnostic, InputError, Span
+from ..core.formulas import conjoin, disjoin, implies, negate
 from ..core.shapes import Like
 from ..core.sorts import Vector
 from ..core.spec import Condition, Definition, Spec
-from ..core.terms import (
-    ENTRYWISE,
-    FALSE,
-    TRUE,
-    Op,
-    Term,
-    build,
-    conjoin,
-    disjoin,
-    fresh,
-    implies,
-    literal,
-    negate,
-    substitute,
-    subterms,
-    var,
-)
+from ..core.terms import ENTRYWISE, FALSE, TRUE, Op, Term, build, literal, subterms, var
+from ..core.traversal import fresh, substitute
 from .evident import Facts, Glance, learn
 from .printing import show
 from .scope import Scope

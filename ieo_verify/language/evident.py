@@ -7,8 +7,9 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
+from ..core.formulas import conjuncts
 from ..core.sorts import INT, Vector, item_of
-from ..core.terms import ORDERINGS, Op, Role, Symbol, Term, build, conjuncts
+from ..core.terms import ORDERINGS, Op, Role, Symbol, Term, build
 from .constants import Constants, Number
 from .matching import instance
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..core.spec import Definition
-from ..core.terms import Op, Term, substitute, subterms, var
+from ..core.terms import Op, Term, subterms, var
+from ..core.traversal import substitute
 from . import limits
 
 _VARIABLES_PER_STEP = 64  # a term holds the set of its variables, which is cheap but not free

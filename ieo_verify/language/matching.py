@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..core.sorts import widens
-from ..core.terms import Op, Role, Symbol, Term, substitute
+from ..core.terms import Op, Role, Symbol, Term
+from ..core.traversal import substitute
 
 
 def instance(pattern: Term, variables: frozenset[Symbol], term: Term) -> dict[Symbol, Term] | None:

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 from ..core.shapes import Both, Element, Like, Limit, Listed, Ordered, Shape, terms_of
 from ..core.sorts import BOOL, REAL, Enumeration, Uninterpreted, as_written
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term, literal, symbols_of
+from ..core.terms import Op, Role, Symbol, Term, literal
+from ..core.traversal import symbols_of
 from . import limits
 from .folding import Names, names_of
 

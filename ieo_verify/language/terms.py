@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from ..core.errors import InputError
+from ..core.formulas import conjoin, conjuncts, forall
 from ..core.shapes import Member
 from ..core.sorts import (
     BOOL,
@@ -31,9 +32,6 @@ from ..core.terms import (
     Term,
     apply,
     build,
-    conjoin,
-    conjuncts,
-    forall,
     literal,
     subterms,
     var,

@@ -9,7 +9,8 @@ from contextlib import suppress
 from fractions import Fraction
 
 from ..core.sorts import INT
-from ..core.terms import Op, Term, build, is_ground, is_vector, literal, subterms, with_args
+from ..core.terms import Op, Term, build, is_vector, literal, subterms
+from ..core.traversal import is_ground, with_args
 from ..kernel.errors import Undecided
 from ..logic.flatten import ZERO, is_normaliser, less
 from .facts import Fact, cited, together

@@ -8,25 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..core.evidence import Lemma
+from ..core.formulas import conjoin, conjuncts, connected, equal, negate
 from ..core.sorts import Sort, Uninterpreted, Vector
-from ..core.terms import (
-    FALSE,
-    MOST_EVALUATIONS,
-    TRUE,
-    Op,
-    Term,
-    build,
-    conjoin,
-    conjuncts,
-    connected,
-    equal,
-    functions_of,
-    is_vector,
-    negate,
-    subterms,
-    transform,
-    with_args,
-)
+from ..core.terms import FALSE, MOST_EVALUATIONS, TRUE, Op, Term, build, is_vector, subterms
+from ..core.traversal import functions_of, transform, with_args
 from ..logic.axioms import at, inverted
 from ..logic.flatten import Flattening, TooLarge, is_normaliser, log_shares, plus
 from ..logic.lemmas import closed, script_of

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from ..core.evidence import Lemma
-from ..core.terms import Symbol, Term, conjoin, equal, substitute, transform, var
+from ..core.formulas import conjoin, equal
+from ..core.terms import Symbol, Term, var
+from ..core.traversal import substitute, transform
 from ..logic.axioms import axiom
 from ..logic.lemmas import PREMISE, REWRITE, SOLVE, SOLVE_INSIDE, SUBSTITUTE, closed
 

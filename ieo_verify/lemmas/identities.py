@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..core.formulas import conjoin, equal
 from ..core.sorts import is_numeric
 from ..core.terms import (
     ARITHMETIC,
@@ -15,13 +16,11 @@ from ..core.terms import (
     Symbol,
     Term,
     build,
-    conjoin,
-    equal,
     is_vector,
     subterms,
     var,
-    with_args,
 )
+from ..core.traversal import with_args
 from ..logic.axioms import at, difference, inverted
 from ..logic.flatten import ONE, ZERO, Flattening, less, log_shares, plus
 from .facts import Fact, cited, solved

@@ -5,21 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
+from ..core.formulas import conjoin, conjuncts, disjoin, negate
 from ..core.sorts import BOOL, Sort, Vector, is_finite, widens
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    conjoin,
-    conjuncts,
-    disjoin,
-    negate,
-    substitute,
-    subterms,
-    transform,
-    var,
-)
+from ..core.terms import Op, Role, Symbol, Term, subterms, var
+from ..core.traversal import substitute, transform
 from ..core.worlds import Structure
 from ..kernel.evaluate import constant, domain
 from .facts import Fact, cited, solved

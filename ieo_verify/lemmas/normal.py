@@ -21,6 +21,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
+from ..core.formulas import conjoin, conjuncts, disjoin, forall, implies, negate
 from ..core.sorts import BOOL, INT, Sort, Vector, is_numeric, item_of
 from ..core.terms import (
     ENTRYWISE,
@@ -30,18 +31,12 @@ from ..core.terms import (
     Op,
     Term,
     build,
-    conjoin,
-    conjuncts,
-    disjoin,
     fill,
-    forall,
-    implies,
     is_vector,
     literal,
-    negate,
     subterms,
-    with_args,
 )
+from ..core.traversal import with_args
 from ..logic.flatten import ONE, ZERO, log_shares, normaliser
 
 Monomial: TypeAlias = tuple[Term, ...]

@@ -10,8 +10,10 @@ import itertools
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from ..core.formulas import equal
 from ..core.sorts import Enumeration
-from ..core.terms import Op, Role, Term, build, equal, is_ground, is_vector, literal, subterms
+from ..core.terms import Op, Role, Term, build, is_vector, literal, subterms
+from ..core.traversal import is_ground
 from ..logic.axioms import at, difference, first, inverted, length, rank
 from ..logic.flatten import (
     LONGEST_SORTED,

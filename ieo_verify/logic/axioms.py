@@ -11,35 +11,10 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache, partial
 
-from ..core.sorts import (
-    INT,
-    REAL,
-    Enumeration,
-    Vector,
-    count_of,
-    is_finite,
-    is_numeric,
-    widens,
-)
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    disjoin,
-    equal,
-    forall,
-    implies,
-    is_ground,
-    is_vector,
-    literal,
-    make,
-    negate,
-    substitute,
-    var,
-)
+from ..core.formulas import conjoin, disjoin, equal, forall, implies, negate
+from ..core.sorts import INT, REAL, Enumeration, Vector, count_of, is_finite, is_numeric, widens
+from ..core.terms import Op, Role, Symbol, Term, build, is_vector, literal, make, var
+from ..core.traversal import is_ground, substitute
 from ..core.worlds import Structure
 from ..kernel import reals
 from ..kernel.errors import require

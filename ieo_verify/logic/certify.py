@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, RuleTree, Scope, Witness
+from ..core.formulas import connected
 from ..core.shapes import Limit, Shape, subshapes, terms_of
 from ..core.spec import Assumption, Reading, Spec
-from ..core.terms import Op, Term, connected, subterms
+from ..core.terms import Op, Term, subterms
 from ..core.worlds import Structure, World
 from ..kernel.errors import Rejected, Undecided, require
 from ..kernel.replay import admits

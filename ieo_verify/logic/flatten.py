@@ -8,28 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..core.formulas import conjoin, disjoin, equal, forall, negate
 from ..core.sorts import Vector
-from ..core.terms import (
-    ENTRYWISE,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    disjoin,
-    equal,
-    forall,
-    fresh,
-    is_ground,
-    is_vector,
-    literal,
-    negate,
-    substitute,
-    subterms,
-    var,
-    with_args,
-)
+from ..core.terms import ENTRYWISE, Op, Role, Symbol, Term, build, is_vector, literal, subterms, var
+from ..core.traversal import fresh, is_ground, substitute, with_args
 
 LONGEST_SORTED = 64
 _MOST_ENTRIES = 200_000

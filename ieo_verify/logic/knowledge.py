@@ -6,28 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
+from ..core.formulas import conjoin, disjoin, equal, forall, implies
 from ..core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape
 from ..core.sorts import INT, item_of, join
 from ..core.spec import Assumption
-from ..core.terms import (
-    FALSE,
-    HIDDEN,
-    TRUE,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    disjoin,
-    equal,
-    forall,
-    implies,
-    literal,
-    substitute,
-    symbols_of,
-    var,
-)
+from ..core.terms import FALSE, HIDDEN, TRUE, Op, Role, Symbol, Term, build, literal, var
+from ..core.traversal import substitute, symbols_of
 
 
 def twin(symbol: Symbol, world: int = 1) -> Symbol:

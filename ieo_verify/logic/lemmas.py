@@ -9,25 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from ..core.evidence import Lemma
+from ..core.formulas import conjuncts, forall, negate
 from ..core.sorts import BOOL, widens
-from ..core.terms import (
-    FALSE,
-    TRUE,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    conjuncts,
-    forall,
-    fresh,
-    make,
-    negate,
-    substitute,
-    subterms,
-    symbols_of,
-    transform,
-    var,
-)
+from ..core.terms import FALSE, TRUE, Op, Role, Symbol, Term, make, subterms, var
+from ..core.traversal import fresh, substitute, symbols_of, transform
 from ..kernel.errors import Undecided, require
 from ..kernel.vocabulary import Place, check_operation
 from .axioms import axiom

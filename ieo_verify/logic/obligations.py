@@ -6,20 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..core.evidence import Answer, Evidence, RuleTree, Step, Witness
+from ..core.formulas import conjoin, equal, implies
 from ..core.shapes import Element, Like, Listed, Member, Shape, available, has_candidates, truths_of
 from ..core.spec import Condition, Spec
-from ..core.terms import (
-    TRUE,
-    Op,
-    Symbol,
-    Term,
-    conjoin,
-    equal,
-    implies,
-    substitute,
-    transform,
-    var,
-)
+from ..core.terms import TRUE, Op, Symbol, Term, var
+from ..core.traversal import substitute, transform
 from ..kernel.errors import require
 from ..kernel.form import check_witness
 from ..kernel.replay import replay

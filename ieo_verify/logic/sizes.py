@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ..core.evidence import Lemma, Plan
 from ..core.shapes import Like
 from ..core.sorts import Size, Sort, Vector, is_finite
-from ..core.terms import Op, Role, Term, subterms, symbols_of
+from ..core.terms import Op, Role, Term, subterms
+from ..core.traversal import symbols_of
 from ..kernel.form import searched
 from .axioms import AT_THESE_SIZES
 from .lemmas import SUBSTITUTE, steps

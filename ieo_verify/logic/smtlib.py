@@ -8,7 +8,8 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
 from ..core.sorts import BOOL, INT, REAL, Basic, Enumeration, Sort, Vector
-from ..core.terms import Op, Role, Term, is_vector, subterms, symbols_of, var
+from ..core.terms import Op, Role, Term, is_vector, subterms, var
+from ..core.traversal import symbols_of
 from .flatten import TooLarge
 
 _NAMES = {Op.EQ: "=", Op.NE: "distinct", Op.IMPLIES: "=>", Op.NEG: "-"}

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from ..closure.pairs import Closure, budgets
 from ..core.bitsets import bitset, ones
 from ..core.evidence import Proved, Refuted, Unknown, Verdict
+from ..core.formulas import connected
 from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape, terms_of
-from ..core.terms import connected
 from .clusters import Cluster
 
 if TYPE_CHECKING:

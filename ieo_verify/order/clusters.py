@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from ..core.shapes import Member
 from ..core.spec import Assumption
-from ..core.terms import HIDDEN, Function, Symbol, Term, functions_of, symbols_of
+from ..core.terms import HIDDEN, Function, Symbol, Term
+from ..core.traversal import functions_of, symbols_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,24 +6,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from ..core.evidence import Step, Unsolved
+from ..core.formulas import conjoin, conjuncts, connected, equal, implies
 from ..core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
-from ..core.terms import (
-    MOST_EVALUATIONS,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    conjuncts,
-    connected,
-    equal,
-    implies,
-    subterms,
-    symbols_of,
-    var,
-    with_args,
-)
+from ..core.terms import MOST_EVALUATIONS, Op, Role, Symbol, Term, build, subterms, var
+from ..core.traversal import symbols_of, with_args
 from ..kernel.form import count_points, count_values
 from ..lemmas.instances import expand, finite_instances, finite_values, with_instances
 from .deriving import is_open

@@ -6,22 +6,11 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..core.errors import Diagnostic, InputError
+from ..core.formulas import conjoin, negate
 from ..core.sorts import BOOL, Uninterpreted, join
 from ..core.spec import Assumption, Spec
-from ..core.terms import (
-    HIDDEN,
-    TRUE,
-    Function,
-    Op,
-    Role,
-    Term,
-    conjoin,
-    functions_of,
-    is_ground,
-    negate,
-    subterms,
-    var,
-)
+from ..core.terms import HIDDEN, TRUE, Function, Op, Role, Term, subterms, var
+from ..core.traversal import functions_of, is_ground
 from ..core.worlds import Structure, Table, World, parameters_of
 from ..kernel.errors import Rejected
 from ..kernel.evaluate import constant

@@ -6,22 +6,10 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 
+from ..core.formulas import conjuncts, negate
 from ..core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, item_of, join
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjuncts,
-    fill,
-    literal,
-    negate,
-    substitute,
-    subterms,
-    var,
-    with_args,
-)
+from ..core.terms import Op, Role, Symbol, Term, build, fill, literal, subterms, var
+from ..core.traversal import substitute, with_args
 from ..lemmas.instances import match, universal
 from ..lemmas.normal import Monomial, Normaliser, Polynomial, add, scale
 

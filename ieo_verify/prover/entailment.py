@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from ..core.shapes import Member, queries_of, terms_of
 from ..core.sorts import is_numeric, join
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term, build, substitute, subterms, symbols_of, var
+from ..core.terms import Op, Role, Symbol, Term, build, subterms, var
+from ..core.traversal import substitute, symbols_of
 from ..logic.knowledge import assumed, compatible, in_world, indistinguishable
 from ..logic.obligations import Obligation
 from .deriving import any_value

@@ -5,22 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..core.formulas import equal
 from ..core.sorts import INT, REAL, Basic, Sort, Vector
-from ..core.terms import (
-    Function,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    equal,
-    is_ground,
-    literal,
-    make,
-    subterms,
-    symbols_of,
-    var,
-)
+from ..core.terms import Function, Op, Role, Symbol, Term, build, literal, make, subterms, var
+from ..core.traversal import is_ground, symbols_of
 from ..core.worlds import Table, Value, parameters_of
 from ..kernel import reals
 from ..lemmas.attempts import softmaxed

@@ -14,29 +14,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..core.evidence import VARIANT, Family
+from ..core.formulas import conjoin, connected, disjoin, equal, negate
 from ..core.shapes import Part, Shape, parts, queries_of, terms_of
 from ..core.sorts import BOOL, INT, REAL, Sort, Uninterpreted, Vector, is_numeric
-from ..core.terms import (
-    Function,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    apply,
-    build,
-    conjoin,
-    connected,
-    disjoin,
-    equal,
-    functions_of,
-    literal,
-    make,
-    negate,
-    substitute,
-    symbols_of,
-    transform,
-    var,
-)
+from ..core.terms import Function, Op, Role, Symbol, Term, apply, build, literal, make, var
+from ..core.traversal import functions_of, substitute, symbols_of, transform
 from ..core.worlds import Table, parameters_of, value_in
 from ..kernel.evaluate import constant
 from ..kernel.replay import replay

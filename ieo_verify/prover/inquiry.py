@@ -11,21 +11,8 @@ from fractions import Fraction
 from ..core.evidence import Answer, Query
 from ..core.shapes import Element, Like, Listed, Member, queries_of, terms_of, truths_of
 from ..core.sorts import INT, REAL, Sort, Vector, alike, is_numeric, join
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    apply,
-    build,
-    fill,
-    functions_of,
-    literal,
-    substitute,
-    subterms,
-    symbols_of,
-    var,
-)
+from ..core.terms import Op, Role, Symbol, Term, apply, build, fill, literal, subterms, var
+from ..core.traversal import functions_of, substitute, symbols_of
 from ..lemmas.instances import finite_values, match
 from ..logic.knowledge import asked_at
 from ..logic.obligations import Truth

@@ -10,26 +10,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ..core.formulas import conjoin, forall, implies, negate
 from ..core.shapes import Element, Like, Member
 from ..core.sorts import BOOL, Enumeration, Sort, Uninterpreted
-from ..core.terms import (
-    FALSE,
-    Function,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    apply,
-    conjoin,
-    forall,
-    implies,
-    make,
-    negate,
-    substitute,
-    symbols_of,
-    transform,
-    var,
-)
+from ..core.terms import FALSE, Function, Op, Role, Symbol, Term, apply, make, var
+from ..core.traversal import substitute, symbols_of, transform
 from ..kernel.errors import Undecided
 from ..lemmas.attempts import Attempt, attempts
 from ..lemmas.instances import finite_values

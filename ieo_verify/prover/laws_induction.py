@@ -9,23 +9,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 
+from ..core.formulas import conjoin, equal, forall, implies, negate
 from ..core.sorts import BOOL, Uninterpreted
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    equal,
-    forall,
-    fresh,
-    implies,
-    negate,
-    substitute,
-    symbols_of,
-    var,
-)
+from ..core.terms import Op, Role, Symbol, Term, build, var
+from ..core.traversal import fresh, substitute, symbols_of
 from .laws import always, uninterpreted
 from .unfolding import unfold
 

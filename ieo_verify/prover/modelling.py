@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from ..core.formulas import conjoin, conjuncts, disjoin, equal, forall, implies
 from ..core.sorts import BOOL, INT, Sort, Uninterpreted
 from ..core.terms import (
     FALSE,
@@ -16,20 +17,12 @@ from ..core.terms import (
     Symbol,
     Term,
     build,
-    conjoin,
-    conjuncts,
-    disjoin,
-    equal,
-    forall,
-    implies,
     literal,
     make,
-    substitute,
     subterms,
-    symbols_of,
-    transform,
     var,
 )
+from ..core.traversal import substitute, symbols_of, transform
 from ..core.worlds import Structure, Table, Value, default, parameters_of
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import constant, evaluate

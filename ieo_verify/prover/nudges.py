@@ -9,7 +9,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from ..core.sorts import BOOL, Enumeration, Sort, Uninterpreted, Vector, alike
-from ..core.terms import Function, Op, Role, Symbol, Term, functions_of, subterms, symbols_of, var
+from ..core.terms import Function, Op, Role, Symbol, Term, subterms, var
+from ..core.traversal import functions_of, symbols_of
 from ..core.worlds import Structure, Table, Value, parameters_of
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import Valuation

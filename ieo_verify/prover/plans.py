@@ -7,20 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..core.evidence import Answer, Plan, Step, Witness, calls_for
+from ..core.formulas import conjoin
 from ..core.shapes import Member, Part
 from ..core.sorts import INT
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    literal,
-    substitute,
-    symbols_of,
-    var,
-)
+from ..core.terms import Op, Role, Symbol, Term, build, literal, var
+from ..core.traversal import substitute, symbols_of
 from ..kernel.form import cost
 from .inquiry import Asking
 from .modelling import models

@@ -20,9 +20,10 @@ from ..core.evidence import (
     Verdict,
     Witness,
 )
+from ..core.formulas import negate
 from ..core.shapes import Member, Shape, available, has_candidates, members, parts
 from ..core.spec import Claim, Condition, Diagram, Reading, Side, Spec
-from ..core.terms import Term, negate
+from ..core.terms import Term
 from ..kernel.errors import Rejected, Undecided
 from ..logic.certify import Gate, Unshown
 from ..logic.knowledge import assumed, compatible, indistinguishable

@@ -8,20 +8,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..core.evidence import Counterexample
+from ..core.formulas import connected, negate
 from ..core.shapes import Member, Ordered, queries_of, terms_of
-from ..core.terms import (
-    Function,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    apply,
-    connected,
-    negate,
-    subterms,
-    symbols_of,
-    var,
-)
+from ..core.terms import Function, Op, Role, Symbol, Term, apply, subterms, var
+from ..core.traversal import symbols_of
 from ..core.worlds import Table, default, parameters_of, value_in
 from ..kernel.replay import effect, replay
 from ..logic.knowledge import assumed, compatible, for_every_query, identical, twin

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from ..core.evidence import Counterexample, Reason, RuleTree, Witness
+from ..core.formulas import conjoin, negate
 from ..core.shapes import Both, Element, Member, Ordered, Shape, available, is_public, parts
 from ..core.sorts import join
-from ..core.terms import TRUE, Term, conjoin, negate, var
+from ..core.terms import TRUE, Term, var
 from ..kernel.rules import bare, check_tree
 from ..logic.knowledge import assumed, contains, identical, inclusion, outsider_of
 from ..logic.obligations import Obligation, of_leaf

@@ -13,23 +13,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 
+from ..core.formulas import negate
 from ..core.shapes import Member, terms_of
 from ..core.sorts import BOOL, REAL, Uninterpreted, Vector, alike, is_numeric
 from ..core.spec import Spec
-from ..core.terms import (
-    HIDDEN,
-    Function,
-    Op,
-    Role,
-    Symbol,
-    Term,
-    functions_of,
-    literal,
-    negate,
-    subterms,
-    symbols_of,
-    var,
-)
+from ..core.terms import HIDDEN, Function, Op, Role, Symbol, Term, literal, subterms, var
+from ..core.traversal import functions_of, symbols_of
 from ..core.worlds import Structure, Table, Value, World, parameters_of, value_in
 from ..kernel import reals
 from ..kernel.errors import Undecided

@@ -7,21 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.evidence import Answer, Plan, Query, Step, calls_for
+from ..core.formulas import conjoin, conjuncts, connected, equal
 from ..core.shapes import Like, Listed, Member, Ordered, Part, queries_of, terms_of, truths_of
 from ..core.sorts import is_numeric, join
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    conjuncts,
-    connected,
-    equal,
-    symbols_of,
-    var,
-)
+from ..core.terms import Op, Role, Symbol, Term, build, var
+from ..core.traversal import symbols_of
 from ..kernel.errors import Rejected
 from ..kernel.form import check_plan
 from ..lemmas.instances import with_instances

@@ -9,21 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..core.formulas import conjoin, equal, negate
 from ..core.shapes import Element, Member, queries_of, terms_of
 from ..core.sorts import BOOL, INT, Vector, is_finite
-from ..core.terms import (
-    Op,
-    Role,
-    Symbol,
-    Term,
-    build,
-    conjoin,
-    equal,
-    negate,
-    substitute,
-    symbols_of,
-    var,
-)
+from ..core.terms import Op, Role, Symbol, Term, build, var
+from ..core.traversal import substitute, symbols_of
 from ..core.worlds import Structure, Value
 from ..kernel.errors import Undecided
 from ..kernel.evaluate import Valuation, constant

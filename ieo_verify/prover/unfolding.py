@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+from ..core.formulas import implies
 from ..core.shapes import Element, Member
-from ..core.terms import Term, implies
+from ..core.terms import Term
 from ..logic.knowledge import identical
 
 S = TypeVar("S")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ..core.evidence import Lemma
+from ..core.formulas import connected
 from ..core.spec import Spec
-from ..core.terms import connected
 from ..lemmas.attempts import Attempt, attempts, evident
 from ..logic.knowledge import assumed
 from ..logic.obligations import Obligation

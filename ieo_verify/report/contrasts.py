@@ -15,17 +15,8 @@ from ..core.evidence import VARIANT, Counterexample, Family
 from ..core.shapes import Element, Like, Member, Shape, available, parts, queries_of, terms_of
 from ..core.sorts import Sort
 from ..core.spec import Spec
-from ..core.terms import (
-    HIDDEN,
-    Function,
-    Op,
-    Role,
-    Symbol,
-    functions_of,
-    substitute,
-    subterms,
-    symbols_of,
-)
+from ..core.terms import HIDDEN, Function, Op, Role, Symbol, subterms
+from ..core.traversal import functions_of, substitute, symbols_of
 from ..core.worlds import Structure, Value, World, value_in
 from ..kernel.answers import Setting, answer
 from ..kernel.errors import Undecided

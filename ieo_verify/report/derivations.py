@@ -8,7 +8,8 @@ from ..core.evidence import Answer, Plan, Query, Step, Witness
 from ..core.shapes import Element, Like, Member, has_candidates, parts
 from ..core.sorts import BOOL
 from ..core.spec import Side, Spec
-from ..core.terms import TRUE, Op, Role, Term, symbols_of, var
+from ..core.terms import TRUE, Op, Role, Term, var
+from ..core.traversal import symbols_of
 from ..language import show, show_shape
 from .layout import columns, counted, indent
 

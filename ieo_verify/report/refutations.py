@@ -9,7 +9,8 @@ from ..core.evidence import Counterexample, Family
 from ..core.shapes import Member, available, has_candidates, parts, queries_of, truths_of
 from ..core.sorts import BOOL, Uninterpreted, Vector
 from ..core.spec import Side, Spec
-from ..core.terms import Function, Op, Symbol, Term, substitute, var
+from ..core.terms import Function, Op, Symbol, Term, var
+from ..core.traversal import substitute
 from ..core.worlds import Structure, Table, Value, default, parameters_of, value_in
 from ..kernel.evaluate import size_of
 from ..language import show

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from ..core.errors import Diagnostic, InputError
 from ..core.shapes import NOTHING, Shape, terms_of
 from ..core.spec import Spec
-from ..core.terms import Role, symbols_of
+from ..core.terms import Role
+from ..core.traversal import symbols_of
 from ..language import parse_side
 from .records import Category, Grant, name_key
 

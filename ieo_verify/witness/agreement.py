@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
-from ..core import terms
+from ..core import formulas, terms, traversal
 from ..core.shapes import Element, Like, Listed, Member, queries_of
 from ..core.terms import Op, Role, Symbol, Term
 from .binding import Binding
@@ -49,18 +49,20 @@ def confirmed(
 
     match member:
         case Element(term):
-            claim = terms.equal(term, moved(term))
+            claim = formulas.equal(term, moved(term))
         case Listed(truths, decoys):
             if not set(decoys).isdisjoint(changed):
                 return False
             sides = (truths, tuple(map(moved, truths)))
-            claim = terms.conjoin(
-                terms.disjoin(terms.equal(a, b) for b in theirs)
+            claim = formulas.conjoin(
+                formulas.disjoin(formulas.equal(a, b) for b in theirs)
                 for ours, theirs in (sides, sides[::-1])
                 for a in ours
             )
         case Like(_, _, condition):
-            claim = terms.conjoin(terms.equal(t, moved(t)) for t in (condition, *member.exposed))
+            claim = formulas.conjoin(
+                formulas.equal(t, moved(t)) for t in (condition, *member.exposed)
+            )
     return valid(claim) is True
 
 
@@ -80,7 +82,7 @@ def _moved(
         elif term.op is Op.SYMBOL:
             done[term] = twins[term.ref]
         else:
-            done[term] = _by_law(term, args, first, twins, move) or terms.with_args(term, args)
+            done[term] = _by_law(term, args, first, twins, move) or traversal.with_args(term, args)
     return done[root]
 
 
@@ -104,7 +106,7 @@ def _by_law(
     theta = binding.roles.theta
     if move is None or move.scores is None or not theta or theta not in twins or not role(term):
         return None
-    subject, before = term.args[0], terms.with_args(term, (term.args[0], *args[1:]))
+    subject, before = term.args[0], traversal.with_args(term, (term.args[0], *args[1:]))
     network = terms.var(theta)
     match role(term):
         case "forward" if subject is network:

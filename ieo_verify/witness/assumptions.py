@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import nn
 
-from ..core import terms
+from ..core import formulas, terms, traversal
 from ..core.sorts import Sort, Uninterpreted
 from ..core.spec import Assumption
 from ..core.terms import Op, Role, Symbol, Term
@@ -52,9 +52,9 @@ def suited(binding: Binding, assumptions: Sequence[Assumption], own: bool) -> Bi
     """
     arithmetic = [a.formula for a in binding.spec.assumptions if _is_arithmetic(a.formula)]
     if not all(_holds(binding, formula) for formula in arithmetic):
-        symbols = terms.symbols_of(arithmetic)
+        symbols = traversal.symbols_of(arithmetic)
         if all(symbol.name in binding.stand_ins for symbol in symbols):
-            found = solve(terms.conjoin(arithmetic), symbols, {}, Structure()) or {}
+            found = solve(formulas.conjoin(arithmetic), symbols, {}, Structure()) or {}
             binding = binding.with_names({symbol.name: value for symbol, value in found.items()})
     theta = binding.roles.theta
     if not own and theta is not None and broken(binding, assumptions):

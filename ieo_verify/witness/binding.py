@@ -12,9 +12,11 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import Diagnostic, InputError
+from ..core.formulas import conjuncts
 from ..core.sorts import REAL, Enumeration, Sort, Uninterpreted, Vector, alike, item_of
 from ..core.spec import Spec
-from ..core.terms import Function, Op, Role, Symbol, Term, conjuncts, functions_of
+from ..core.terms import Function, Op, Role, Symbol, Term
+from ..core.traversal import functions_of
 from . import standins
 from .columns import Column
 from .compiler import Interpretation, compile_terms

@@ -16,7 +16,8 @@ from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Plan, Proved, Witness
 from ..core.shapes import Member, Shape, has_candidates, parts, queries_of, terms_of, truths_of
 from ..core.spec import Assumption
-from ..core.terms import Role, Symbol, functions_of, symbols_of
+from ..core.terms import Role, Symbol
+from ..core.traversal import functions_of, symbols_of
 from . import tables
 from .assumptions import broken
 from .binding import Binding

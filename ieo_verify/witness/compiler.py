@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ..core import terms
+from ..core import formulas, terms, traversal
 from ..core.errors import InputError
 from ..core.shapes import Element, Like, Listed, Member
 from ..core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, is_finite, item_of
@@ -145,10 +145,10 @@ def unrolled(root: Term, instances: Callable[[Sort], Sequence[Term]] = finite_in
     for term in terms.subterms(root):
         args = tuple(done[arg] for arg in term.args)
         if term.op is Op.FORALL:
-            cases = (terms.substitute(args[0], {term.ref: t}) for t in instances(term.ref.sort))
-            done[term] = terms.conjoin(cases)
+            cases = (traversal.substitute(args[0], {term.ref: t}) for t in instances(term.ref.sort))
+            done[term] = formulas.conjoin(cases)
         else:
-            done[term] = terms.with_args(term, args)
+            done[term] = traversal.with_args(term, args)
     return done[root]
 
 
@@ -168,7 +168,7 @@ def closure(
     done: dict[Term, Term] = {}
     for term in terms.subterms(*roots, enter=varies):
         if varies(term):
-            done[term] = terms.with_args(term, tuple(done[arg] for arg in term.args))
+            done[term] = traversal.with_args(term, tuple(done[arg] for arg in term.args))
         elif term.op is Op.VALUE and not isinstance(term.sort, Uninterpreted):
             done[term] = term
         else:

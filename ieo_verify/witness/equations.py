@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..core import terms
+from ..core import formulas, terms, traversal
 from ..core.errors import InputError
 from ..core.evidence import Step
 from ..core.sorts import REAL, Uninterpreted, Vector, item_of
@@ -43,7 +43,7 @@ class Problem:
         size = max((given.get(symbol, 0) for symbol in symbols), default=0) + len(symbols) + 1
         structure = Structure({symbol.sort.name: size for symbol in symbols})
         if not self.collected and (clear := _clear_of_jumps(self.fits, self.unknowns)):
-            formula = terms.conjoin([self.fits, *clear])
+            formula = formulas.conjoin([self.fits, *clear])
             if (solution := solve(formula, self.unknowns, given, structure)) is not None:
                 return [solution]
         for slack in slacks:
@@ -56,11 +56,11 @@ class Problem:
                 if len(found) > MOST_SOLUTIONS:
                     raise InputError(f"more than {MOST_SOLUTIONS} values fit High's answers")
                 values = (evaluate(t, structure, {**given, **solution}) for t in self.collected)
-                again = terms.conjoin(
-                    terms.equal(term, constant(value, term.sort))
+                again = formulas.conjoin(
+                    formulas.equal(term, constant(value, term.sort))
                     for term, value in zip(self.collected, values, strict=True)
                 )
-                formula = terms.conjoin([formula, terms.negate(_loosened(again, 64 * slack))])
+                formula = formulas.conjoin([formula, formulas.negate(_loosened(again, 64 * slack))])
             if found:
                 return found
         return []
@@ -72,7 +72,7 @@ def problem(
     """`widths` gives the number of slots of each answer that is a listed set."""
     roots = [_without_sets(term, widths) for term in (step.fits, *(step.values if every else ()))]
     roots = [_by_cases(root, unknowns) for root in roots]
-    roots[0] = terms.conjoin(_without_log(f, unknowns) for f in terms.conjuncts(roots[0]))
+    roots[0] = formulas.conjoin(_without_log(f, unknowns) for f in formulas.conjuncts(roots[0]))
     (fits, *collected), known = closure(unknowns, roots)
     inside = list(terms.subterms(fits, *collected))
     logarithms = []
@@ -113,7 +113,7 @@ def _by_cases(root: Term, unknowns: Sequence[Symbol]) -> Term:
         first, *others = (term_of(value, leaf.sort) for value in cases(leaf))
         table = _replaced(call, leaf, first)
         for value in others:
-            table = build(Op.IF, terms.equal(leaf, value), _replaced(call, leaf, value), table)
+            table = build(Op.IF, formulas.equal(leaf, value), _replaced(call, leaf, value), table)
         root = _replaced(root, call, table)
     return _by_cases(root, unknowns) if calls else root
 
@@ -134,14 +134,14 @@ def _replaced(root: Term, old: Term, new: Term) -> Term:
     done: dict[Term, Term] = {}
     for term in terms.subterms(root):
         args = tuple(done[arg] for arg in term.args)
-        done[term] = new if term is old else terms.with_args(term, args)
+        done[term] = new if term is old else traversal.with_args(term, args)
     return done[root]
 
 
 def _over_probabilities(fits: Term, unknown: Term) -> Term:
     fits = _replaced(fits, build(Op.SOFTMAX, unknown), unknown)
     positive = build(Op.EQ, build(Op.GT, unknown, literal(0)), terms.TRUE)
-    return terms.conjoin([fits, positive, build(Op.EQ, build(Op.SUM, unknown), literal(1))])
+    return formulas.conjoin([fits, positive, build(Op.EQ, build(Op.SUM, unknown), literal(1))])
 
 
 def is_real_equation(term: Term) -> bool:
@@ -174,7 +174,7 @@ def _loosened(formula: Term, slack: Fraction) -> Term:
         within = build(Op.LE, gap, build(Op.MUL, literal(slack), size))
         return build(Op.EQ, within, terms.TRUE) if isinstance(within.sort, Vector) else within
 
-    return terms.transform(formula, loosen) if slack else formula
+    return traversal.transform(formula, loosen) if slack else formula
 
 
 def _without_sets(root: Term, widths: Mapping[Symbol, int]) -> Term:
@@ -186,6 +186,8 @@ def _without_sets(root: Term, widths: Mapping[Symbol, int]) -> Term:
         answer, values = term.args[0].ref, term.args[1:]
         slots = [var(slot(answer, i)) for i in range(widths[answer])]
         inner, outer = (slots, values) if term.op is Op.HAS else (values, slots)
-        return terms.conjoin(terms.disjoin(terms.equal(a, b) for b in inner) for a in outer)
+        return formulas.conjoin(
+            formulas.disjoin(formulas.equal(a, b) for b in inner) for a in outer
+        )
 
-    return terms.transform(root, spell_out)
+    return traversal.transform(root, spell_out)

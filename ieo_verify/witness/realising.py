@@ -20,7 +20,8 @@ from torch import nn
 from ..core.evidence import Counterexample
 from ..core.shapes import Element, Like, Member
 from ..core.sorts import REAL, Sort, Uninterpreted, Vector, alike
-from ..core.terms import Function, Op, Role, Symbol, Term, functions_of, subterms, symbols_of
+from ..core.terms import Function, Op, Role, Symbol, Term, subterms
+from ..core.traversal import functions_of, symbols_of
 from ..core.worlds import Table, Value, World, default, parameters_of, value_in
 from ..kernel.evaluate import Valuation
 from . import networks, standins, tables

@@ -12,7 +12,8 @@ import torch
 from ..core.errors import InputError
 from ..core.evidence import Answer, Call, Plan, Witness
 from ..core.shapes import Member, Shape, parts
-from ..core.terms import Role, Symbol, symbols_of
+from ..core.terms import Role, Symbol
+from ..core.traversal import symbols_of
 from .columns import spread, stack
 from .compiler import Program, compile_terms
 from .ledger import Payers, Refused

@@ -24,17 +24,8 @@ from ..core.shapes import (
     truths_of,
 )
 from ..core.spec import Assumption
-from ..core.terms import (
-    HIDDEN,
-    Function,
-    Role,
-    Symbol,
-    Term,
-    functions_of,
-    subterms,
-    symbols_of,
-    var,
-)
+from ..core.terms import HIDDEN, Function, Role, Symbol, Term, subterms, var
+from ..core.traversal import functions_of, symbols_of
 from .agreement import Valid, confirmed
 from .assumptions import broken
 from .binding import Binding, definition

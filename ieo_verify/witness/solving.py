@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 from ..core.evidence import Step
+from ..core.formulas import conjuncts
 from ..core.sorts import REAL, Sort, Uninterpreted, Vector, alike, item_of
-from ..core.terms import Op, Role, Symbol, Term, build, conjuncts, subterms
+from ..core.terms import Op, Role, Symbol, Term, build, subterms
 from ..core.worlds import Value, default
 from .columns import Column, height, same, spread, take
 from .compiler import Interpretation, compile_terms

@@ -15,17 +15,7 @@ from ieo_verify.core.errors import InputError
 from ieo_verify.game import Distinguisher, needs, pgd
 from ieo_verify.game.result import Ending
 from ieo_verify.witness import Target
-from tests.game.toys import (
-    arena,
-    asking,
-    brightest,
-    by_scores,
-    flip,
-    game,
-    identity,
-    samples,
-    toy,
-)
+from tests.game.toys import arena, asking, brightest, by_scores, flip, game, identity, samples, toy
 
 
 @pytest.mark.parametrize("need", ["S", "probabilities", "L & A", "L limit 11"])

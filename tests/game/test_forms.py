@@ -16,17 +16,7 @@ from ieo_verify.game import Distinguisher, pgd, play
 from ieo_verify.game.result import Ending
 from ieo_verify.witness import Target
 from tests.game.images import FORMS, SCALES, Around, first, form, last, plain
-from tests.game.toys import (
-    audited,
-    brightest,
-    by_scores,
-    flip,
-    game,
-    identity,
-    rules,
-    samples,
-    toy,
-)
+from tests.game.toys import audited, brightest, by_scores, flip, game, identity, rules, samples, toy
 
 EPS = 0.01
 

@@ -7,8 +7,9 @@ from random import Random
 import pytest
 
 from ieo_verify.core.errors import InputError
+from ieo_verify.core.formulas import forall
 from ieo_verify.core.sorts import REAL
-from ieo_verify.core.terms import Op, Role, Symbol, build, forall, literal, var
+from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
 from ieo_verify.language import load, parse, show, show_shape, show_spec
 from tests.language.expressions import DEFS, expression
 from tests.language.specs import CASES, shape, spec, term

@@ -5,7 +5,8 @@ from functools import cache
 
 from ieo_verify.core.evidence import VARIANT, Answer, Counterexample, Plan, Step, Unsolved, Witness
 from ieo_verify.core.shapes import members
-from ieo_verify.core.terms import Op, Role, build, substitute, var
+from ieo_verify.core.terms import Op, Role, build, var
+from ieo_verify.core.traversal import substitute
 from ieo_verify.core.worlds import Structure
 from ieo_verify.language import parse, parse_side
 

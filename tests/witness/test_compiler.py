@@ -7,7 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ieo_verify.core import terms
+from ieo_verify.core import formulas, terms
 from ieo_verify.core.errors import InputError
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
@@ -49,7 +49,7 @@ TERMS = [
     build(Op.LOG, build(Op.SOFTMAX, u)),
     build(Op.VECTOR, r, k, literal(1)),
     terms.fill(r, Vector(REAL, 3)),
-    terms.forall([B], build(Op.OR, var(B), small)),
+    formulas.forall([B], build(Op.OR, var(B), small)),
 ]
 TERMS.sort(key=repr)
 
@@ -92,7 +92,7 @@ def test_a_probability_that_underflows_keeps_its_place_under_log():
 @pytest.mark.parametrize(
     ("term", "message"),
     [
-        (terms.forall([K], small), "`forall` over Int cannot be run"),
+        (formulas.forall([K], small), "`forall` over Int cannot be run"),
         (build(Op.ADD, k, literal(10**30)), "too large for PyTorch"),
     ],
 )

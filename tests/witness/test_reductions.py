@@ -11,7 +11,8 @@ from torch import nn
 
 from ieo_verify.core.errors import InputError
 from ieo_verify.core.evidence import Proved, Witness
-from ieo_verify.core.terms import Op, build, conjuncts, literal, make, var
+from ieo_verify.core.formulas import conjuncts
+from ieo_verify.core.terms import Op, build, literal, make, var
 from ieo_verify.witness import Refused, bind, check_reduction, reduce
 from tests.witness.benches import CASES, Bench, Constant, cnn, inputs, mlp, target
 

@@ -7,7 +7,8 @@ import pytest
 from ieo_verify.closure.pairs import Closure, budgets
 from ieo_verify.core.evidence import Family, RuleTree
 from ieo_verify.core.shapes import parts, terms_of
-from ieo_verify.core.terms import Role, symbols_of
+from ieo_verify.core.terms import Role
+from ieo_verify.core.traversal import symbols_of
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.language import parse, parse_side

@@ -19,10 +19,11 @@ from ieo_verify.core.evidence import (
     Witness,
     calls_for,
 )
+from ieo_verify.core.formulas import forall
 from ieo_verify.core.shapes import Both, Element, Like, Limit, Listed, Ordered, Part
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.spec import Claim, Diagram, Relation
-from ieo_verify.core.terms import TRUE, Function, Op, Role, Symbol, apply, build, forall, var
+from ieo_verify.core.terms import TRUE, Function, Op, Role, Symbol, apply, build, var
 from ieo_verify.core.worlds import default, parameters_of, value_in
 
 

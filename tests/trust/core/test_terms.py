@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from ieo_verify.core import terms as t
+from ieo_verify.core.formulas import forall
 from ieo_verify.core.sorts import (
     BOOL,
     INT,
@@ -26,7 +27,7 @@ from ieo_verify.core.sorts import (
     join,
     widens,
 )
-from ieo_verify.core.terms import FALSE, TRUE, Function, Op, Role, Symbol, build, forall, var
+from ieo_verify.core.terms import FALSE, TRUE, Function, Op, Role, Symbol, build, var
 
 N = Size("n", ("n",))
 

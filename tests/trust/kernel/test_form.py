@@ -7,21 +7,9 @@ from fractions import Fraction
 import pytest
 
 from ieo_verify.core.evidence import Unsolved
+from ieo_verify.core.formulas import conjoin, equal, forall
 from ieo_verify.core.sorts import BOOL, INT, Enumeration, Vector
-from ieo_verify.core.terms import (
-    Function,
-    Op,
-    Role,
-    Symbol,
-    apply,
-    build,
-    conjoin,
-    equal,
-    forall,
-    literal,
-    make,
-    var,
-)
+from ieo_verify.core.terms import Function, Op, Role, Symbol, apply, build, literal, make, var
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.kernel.form import check_witness
 from tests.trust.notation import (

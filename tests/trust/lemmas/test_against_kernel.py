@@ -7,22 +7,10 @@ from fractions import Fraction
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from ieo_verify.core.formulas import conjoin, equal, forall, implies, negate
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
-from ieo_verify.core.terms import (
-    Op,
-    Role,
-    build,
-    conjoin,
-    equal,
-    forall,
-    implies,
-    literal,
-    negate,
-    substitute,
-    subterms,
-    symbols_of,
-    var,
-)
+from ieo_verify.core.terms import Op, Role, build, literal, subterms, var
+from ieo_verify.core.traversal import substitute, symbols_of
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Undecided
 from ieo_verify.kernel.evaluate import Valuation, constant

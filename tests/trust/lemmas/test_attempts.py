@@ -2,7 +2,8 @@
 
 import pytest
 
-from ieo_verify.core.terms import Op, build, equal, literal
+from ieo_verify.core.formulas import equal
+from ieo_verify.core.terms import Op, build, literal
 from tests.trust.notation import term
 from tests.trust.solving import is_valid, is_wrongly_shown
 

@@ -7,7 +7,8 @@ from itertools import product
 
 import pytest
 
-from ieo_verify.core.terms import conjoin, equal, negate, var
+from ieo_verify.core.formulas import conjoin, equal, negate
+from ieo_verify.core.terms import var
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.evaluate import Valuation, constant
 from ieo_verify.language import parse, parse_side

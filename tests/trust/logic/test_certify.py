@@ -15,7 +15,8 @@ from ieo_verify.core.evidence import (
     Witness,
 )
 from ieo_verify.core.shapes import members, queries_of
-from ieo_verify.core.terms import Op, Role, Symbol, build, literal, substitute, var
+from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
+from ieo_verify.core.traversal import substitute
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.language import parse, parse_side

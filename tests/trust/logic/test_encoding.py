@@ -9,6 +9,7 @@ import pytest
 import z3
 
 from ieo_verify.certificate.cvc5_worker import answer
+from ieo_verify.core.formulas import conjoin, equal, forall, implies, negate
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import (
     TRUE,
@@ -18,19 +19,13 @@ from ieo_verify.core.terms import (
     Symbol,
     apply,
     build,
-    conjoin,
-    equal,
-    forall,
-    implies,
     is_vector,
     literal,
     make,
-    negate,
-    substitute,
     subterms,
-    transform,
     var,
 )
+from ieo_verify.core.traversal import substitute, transform
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Undecided
 from ieo_verify.kernel.evaluate import Valuation, constant

@@ -3,21 +3,9 @@
 import pytest
 
 from ieo_verify.core.evidence import Lemma
+from ieo_verify.core.formulas import forall, negate
 from ieo_verify.core.sorts import BOOL, INT
-from ieo_verify.core.terms import (
-    FALSE,
-    TRUE,
-    Op,
-    Role,
-    Symbol,
-    build,
-    forall,
-    literal,
-    make,
-    negate,
-    subterms,
-    var,
-)
+from ieo_verify.core.terms import FALSE, TRUE, Op, Role, Symbol, build, literal, make, subterms, var
 from ieo_verify.kernel.errors import Rejected, Undecided
 from ieo_verify.logic.lemmas import PLAIN, Checker, closed, script_of, steps
 from ieo_verify.logic.obligations import Obligation

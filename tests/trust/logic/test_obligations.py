@@ -6,8 +6,8 @@ import pytest
 
 from ieo_verify.core.errors import Diagnostic
 from ieo_verify.core.evidence import RuleTree
+from ieo_verify.core.formulas import conjoin
 from ieo_verify.core.spec import Condition
-from ieo_verify.core.terms import conjoin
 from ieo_verify.kernel.errors import Rejected
 from ieo_verify.logic.obligations import Truth, obligations, of_condition, of_entailment
 from tests.trust.notation import (
