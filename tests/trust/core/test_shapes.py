@@ -2,6 +2,7 @@
 
 from itertools import product
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -142,19 +143,40 @@ def test_a_diagram_demands_its_paths_and_denies_every_other_pair():
     assert len({(d.low, d.high) for d in found if d.low != d.high}) == len(found) == 12
 
 
+A, B = (SimpleNamespace(text=name, shape=name) for name in "ab")
+
+
+def like_a_verdict(kind, sides=None):
+    """No verdict is made here: this has the class of one and its sides, and nothing else."""
+    found = object.__new__(kind)
+    object.__setattr__(found, "sides", sides)
+    return found
+
+
+def test_a_verdict_stays_with_its_pair():
+    up, down = like_a_verdict(Proved, ("a", "b")), like_a_verdict(Refuted, ("b", "a"))
+    assert Comparison(A, B, up, down).relation == "below"
+    assert Decision(Demand(A, B, True), up).status == "holds"
+    assert Decision(Demand(A, B, True), object.__new__(Unknown)).status == "unknown"
+    for pair in [(up, up), (down, down)]:
+        with pytest.raises(AssertionError, match="another pair"):
+            Comparison(A, B, *pair)
+    with pytest.raises(AssertionError, match="a ⊑ b is on another pair"):
+        Decision(Demand(A, B, True), down)
+
+
 def test_what_verdicts_add_up_to():
-    # No verdict is made here: these have the class of one, and nothing else.
-    proved, refuted, unknown = verdicts = list(map(object.__new__, (Proved, Refuted, Unknown)))
-    decisions = [Decision(Demand("a", "b", way), v) for way in (True, False) for v in verdicts]
+    proved, refuted, unknown = verdicts = list(map(like_a_verdict, (Proved, Refuted, Unknown)))
+    decisions = [Decision(Demand(A, B, way), v) for way in (True, False) for v in verdicts]
     assert " ".join(each.status for each in decisions) == "holds fails unknown fails holds unknown"
     lists = [(), (0, 4), (0, 2), (2, 1, 0)]
     checks = [Check(None, None, tuple(decisions[i] for i in each)) for each in lists]
     assert [each.status for each in checks] == ["holds", "holds", "unknown", "fails"]
     pairs = product((proved, refuted), repeat=2)
-    found = [Comparison("a", "b", *pair).relation for pair in pairs]
+    found = [Comparison(A, B, *pair).relation for pair in pairs]
     assert found == ["equivalent", "below", "above", "incomparable"]
     for pair in [(proved, unknown), (unknown, refuted)]:
-        assert Comparison("a", "b", *pair).relation == "unknown"
+        assert Comparison(A, B, *pair).relation == "unknown"
 
 
 def test_what_a_world_leaves_out():

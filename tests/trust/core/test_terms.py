@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from ieo_verify.core import formulas, traversal
 from ieo_verify.core import terms as t
 from ieo_verify.core.formulas import forall
 from ieo_verify.core.sorts import (
@@ -90,7 +91,7 @@ def test_a_quantifier_hides_its_variable_alone(role):
     [k], [a, b] = named("k", role=Role.BOUND), named("a", role=role) + named("b")
     closed = forall([k.ref], build(Op.LT, k, build(Op.ADD, a, b)))
     assert (closed.free, closed.secret) == ({a.ref, b.ref}, role is Role.SECRET)
-    assert t.is_ground(closed) and not t.is_ground(closed.args[0])
+    assert traversal.is_ground(closed) and not traversal.is_ground(closed.args[0])
     assert not forall([a.ref], build(Op.LT, a, b)).secret
 
 
@@ -121,20 +122,20 @@ def test_a_search_is_hard_if_it_is_long_or_endless():
 
 def test_connectives_simplify_only_what_is_certain():
     p, q = named("p q", BOOL)
-    assert (t.equal(p, p), t.equal(p, q)) == (TRUE, build(Op.EQ, p, q))
+    assert (formulas.equal(p, p), formulas.equal(p, q)) == (TRUE, build(Op.EQ, p, q))
     no = build(Op.NOT, p)
-    assert [t.negate(each) for each in (TRUE, FALSE, p, no)] == [FALSE, TRUE, no, p]
+    assert [formulas.negate(each) for each in (TRUE, FALSE, p, no)] == [FALSE, TRUE, no, p]
     for connect, op, unit, zero in (
-        (t.conjoin, Op.AND, TRUE, FALSE),
-        (t.disjoin, Op.OR, FALSE, TRUE),
+        (formulas.conjoin, Op.AND, TRUE, FALSE),
+        (formulas.disjoin, Op.OR, FALSE, TRUE),
     ):
         lists = ([], [unit], [p, unit, p], [p, zero], [p, q, unit])
         assert list(map(connect, lists)) == [unit, unit, p, zero, build(op, p, q)]
     pairs = [(FALSE, p), (p, TRUE), (p, p), (TRUE, p), (p, q), (p, FALSE)]
     kept = [build(Op.IMPLIES, *pair) for pair in pairs[-2:]]
-    assert [t.implies(*pair) for pair in pairs] == [TRUE, TRUE, TRUE, p, *kept]
+    assert [formulas.implies(*pair) for pair in pairs] == [TRUE, TRUE, TRUE, p, *kept]
     either = build(Op.OR, build(Op.AND, no, p), q)
-    assert t.conjuncts(build(Op.AND, build(Op.AND, p, q), either)) == (p, q, either)
+    assert formulas.conjuncts(build(Op.AND, build(Op.AND, p, q), either)) == (p, q, either)
 
 
 def test_forall_binds_in_order_what_occurs():
@@ -151,12 +152,12 @@ def test_walks():
     root = build(Op.ADD, inner, b, inner)
     assert list(t.subterms(root, c, a)) == [a, inner, b, root, c]
     assert list(t.subterms(root, enter=lambda term: term is root)) == [inner, b, root]
-    assert t.functions_of([root, inner]) == (f,)
-    changed = t.transform(root, lambda term: c if term is a else term)
+    assert traversal.functions_of([root, inner]) == (f,)
+    changed = traversal.transform(root, lambda term: c if term is a else term)
     assert changed is build(Op.ADD, t.apply(f, c), b, t.apply(f, c))
     [v] = named("v", Vector(REAL, 2, N), Role.QUERY)
-    assert t.symbols_of([v, root]) == (a.ref, b.ref, v.ref)
-    assert t.symbols_of([v, root], Role.QUERY) == (v.ref,)
+    assert traversal.symbols_of([v, root]) == (a.ref, b.ref, v.ref)
+    assert traversal.symbols_of([v, root], Role.QUERY) == (v.ref,)
     assert t.is_vector(v) and not t.is_vector(a)
     assert t.fill(TRUE, v.sort).sort is Vector(BOOL, 2, N)
 
@@ -168,22 +169,24 @@ def test_substitution_is_simultaneous_and_captures_nothing():
     def below(bound, *others):
         return forall([bound.ref], build(Op.LT, bound, build(Op.ADD, *others)))
 
-    assert t.substitute(below(k, a, b), {a.ref: b, b.ref: a}) is below(k, b, a)
-    assert t.substitute(below(k, a, b), {k.ref: a}) is below(k, a, b)
-    assert t.substitute(below(k, a, b), {k.ref: a, a.ref: b}) is below(k, b, b)
-    assert t.substitute(below(k, a, b), {a.ref: k}) is below(k1, k, b)
-    assert t.substitute(below(k, a, k1), {a.ref: k}) is below(k2, k, k1)
+    assert traversal.substitute(below(k, a, b), {a.ref: b, b.ref: a}) is below(k, b, a)
+    assert traversal.substitute(below(k, a, b), {k.ref: a}) is below(k, a, b)
+    assert traversal.substitute(below(k, a, b), {k.ref: a, a.ref: b}) is below(k, b, b)
+    assert traversal.substitute(below(k, a, b), {a.ref: k}) is below(k1, k, b)
+    assert traversal.substitute(below(k, a, k1), {a.ref: k}) is below(k2, k, k1)
     both = build(Op.AND, build(Op.LT, k, b), below(k, a, b))
-    assert t.substitute(both, {k.ref: a}) is build(Op.AND, build(Op.LT, a, b), below(k, a, b))
+    assert traversal.substitute(both, {k.ref: a}) is build(
+        Op.AND, build(Op.LT, a, b), below(k, a, b)
+    )
 
 
 def test_connected_follows_symbols_and_functions():
     a, b, c, d, e = named("a b c d e")
     f = Function("f", (REAL,), REAL)
     pairs = [(t.apply(f, d), d), (b, t.apply(f, c)), (e, e), (a, b)]
-    far, near, apart, first = formulas = [build(Op.LT, *pair) for pair in pairs]
-    assert t.connected([*formulas, FALSE], [a]) == [far, near, first, FALSE]
-    assert t.connected(formulas, [e]) == [apart]
+    far, near, apart, first = facts = [build(Op.LT, *pair) for pair in pairs]
+    assert formulas.connected([*facts, FALSE], [a]) == [far, near, first, FALSE]
+    assert formulas.connected(facts, [e]) == [apart]
 
 
 def test_repr():
