@@ -15,7 +15,8 @@ from ..kernel.errors import Undecided
 from ..logic.flatten import ZERO, is_normaliser, less
 from .facts import Fact, cited, together
 from .identities import normalised
-from .normal import Monomial, Normaliser, scale
+from .normal import Normaliser
+from .polynomials import Monomial, scale
 
 _MOST_COMPARED = 64
 _MOST_CASES = 4  # nested choices that a floor is split by

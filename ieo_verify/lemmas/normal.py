@@ -19,10 +19,10 @@ import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ..core.formulas import conjoin, conjuncts, disjoin, forall, implies, negate
-from ..core.sorts import BOOL, INT, Sort, Vector, is_numeric, item_of
+from ..core.sorts import BOOL, Sort, Vector, is_numeric
 from ..core.terms import (
     ENTRYWISE,
     FALSE,
@@ -38,14 +38,18 @@ from ..core.terms import (
 )
 from ..core.traversal import with_args
 from ..logic.flatten import ONE, ZERO, log_shares, normaliser
-
-Monomial: TypeAlias = tuple[Term, ...]
-Polynomial: TypeAlias = dict[Monomial, int | Fraction]
-
-# Past these, a sum or product stays as it is written, so that normalising never explodes.
-_MOST_MONOMIALS = 64
-_MOST_FACTORS = 8
-_MOST_BITS = 512
+from .polynomials import (
+    MOST_MONOMIALS,
+    Monomial,
+    Polynomial,
+    add,
+    constant_of,
+    exponential,
+    is_small,
+    is_whole,
+    scale,
+    without,
+)
 
 
 class Reason(NamedTuple):
@@ -181,7 +185,7 @@ class Normaliser:
                     return literal(gap < 0 if op is Op.LT else gap <= 0)
             case _ if op is not Op.IMPLIES:
                 result = self._arithmetic(op, [self.polynomial(arg) for arg in args])
-                if result is not None and _is_small(result):
+                if result is not None and is_small(result):
                     return self.term(result)
         return build(op, *args)
 
@@ -258,7 +262,7 @@ class Normaliser:
         return {self._monomial(tuple(inverses)): 1 / Fraction(c)}
 
     def _times(self, left: Polynomial, right: Polynomial) -> Polynomial | None:
-        if len(left) * len(right) > _MOST_MONOMIALS:
+        if len(left) * len(right) > MOST_MONOMIALS:
             return None
         products = (
             (self._monomial(m + n), a * b) for m, a in left.items() for n, b in right.items()
@@ -289,7 +293,7 @@ class Normaliser:
         offset, own = operand.get((), 0), self.term(operand)
         rest = {monomial: c for monomial, c in operand.items() if monomial}
         whole: Polynomial = {(): math.floor(offset)}
-        if all(c.denominator == 1 and _is_whole(monomial) for monomial, c in rest.items()):
+        if all(c.denominator == 1 and is_whole(monomial) for monomial, c in rest.items()):
             self._because("floor", own, ONE, _number(offset), self.term(rest))
             return add([rest, whole])
         match list(rest.items()):
@@ -328,13 +332,13 @@ class Normaliser:
     def _ranked(self, vector: Term, k: Term, written: Term | None = None) -> Term:
         """A simplest vector that ranks its entries in the same way. `written` equals the vector."""
         varying, since = self._varying(vector), len(self._reasons)
-        while (power := _exponential(varying)) and power[0] > 0:
+        while (power := exponential(varying)) and power[0] > 0:
             self._because("exp increases", power[1])
             varying = self._varying(power[1])
         for factor in next(iter(varying), ()):
             shared = not is_vector(factor) and all(factor in m for m in varying)
             if shared and self._is_positive(factor):
-                varying = {_without(monomial, factor): c for monomial, c in varying.items()}
+                varying = {without(monomial, factor): c for monomial, c in varying.items()}
         size = abs(Fraction(next(iter(varying.values()), 1)))
         ranked = _widened(self.term(scale(varying, 1 / size)), vector.sort)
         if ranked is not (written or vector):
@@ -424,30 +428,6 @@ def positive_inside(factor: Term) -> tuple[Term, Term | None]:
     return factor, index
 
 
-def add(polynomials: Iterable[Polynomial]) -> Polynomial:
-    total: Polynomial = {}
-    for polynomial in polynomials:
-        for monomial, coefficient in polynomial.items():
-            total[monomial] = total[monomial] + coefficient if monomial in total else coefficient
-    return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
-
-
-def scale(polynomial: Polynomial, factor: int | Fraction) -> Polynomial:
-    return {monomial: c * factor for monomial, c in polynomial.items()} if factor else {}
-
-
-def constant_of(polynomial: Polynomial) -> int | Fraction | None:
-    return None if any(polynomial) else polynomial.get((), 0)
-
-
-def _exponential(polynomial: Polynomial) -> tuple[int | Fraction, Term] | None:
-    """a and t, if the polynomial is a * exp(t)."""
-    match list(polynomial.items()):
-        case [((atom,), coefficient)] if atom.op is Op.EXP:
-            return coefficient, atom.args[0]
-    return None
-
-
 def _said_to_be_positive(formula: Term) -> Iterator[tuple[Term, Term]]:
     """The symbols and applications t of conjuncts like `t > 0` and `min(t) > 0`, each with that."""
     for source in conjuncts(formula):
@@ -464,22 +444,6 @@ def _said_to_be_positive(formula: Term) -> Iterator[tuple[Term, Term]]:
 
 def _is_inverse(factor: Term) -> bool:
     return factor.op is Op.DIV and factor.args[0] is literal(1)
-
-
-def _without(monomial: Monomial, factor: Term) -> Monomial:
-    position = monomial.index(factor)
-    return monomial[:position] + monomial[position + 1 :]
-
-
-def _is_small(polynomial: Polynomial) -> bool:
-    return len(polynomial) <= _MOST_MONOMIALS and all(
-        len(m) <= _MOST_FACTORS and (c.numerator * c.denominator).bit_length() <= _MOST_BITS
-        for m, c in polynomial.items()
-    )
-
-
-def _is_whole(monomial: Monomial) -> bool:
-    return all(item_of(factor.sort) == INT for factor in monomial)
 
 
 def _number(value: int | Fraction) -> Term:

@@ -11,7 +11,8 @@ from ..core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, ite
 from ..core.terms import Op, Role, Symbol, Term, build, fill, literal, subterms, var
 from ..core.traversal import substitute, with_args
 from ..lemmas.instances import match, universal
-from ..lemmas.normal import Monomial, Normaliser, Polynomial, add, scale
+from ..lemmas.normal import Normaliser
+from ..lemmas.polynomials import Monomial, Polynomial, add, scale
 
 _MOST_REWRITES = 3
 _MOST_ROWS = 200
