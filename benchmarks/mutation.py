@@ -39,19 +39,19 @@ def _modules(folder, names):
 
 _CORE = "terms formulas traversal sorts typecheck shapes evidence demands worlds sharing bitsets"
 _READING = "envelope fields read_terms read_evidence recheck findings solver"
-_MEANING = "terms operators shapes declarations claims constants scope expansion conditions "
-_MEANING += "evident matching loading lexing parsing"
+_MEANING = ["language/checking", *_modules("language", "loading reading/lexing reading/parsing")]
+_MEANING += ["language/matching.py"]
 _QUICK = _modules("tests/language", "test_meanings test_evident test_expressions test_conditions")
 _QUICK += _modules("tests/language", "test_errors test_files")
 _SLOW = "--deselect=tests/language/test_conditions.py::test_conditions_hold_exactly"
 # For each trusted part, its files or folders and the tests that must notice a change to them.
 PARTS = {
-    "kernel": (["kernel"], ["tests/trust/kernel", "tests/trust/logic"]),
-    "logic": (["logic"], ["tests/trust/logic"]),
-    "closure": (["closure"], ["tests/trust/closure"]),
-    "core": (_modules("core", _CORE), ["tests/trust/core"]),
-    "certificate": (_modules("certificate", _READING), ["tests/trust/certificate"]),
-    "language": (_modules("language", _MEANING), [*_QUICK, _SLOW]),
+    "kernel": (["kernel"], ["tests/kernel", "tests/logic"]),
+    "logic": (["logic"], ["tests/logic"]),
+    "closure": (["closure"], ["tests/closure"]),
+    "core": (_modules("core", _CORE), ["tests/core"]),
+    "certificate": (_modules("certificate", _READING), ["tests/certificate"]),
+    "language": (_MEANING, [*_QUICK, _SLOW]),
 }
 
 

@@ -20,9 +20,9 @@ from art.estimators.classification import PyTorchClassifier
 from torch import nn
 
 from ieo_verify.game import Distinguisher, Rules, pgd
+from ieo_verify.game.access.grants import side_of
 from ieo_verify.game.arena import set_up
 from ieo_verify.game.digits import digits
-from ieo_verify.game.grants import side_of
 from ieo_verify.game.referee import referee
 from ieo_verify.witness import Target
 

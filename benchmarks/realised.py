@@ -15,7 +15,7 @@ from ieo_verify.core.shapes import terms_of
 from ieo_verify.language import load
 from ieo_verify.prover import Prover
 from ieo_verify.witness import Separation, bind, check_reduction, separate
-from ieo_verify.witness.saving import source_of
+from ieo_verify.witness.export.saving import source_of
 
 
 def main() -> int:

@@ -12,8 +12,8 @@ from .core.errors import Diagnostic, InputError, Span
 from .core.spec import Reading, Side, Spec
 from .language import load, parse_side
 from .prover import Prover
-from .report.data import check_json, comparison_json
-from .report.text import check_text, comparison_text, relation_text, status_line
+from .report.verdicts.data import check_json, comparison_json
+from .report.verdicts.text import check_text, comparison_text, relation_text, status_line
 
 if TYPE_CHECKING:
     from .order import Order, Placing

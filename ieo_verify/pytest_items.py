@@ -18,7 +18,7 @@ from .core.errors import InputError
 from .core.spec import Claim, Diagram, Reading, Spec
 from .language import load
 from .prover import Prover
-from .report.text import check_text
+from .report.verdicts.text import check_text
 
 
 class SpecFile(pytest.File):

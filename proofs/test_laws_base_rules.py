@@ -33,7 +33,8 @@ from ieo_verify.logic.knowledge import (
 )
 from ieo_verify.logic.obligations import of_step
 from ieo_verify.prover import Prover
-from ieo_verify.prover.laws import (
+from ieo_verify.prover.unfolding import base_rule, determines
+from proofs.laws import (
     QUERY,
     VALUE,
     WORLD,
@@ -45,7 +46,6 @@ from ieo_verify.prover.laws import (
     uninterpreted,
     well_formed,
 )
-from ieo_verify.prover.unfolding import base_rule, determines
 
 ELEMENT, SET = "element", "set"
 

@@ -7,7 +7,7 @@ twin. After each law comes the same without one of its conditions, which must ha
 from ieo_verify.core.formulas import conjoin, implies, negate
 from ieo_verify.core.shapes import Both
 from ieo_verify.logic.knowledge import entails, for_every_query, identical, indistinguishable
-from ieo_verify.prover.laws import Law, always, any_element, any_oracle, any_set, well_formed
+from proofs.laws import Law, always, any_element, any_oracle, any_set, well_formed
 
 A, B, C, H = map(any_oracle, "ABCH")
 X, Y, Z, W = map(any_element, "xyzw")

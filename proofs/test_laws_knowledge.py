@@ -18,7 +18,7 @@ from ieo_verify.language import parse
 from ieo_verify.logic import knowledge
 from ieo_verify.logic.knowledge import compatible, entails, identical, indistinguishable
 from ieo_verify.prover.entailment import entailment
-from ieo_verify.prover.laws import QUERY, WORLD, Law, always, any_oracle, uninterpreted, well_formed
+from proofs.laws import QUERY, WORLD, Law, always, any_oracle, uninterpreted, well_formed
 
 A, B, C = any_oracle("A"), any_oracle("B"), any_oracle("C")
 

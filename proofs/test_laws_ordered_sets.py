@@ -14,8 +14,8 @@ import pytest
 from ieo_verify.core.formulas import conjoin, equal, implies, negate
 from ieo_verify.core.sorts import BOOL
 from ieo_verify.logic.knowledge import entails, indistinguishable
-from ieo_verify.prover.laws import Law, always, any_oracle, uninterpreted, well_formed
-from ieo_verify.prover.laws_induction import (
+from proofs.laws import Law, always, any_oracle, uninterpreted, well_formed
+from proofs.laws_induction import (
     SymbolicJudge,
     any_shapes,
     every_item,

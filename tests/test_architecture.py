@@ -64,8 +64,8 @@ def test_imports_follow_the_table():
     assert not strays, "\n".join(sorted(strays))
 
 
-def test_only_the_prover_knows_z3():
-    assert [part for part, (_, used) in documented_parts().items() if "z3" in used] == ["prover"]
+def test_only_one_part_knows_z3():
+    assert [part for part, (_, used) in documented_parts().items() if "z3" in used] == ["smt"]
 
 
 def test_the_wheel_has_every_package():

@@ -10,7 +10,7 @@ from ..core.errors import Diagnostic, InputError, Span
 from ..core.files import read_whole
 from ..core.spec import Spec
 from ..language import Sources, load
-from ..language.sources import LIBRARIES, Origin
+from ..language.reading.sources import LIBRARIES, Origin
 from .fields import Field, Malformed
 from .run import FORMAT, VERSION
 

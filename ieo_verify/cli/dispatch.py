@@ -113,7 +113,7 @@ def _run(arguments: list[str]) -> int:
 def _application(name: str) -> typer.Typer:
     import typer
 
-    module = importlib.import_module(f".{name}", __package__)
+    module = importlib.import_module(f".commands.{name}", __package__)
     application = typer.Typer(add_completion=False, rich_markup_mode=None)
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
     application.command(name, context_settings=settings)(module.command)

@@ -19,8 +19,8 @@ from .output import complain
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from ..game.knowledge import Attack
-    from ..game.result import Result
+    from ..game.access.knowledge import Attack
+    from ..game.results.result import Result
     from ..game.rules import Rules
 
 EPS = 0.1
@@ -92,8 +92,8 @@ def need_torch() -> None:
 
 def load_attack(reference: str | None) -> tuple[Attack, str]:
     """The attack, and its name."""
-    from ..game.ascent import pgd
-    from ..witness.user_code import load_function
+    from ..game.attacks.gradient_descent import pgd
+    from ..witness.loading.user_code import load_function
 
     if reference is None:
         raise InputError(Diagnostic("--attack is missing", hint="give FILE.py:function, or pgd"))
@@ -110,7 +110,7 @@ def rules_of(
 ) -> Rules:
     from ..game.distinguisher import Distinguisher
     from ..game.rules import Rules
-    from ..witness.user_code import load_function
+    from ..witness.loading.user_code import load_function
 
     def function(reference: str | None) -> Callable[..., Any] | None:
         return None if reference is None or reference == "none" else load_function(reference)

@@ -9,12 +9,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .adapters import from_art, from_foolbox, from_torchattacks
+    from .access.knowledge import Knowledge, needs
     from .api import audit, play
-    from .ascent import pgd
+    from .attacks.adapters import from_art, from_foolbox, from_torchattacks
+    from .attacks.gradient_descent import pgd
     from .distinguisher import Distinguisher
     from .errors import Violation
-    from .knowledge import Knowledge, needs
     from .rules import Rules
 
 __all__ = [
@@ -32,12 +32,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "adapters": ("from_art", "from_foolbox", "from_torchattacks"),
+    "attacks.adapters": ("from_art", "from_foolbox", "from_torchattacks"),
     "api": ("audit", "play"),
-    "ascent": ("pgd",),
+    "attacks.gradient_descent": ("pgd",),
     "distinguisher": ("Distinguisher",),
     "errors": ("Violation",),
-    "knowledge": ("Knowledge", "needs"),
+    "access.knowledge": ("Knowledge", "needs"),
     "rules": ("Rules",),
 }
 

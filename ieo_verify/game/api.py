@@ -8,12 +8,12 @@ from typing import Any
 import torch
 
 from ..witness import Target
+from .access.grants import side_of
+from .access.knowledge import Attack
 from .arena import set_up
-from .descent import Audit, descend
-from .grants import side_of
-from .knowledge import Attack
+from .auditing import Audit, descend
 from .referee import referee
-from .result import Result
+from .results.result import Result
 from .rules import Rules
 
 

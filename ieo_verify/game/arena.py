@@ -22,14 +22,14 @@ from ..core.traversal import functions_of, symbols_of
 from ..language import load
 from ..prover import Prover
 from ..witness import Binding, Defense, Target, bind, load_target
-from ..witness.bounds import Bounds
-from ..witness.classifiers import hidden_roles
-from ..witness.roles import sized_for
-from ..witness.target import target_of
-from .chance import seeded
+from ..witness.loading.bounds import Bounds
+from ..witness.loading.classifiers import hidden_roles
+from ..witness.loading.target import target_of
+from ..witness.targets.roles import sized_for
+from .access.grants import Grants
 from .defender import inspect
 from .digits import TARGETS, digits
-from .grants import Grants
+from .seeding import seeded
 
 
 @dataclass(frozen=True)

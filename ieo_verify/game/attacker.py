@@ -8,16 +8,16 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from .access.grants import OUTPUTS, side_of
+from .access.knowledge import Attack, Knowledge, declared
+from .access.meter import Meter, Stale
+from .access.views import refuse_output
 from .arena import Unbound
-from .chance import seeded
 from .errors import BadReturn, describe
-from .grants import OUTPUTS, side_of
 from .judging import Entry, rejections
-from .knowledge import Attack, Knowledge, declared
-from .meter import Meter, Stale
 from .rules import Rules
 from .samples import Draw, clean, rounded
-from .views import refuse_output
+from .seeding import seeded
 
 
 class Crash(Exception):

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor
 
 from ..core.errors import Diagnostic, InputError
-from ..witness import Target, training
-from ..witness.bounds import Bounds, stray
-from ..witness.networks import forward
-from ..witness.user_code import users_code
+from ..witness import Target
+from ..witness.loading.bounds import Bounds, stray
+from ..witness.loading.user_code import users_code
+from ..witness.targets import training
+from ..witness.targets.networks import forward
 
 ABSTAIN = -1
 """The label ⊥."""

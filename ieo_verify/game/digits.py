@@ -17,9 +17,9 @@ from torch.nn import functional
 from ..core.errors import Diagnostic, InputError
 from ..core.files import write_whole
 from ..witness import Architecture, Defense, Target, Trainer
-from ..witness.networks import arch
-from .ascent import ascend
-from .chance import seeded
+from ..witness.targets.networks import arch
+from .attacks.gradient_descent import ascend
+from .seeding import seeded
 
 TARGETS = {"digits": False, "digits-robust": True}
 """The built-in targets, and whether each is trained adversarially."""

@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 
 from .arena import Arena
-from .chance import seeded
 from .defender import ABSTAIN, classify, true_labels
 from .distinguisher import Distinguisher
-from .result import Ending, Outcome
+from .results.result import Ending, Outcome
 from .rules import Rules
 from .samples import Draw, clean
+from .seeding import seeded
 
 
 @dataclass

@@ -9,15 +9,15 @@ from dataclasses import replace
 
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Side
-from ..witness.bounds import hull
+from ..witness.loading.bounds import hull
+from .access.knowledge import Attack
+from .access.meter import Meter
 from .arena import Arena
 from .attacker import Attacker, Crash
-from .diagnosis import causes, doubts
 from .errors import Violation
 from .judging import outcomes
-from .knowledge import Attack
-from .meter import Meter
-from .result import Result
+from .results.diagnosis import causes, doubts
+from .results.result import Result
 from .rules import Rules
 from .samples import Draw, draw_samples
 

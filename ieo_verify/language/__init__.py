@@ -7,7 +7,4 @@ what is left for the prover to show. `printing` goes the other way.
 
 from .loading import load, parse, parse_side
 from .printing import show, show_shape
-from .sources import Sources
-from .writing import show_spec
-
-__all__ = ["Sources", "load", "parse", "parse_side", "show", "show_shape", "show_spec"]
+from .reading.sources import Sources

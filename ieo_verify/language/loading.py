@@ -13,20 +13,20 @@ from ..core.sorts import REAL, Enumeration, Uninterpreted
 from ..core.spec import Assumption, Claim, Condition, Definition, Diagram, Oracle, Side, Spec
 from ..core.terms import Function, Op, Symbol, Term
 from . import limits
-from .claims import claim, diagram
-from .conditions import Conditions
-from .constants import Number, is_small
-from .declarations import declarations
-from .expansion import TooLarge
-from .lexing import plain_name
-from .parsing import parse_expression, parse_statements
-from .scope import Scope, check_unreserved
-from .shapes import side
-from .sources import LIBRARIES, Origin, Sources
+from .checking.claims import claim, diagram
+from .checking.conditions import Conditions
+from .checking.constants import Number, is_small
+from .checking.declarations import declarations
+from .checking.expansion import TooLarge
+from .checking.scope import Scope, check_unreserved
+from .checking.shapes import side
+from .checking.terms import Typer
+from .reading.lexing import plain_name
+from .reading.parsing import parse_expression, parse_statements
+from .reading.sources import LIBRARIES, Origin, Sources
+from .reading.syntax import Node, Statement, Unparsed, quoted
+from .reading.text import Text
 from .suggestions import suggest
-from .syntax import Node, Statement, Unparsed, quoted
-from .terms import Typer
-from .text import Text
 
 _NONE: Mapping[str, Number] = MappingProxyType({})
 

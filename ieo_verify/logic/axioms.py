@@ -1,6 +1,6 @@
 """All that a solver is told beyond arithmetic: schemas that hold for all terms of the right sorts.
 
-`tests/trust/logic/test_axioms.py` has the kernel evaluate instances of each.
+`tests/logic/test_axioms.py` has the kernel evaluate instances of each.
 """
 
 from __future__ import annotations

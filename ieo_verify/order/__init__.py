@@ -2,15 +2,12 @@
 
 from .cautions import Caution, Kind
 from .hasse import Order, order_of
-from .picture import Node, Picture
 from .placing import Placement, Placing, place
 
 __all__ = [
     "Caution",
     "Kind",
-    "Node",
     "Order",
-    "Picture",
     "Placement",
     "Placing",
     "order_of",

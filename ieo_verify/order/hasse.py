@@ -13,9 +13,9 @@ from ..core.demands import Decision, Demand
 from ..core.errors import InputError
 from ..core.evidence import Proved, Refuted, Unknown
 from ..core.spec import Side
+from ..draw.picture import Node, Picture
 from ..language import show_shape
 from .discovery import Discovery, Progress
-from .picture import Node, Picture
 from .poset import poset_of
 
 if TYPE_CHECKING:

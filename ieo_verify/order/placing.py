@@ -11,10 +11,10 @@ from ..core.bitsets import bitset, union
 from ..core.demands import Decision
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Side, Spec
+from ..draw.picture import Picture
 from .cautions import Caution, cautions
 from .discovery import Discovery, Progress
 from .hasse import Order, order_of
-from .picture import Picture
 
 if TYPE_CHECKING:
     from ..prover import Prover

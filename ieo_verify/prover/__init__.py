@@ -1,8 +1,4 @@
-"""The search for evidence. It only proposes: the kernel and the obligations decide.
-
-`prover` is the entry. Witnesses come from `plans`, `steps`, `inquiry` and `abstraction`;
-refutations from `refuting`, `sampling`, `modelling` and `families`. Only `worker` imports z3.
-"""
+"""The search for evidence. It only proposes: the kernel and the obligations decide."""
 
 from .prover import Prover
 

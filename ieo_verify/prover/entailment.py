@@ -12,7 +12,7 @@ from ..core.terms import Op, Role, Symbol, Term, build, subterms, var
 from ..core.traversal import substitute, symbols_of
 from ..logic.knowledge import assumed, compatible, in_world, indistinguishable
 from ..logic.obligations import Obligation
-from .deriving import any_value
+from .reductions.rewriting import any_value
 
 _MOST_INSTANCES = 32
 

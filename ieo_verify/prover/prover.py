@@ -28,17 +28,17 @@ from ..kernel.errors import Rejected, Undecided
 from ..logic.certify import Gate, Unshown
 from ..logic.knowledge import assumed, compatible, indistinguishable
 from ..logic.obligations import Obligation, of_condition
-from .background import find_background
+from ..smt.models import LADDER, Pins
+from ..smt.solver import Solver, warm_up
+from ..smt.validity import Validity
+from .counterexamples.base_world import find_background
+from .counterexamples.families import find_family
+from .counterexamples.search import Effort, Refuter
 from .entailment import entailment
-from .families import find_family
-from .inquiry import Asking
-from .modelling import LADDER, Pins
-from .plans import plan_of, within_budgets
-from .refuting import Effort, Refuter
-from .rules import RuleSearch
-from .solver import Solver, warm_up
-from .steps import Reduction, StepSearch
-from .validity import Validity
+from .literal import RuleSearch
+from .reductions.budgets import plan_of, within_budgets
+from .reductions.queries import Asking
+from .reductions.search import Reduction, StepSearch
 
 _HINTS = {
     Reason.TIMEOUT: "raise --timeout, try a smaller size with --set, or give a witness with `by`",

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..core.demands import Status
-from ..game.estimates import CONFIDENCE
-from ..game.result import Result
-from ..game.standing import Standing, loss, repeats
+from ..game.results.estimates import CONFIDENCE
+from ..game.results.result import Result
+from ..game.results.standing import Standing, loss, repeats
 from .game import percent, setting_json, setting_text, stop_json
 from .layout import columns, indent, wrap
 
 if TYPE_CHECKING:
-    from ..game.descent import Audit, Trial
+    from ..game.auditing import Audit, Trial
 
 Row = Mapping[str, str]
 

@@ -6,9 +6,9 @@ import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..game.estimates import CONFIDENCE, Estimate
-from ..game.result import Ending, Figures, Result
-from ..game.saved import HEADER
+from ..game.results.estimates import CONFIDENCE, Estimate
+from ..game.results.result import Ending, Figures, Result
+from ..game.results.saved import HEADER
 from .layout import columns, counted, indent, wrap
 
 if TYPE_CHECKING:

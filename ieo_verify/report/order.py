@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.demands import Decision
 from ..core.spec import Spec
-from .data import verdict_json
 from .layout import WIDTH, columns, counted, indent
-from .text import verdict_text
+from .verdicts.data import verdict_json
+from .verdicts.text import verdict_text
 
 if TYPE_CHECKING:
     from ..order import Order

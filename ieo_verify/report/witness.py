@@ -14,16 +14,16 @@ from ..core.sorts import Enumeration, Sort
 from ..core.spec import Side, Spec
 from ..core.terms import Symbol
 from ..language import show_shape
-from ..witness.checking import Departure, Trial
-from ..witness.columns import Column
-from ..witness.networks import Architecture
-from ..witness.separation import Abstract, Separation
-from ..witness.sets import Described, Members, fingerprint
-from ..witness.training import Defense, Trainer
-from .data import Json, verdict_json
+from ..witness.reductions.checking import Departure, Trial
+from ..witness.separations.separation import Abstract, Separation
+from ..witness.targets.networks import Architecture
+from ..witness.targets.training import Defense, Trainer
+from ..witness.tensors.columns import Column
+from ..witness.tensors.sets import Described, Members, fingerprint
 from .layout import columns, counted, indent, wrap
-from .scopes import scope_json, scope_text
-from .text import verdict_text
+from .verdicts.data import Json, verdict_json
+from .verdicts.scopes import scope_json, scope_text
+from .verdicts.text import verdict_text
 
 _SHOWN = 6  # entries of a tensor in text
 

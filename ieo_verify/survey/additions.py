@@ -8,7 +8,7 @@ from typing import TypeVar
 from ..core.errors import Diagnostic, InputError
 from ..core.files import read_data
 from ..core.spec import Spec
-from ..game.saved import SavedGame, read_saved
+from ..game.results.saved import SavedGame, read_saved
 from .entries import Entry, Measurement, from_game, from_row
 from .records import Attack, Figure, Result, Setting, Survey, combined, model_key, name_key
 from .sheet import Row, decode, read_sheet

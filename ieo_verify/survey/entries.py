@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from ..core.errors import InputError
 from ..core.spec import Spec
-from ..game.saved import SavedGame
+from ..game.results.saved import SavedGame
 from . import cells
 from .knowledge import in_order, read_knowledge
 from .records import Category, Grant

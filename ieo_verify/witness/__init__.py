@@ -1,16 +1,16 @@
 """Oracles, proofs and refutations, run on real networks. This package needs PyTorch."""
 
 from . import availability as availability  # first, to say how to install what the rest need
-from .binding import Binding, bind
-from .checking import check_reduction
-from .ledger import Ledger, Refused
-from .networks import Architecture
-from .oracles import LiveOracle, live
-from .reductions import reduce
-from .separation import Abstract, Separation, separate
-from .sets import Described, Members
-from .target import Target, load_target
-from .training import Defense, Trainer
+from .loading.target import Target, load_target
+from .reductions.checking import check_reduction
+from .reductions.ledger import Ledger, Refused
+from .reductions.oracles import LiveOracle, live
+from .reductions.run import reduce
+from .separations.separation import Abstract, Separation, separate
+from .targets.binding import Binding, bind
+from .targets.networks import Architecture
+from .targets.training import Defense, Trainer
+from .tensors.sets import Described, Members
 
 __all__ = [
     "Abstract",

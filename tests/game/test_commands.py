@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ieo_verify.cli import games
-from ieo_verify.game.saved import read_saved
+from ieo_verify.game.results.saved import read_saved
 
 USER = """
 import os
@@ -186,7 +186,7 @@ def test_without_torch_the_commands_say_how_to_install_it(command):
     script = f"""if True:
         import sys
         sys.modules["torch"] = sys.modules["numpy"] = None
-        import ieo_verify.game.saved
+        import ieo_verify.game.results.saved
         from ieo_verify.cli import main
         assert main([{command!r}, "--help"]) == 0
         sys.exit(main([{command!r}, "--attack", "pgd"]))

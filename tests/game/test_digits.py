@@ -5,9 +5,9 @@ import torch
 
 from ieo_verify.core.errors import InputError
 from ieo_verify.game import digits, pgd
-from ieo_verify.game.adversaries import ADVERSARIES, play_table
+from ieo_verify.game.access.grants import side_of
 from ieo_verify.game.arena import set_up
-from ieo_verify.game.grants import side_of
+from ieo_verify.game.attacks.adversaries import ADVERSARIES, play_table
 from ieo_verify.game.referee import referee
 from tests.game.toys import arena, by_labels, game, prover, rules
 

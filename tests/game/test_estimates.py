@@ -2,7 +2,14 @@ import random
 
 import pytest
 
-from ieo_verify.game.estimates import Estimate, difference, exceeds, mean, rate, relative_score
+from ieo_verify.game.results.estimates import (
+    Estimate,
+    difference,
+    exceeds,
+    mean,
+    rate,
+    relative_score,
+)
 
 
 def paired(both, first, second, neither):

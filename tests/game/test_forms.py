@@ -13,7 +13,7 @@ from torch import nn
 
 from ieo_verify.core.errors import InputError
 from ieo_verify.game import Distinguisher, pgd, play
-from ieo_verify.game.result import Ending
+from ieo_verify.game.results.result import Ending
 from ieo_verify.witness import Target
 from tests.game.images import FORMS, SCALES, Around, first, form, last, plain
 from tests.game.toys import audited, brightest, by_scores, flip, game, identity, rules, samples, toy

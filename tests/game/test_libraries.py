@@ -9,7 +9,7 @@ import torch
 from filelock import FileLock
 
 from ieo_verify.game import from_art, from_foolbox, from_torchattacks, pgd, play
-from ieo_verify.game.result import Ending
+from ieo_verify.game.results.result import Ending
 from tests.game.images import SCALES, Around, form, plain
 from tests.game.toys import audited, brightest, game, rules, toy
 

@@ -9,7 +9,7 @@ from torch import nn
 
 from ieo_verify.core.errors import InputError
 from ieo_verify.game import Distinguisher, pgd
-from ieo_verify.game.result import Ending
+from ieo_verify.game.results.result import Ending
 from ieo_verify.witness import Defense
 from tests.game.toys import CLASSES, asking, flip, game, identity, toy
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ieo_verify.core.errors import InputError
-from ieo_verify.game.saved import SavedGame, read_saved
+from ieo_verify.game.results.saved import SavedGame, read_saved
 
 FIXTURE = Path(__file__).parent / "fixtures" / "game-v1.json"
 

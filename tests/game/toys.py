@@ -6,9 +6,9 @@ import torch
 from torch import nn
 
 from ieo_verify.game import Distinguisher, Rules
+from ieo_verify.game.access.grants import side_of
 from ieo_verify.game.arena import set_up
-from ieo_verify.game.descent import descend
-from ieo_verify.game.grants import side_of
+from ieo_verify.game.auditing import descend
 from ieo_verify.game.referee import referee
 from ieo_verify.language import load
 from ieo_verify.prover import Prover

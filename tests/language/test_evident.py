@@ -9,8 +9,8 @@ import pytest
 from ieo_verify.core.sorts import INT, REAL
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
 from ieo_verify.language import show
-from ieo_verify.language.constants import Constants
-from ieo_verify.language.evident import Glance, learn
+from ieo_verify.language.checking.constants import Constants
+from ieo_verify.language.checking.evident import Glance, learn
 from ieo_verify.language.matching import instance
 from tests.language.specs import errors, shape, spec
 

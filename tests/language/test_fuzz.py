@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ieo_verify.core.errors import InputError
-from ieo_verify.language import parse, parse_side, show_spec
-from ieo_verify.language.scope import RESERVED
-from ieo_verify.language.syntax import KEYWORDS
-from ieo_verify.language.text import decode
+from ieo_verify.language import parse, parse_side
+from ieo_verify.language.checking.scope import RESERVED
+from ieo_verify.language.reading.syntax import KEYWORDS
+from ieo_verify.language.reading.text import decode
 from tests.language.specs import PRELUDE, spec
+from tests.language.writing import show_spec
 
 SAMPLE = re.findall(
     r'"[^"]*"|[\w.]+|[<=!|>-]+|\S|\n',

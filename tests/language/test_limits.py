@@ -7,8 +7,9 @@ import pytest
 
 from ieo_verify.core.errors import InputError
 from ieo_verify.core.terms import subterms
-from ieo_verify.language import limits, load, parse, parse_side, show_shape, show_spec
+from ieo_verify.language import limits, load, parse, parse_side, show_shape
 from tests.language.specs import PRELUDE, errors, spec
+from tests.language.writing import show_spec
 
 
 def chain(first, step, last, length):

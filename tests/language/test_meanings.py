@@ -9,7 +9,7 @@ from ieo_verify.core.errors import InputError
 from ieo_verify.core.sorts import INT, REAL, Size, Vector
 from ieo_verify.core.terms import FALSE, TRUE, Op, build, literal
 from ieo_verify.language import Sources, limits, load, parse, parse_side, show
-from ieo_verify.language.constants import Constants, is_small, numeral
+from ieo_verify.language.checking.constants import Constants, is_small, numeral
 from tests.language.specs import errors, shape, spec, term
 
 

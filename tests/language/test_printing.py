@@ -10,9 +10,10 @@ from ieo_verify.core.errors import InputError
 from ieo_verify.core.formulas import forall
 from ieo_verify.core.sorts import REAL
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
-from ieo_verify.language import load, parse, show, show_shape, show_spec
+from ieo_verify.language import load, parse, show, show_shape
 from tests.language.expressions import DEFS, expression
 from tests.language.specs import CASES, shape, spec, term
+from tests.language.writing import show_spec
 
 
 @pytest.mark.parametrize(

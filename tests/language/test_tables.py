@@ -3,8 +3,8 @@
 import lark
 import pytest
 
-from ieo_verify.language import tables
-from ieo_verify.language.syntax import KEYWORDS
+from ieo_verify.language.reading import tables
+from ieo_verify.language.reading.syntax import KEYWORDS
 from tests.language.specs import CASES
 
 

@@ -10,9 +10,9 @@ import pytest
 from ieo_verify.core.evidence import Refuted
 from ieo_verify.kernel.replay import replay
 from ieo_verify.language import load, parse, parse_side
+from ieo_verify.page.pairs import evidence
+from ieo_verify.page.sections import universe
 from ieo_verify.prover import Prover
-from ieo_verify.report.html_pairs import evidence
-from ieo_verify.report.html_sections import universe
 
 
 def test_the_pages_verdicts_are_the_provers(report):

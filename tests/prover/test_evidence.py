@@ -6,7 +6,7 @@ from ieo_verify.core.errors import InputError
 from ieo_verify.core.worlds import value_in
 from ieo_verify.language import parse, parse_side, show
 from ieo_verify.prover import Prover
-from ieo_verify.prover.solver import Outcome, Solver
+from ieo_verify.smt.solver import Outcome, Solver
 
 
 def decide(text, low, high, **constants):

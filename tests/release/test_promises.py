@@ -6,7 +6,7 @@ import pytest
 
 import ieo_verify
 from ieo_verify import InputError, parse
-from ieo_verify.language.operators import BUILT_INS
+from ieo_verify.language.checking.operators import BUILT_INS
 from tests.release.behaviour import COMMANDS, ROOT, SPECS, keys, released, verdicts
 
 RELEASE = released()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ieo_verify.report.survey import survey_text
+from ieo_verify.report.survey.text import survey_text
 
 GAME = Path(__file__).parents[1] / "game" / "fixtures" / "game-v1.json"
 MARKUP = """\

@@ -18,7 +18,12 @@ from ieo_verify.lemmas import analysis, normal
 from ieo_verify.lemmas.facts import Fact, cited
 from ieo_verify.order import discovery
 from ieo_verify.order.budgets import Budgeted
-from ieo_verify.prover import plans, prover, refuting, rules, steps, validity
+from ieo_verify.prover import literal as rules
+from ieo_verify.prover import prover
+from ieo_verify.prover.counterexamples import search as refuting
+from ieo_verify.prover.reductions import budgets as plans
+from ieo_verify.prover.reductions import search as steps
+from ieo_verify.smt import validity
 
 PACKAGE = Path(ieo_verify.__file__).parent
 WRONG = Path(__file__).parents[1] / "cases" / "wrong"

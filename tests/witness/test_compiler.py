@@ -13,7 +13,7 @@ from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.evaluate import evaluate
-from ieo_verify.witness.compiler import Interpretation, compile_terms
+from ieo_verify.witness.tensors.compiler import Interpretation, compile_terms
 
 PLAIN = Interpretation(None, None, None, torch.float64, torch.device("cpu"))
 U, V = (Symbol(name, Vector(REAL, 3), Role.QUERY) for name in "uv")

@@ -11,8 +11,8 @@ from torch import nn
 from ieo_verify.core.errors import InputError
 from ieo_verify.core.shapes import queries_of
 from ieo_verify.witness import Defense, Refused, bind, live
-from ieo_verify.witness.assumptions import broken
-from ieo_verify.witness.probes import queries
+from ieo_verify.witness.targets.assumptions import broken
+from ieo_verify.witness.targets.probes import queries
 from tests.witness.benches import Bench, Constant, cnn, inputs, mlp, target
 
 X = inputs(5, seed=1)

@@ -7,9 +7,10 @@ import pytest
 import torch
 
 from ieo_verify.core.evidence import Refuted
-from ieo_verify.witness import Abstract, Separation, bind, separate, spelling
-from ieo_verify.witness.saving import source_of
-from ieo_verify.witness.separation import separations
+from ieo_verify.witness import Abstract, Separation, bind, separate
+from ieo_verify.witness.export import spelling
+from ieo_verify.witness.export.saving import source_of
+from ieo_verify.witness.separations.separation import separations
 from tests.witness.benches import Bench, Branching, Residual, Written, cnn, inputs, mlp, target
 
 FRESH = inputs(500, seed=9)

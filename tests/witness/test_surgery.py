@@ -9,10 +9,11 @@ from torch.nn import functional
 
 from ieo_verify.core.sorts import REAL, Vector
 from ieo_verify.core.terms import Role, Symbol, var
-from ieo_verify.witness import bind, networks
-from ieo_verify.witness.compiler import compile_terms
-from ieo_verify.witness.moves import symmetries
-from ieo_verify.witness.surgery import anatomy
+from ieo_verify.witness import bind
+from ieo_verify.witness.separations.moves import symmetries
+from ieo_verify.witness.targets import networks
+from ieo_verify.witness.targets.surgery import anatomy
+from ieo_verify.witness.tensors.compiler import compile_terms
 from tests.witness.benches import Branching, Residual, Written, cnn, inputs, mlp, target
 
 Z = Symbol("z", Vector(REAL, 3), Role.BOUND)

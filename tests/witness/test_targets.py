@@ -10,8 +10,9 @@ from torch import nn
 from torch.utils.data import IterableDataset, TensorDataset
 
 from ieo_verify.core.errors import InputError
-from ieo_verify.witness import Target, bind, examples, load_target
-from ieo_verify.witness.roles import sized_for
+from ieo_verify.witness import Target, bind, load_target
+from ieo_verify.witness.loading import examples
+from ieo_verify.witness.targets.roles import sized_for
 from tests.witness.benches import Constant, cnn, inputs, mlp, target
 
 X, Y = inputs(), torch.arange(12) % 2

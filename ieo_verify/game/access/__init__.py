@@ -1,0 +1,1 @@
+"""What an attack may ask, and the meter that counts it."""

@@ -1,0 +1,1 @@
+"""What a game came to, with its statistics, warnings and stored form."""

@@ -1,0 +1,94 @@
+"""Typing claims and diagrams."""
+
+from __future__ import annotations
+
+from ...core.shapes import Member, Ordered, Shape, members
+from ...core.sorts import join
+from ...core.spec import Claim, Diagram, Reading, Relation, Side
+from .. import limits
+from ..printing import show_shape
+from ..reading.syntax import Node, quoted
+from ..suggestions import suggest
+from .operators import a
+from .shapes import shape, side
+from .terms import Typer
+
+_UPWARD = (Relation.BELOW, Relation.STRICTLY_BELOW)
+_DOWNWARD = (Relation.ABOVE, Relation.STRICTLY_ABOVE)
+
+
+def claim(typer: Typer, node: Node) -> Claim:
+    low, sign, high = [c for c in node.children if c.kind not in ("string", "under", "by")]
+    left, relation, right = side(typer, low), Relation(sign.word), side(typer, high)
+    by = node.child("by")
+    if by and relation not in _UPWARD:
+        hint = "put the lower side first" if relation in _DOWNWARD else "write a claim with `<=`"
+        raise typer.error(by.tokens[0], f"`by` goes with `<=` and `<`, not `{relation}`", hint)
+    restated = _restated(typer, by.children[0], left) if by else None
+    span = typer.statement.span(node)
+    return Claim(_name(node), left, relation, right, _reading(typer, node), restated, span)
+
+
+def diagram(typer: Typer, node: Node) -> Diagram:
+    positions: dict[Side, int] = {}
+    edges: dict[tuple[int, int], None] = {}
+    for path in (child.children for child in node.children if child.kind == "path"):
+        stops = [positions.setdefault(side(typer, each), len(positions)) for each in path[::2]]
+        for left, sign, right in zip(stops, path[1::2], stops[1:], strict=False):
+            relation = Relation(sign.word)
+            if relation in (Relation.NOT_BELOW, Relation.INCOMPARABLE):
+                hint = "nodes with no path between them are incomparable: list them with commas"
+                raise typer.error(sign, f"a diagram has no `{relation}` edges", hint)
+            if relation not in _DOWNWARD:
+                edges[left, right] = None
+            if relation not in _UPWARD:
+                edges[right, left] = None
+    if len(positions) > limits.DIAGRAM_NODES:
+        message = f"this diagram has more than the limit of {limits.DIAGRAM_NODES} nodes"
+        raise typer.error(node, message, "every pair of nodes is decided: split the diagram")
+    span = typer.statement.span(node)
+    return Diagram(_name(node), tuple(positions), tuple(edges), _reading(typer, node), span)
+
+
+def _name(node: Node) -> str | None:
+    string = node.child("string")
+    if string is None:
+        return None
+    # A name is shown on one line of a terminal, which control characters could take over.
+    printable = "".join(c if c.isprintable() else " " for c in string.word[1:-1])
+    return " ".join(printable.split()) or None
+
+
+def _reading(typer: Typer, node: Node) -> Reading | None:
+    under = node.child("under")
+    if under is None:
+        return None
+    name = under.children[0]
+    if name.word not in list(Reading):
+        hint = suggest(name.word, Reading) or "write `under literal` or `under knowledge`"
+        raise typer.error(name, f"unknown reading {quoted(name.word)}", hint)
+    return Reading(name.word)
+
+
+def _restated(typer: Typer, node: Node, low: Side) -> tuple[Shape, ...]:
+    given = shape(typer, node)
+    assert isinstance(given, Ordered)
+    wanted = [each for each in members(low.shape) if any(term.secret for term in each.terms)]
+    if len(given.items) != len(wanted):
+        listed = ", ".join(quoted(show_shape(each)) for each in wanted[:8]) or "there are none"
+        message = (
+            f"`by` needs one entry for each secret-dependent member of {quoted(low.text)}: "
+            f"{len(wanted)}, not {len(given.items)}"
+        )
+        raise typer.error(node, message, f"restate these, in order: {listed}")
+    for child, entry, member in zip(node.children, given.items, wanted, strict=True):
+        hint = f"it restates {quoted(show_shape(member))}"
+        if not isinstance(entry, Member):
+            message = f"an entry of `by` is a term or an unordered set; {typer.quote(child)} is not"
+            raise typer.error(child, message, hint)
+        if join(entry.sort, member.sort) is None:
+            message = (
+                f"this entry must be {a(member.sort)}, but {typer.quote(child)} is {a(entry.sort)}"
+            )
+            raise typer.error(child, message, hint)
+    return given.items

@@ -1,0 +1,77 @@
+"""Characters to tokens, each in its plain spelling."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+import lark
+
+from ...core.errors import Diagnostic, InputError
+from .. import limits
+from .syntax import KEYWORDS, Token
+from .tables import parser
+from .text import Text
+
+PLAIN = {
+    "LE": "<=",
+    "GE": ">=",
+    "NE": "!=",
+    "MINUS": "-",
+    "TIMES": "*",
+    "OVER": "/",
+    "ARROW": "->",
+    "BELOW": "<=",
+    "ABOVE": ">=",
+    "NOT_BELOW": "!<=",
+    "INCOMPARABLE": "||",
+}
+# Only forms that no author uses to tell two names apart. NFKC would also read x² as x2.
+_IN_NAMES = str.maketrans(
+    dict.fromkeys("′’‘´ʹʼ", "'")
+    | {" ": "", "″": "''", "‴": "'''"}
+    | {letter: unicodedata.normalize("NFKC", letter) for letter in "ﬀﬁﬂﬃﬄﬅﬆµ"}
+)
+_IN_NUMBERS = str.maketrans(dict.fromkeys("−–‐‑", "-"))
+
+
+def plain_name(name: str) -> str:
+    return name if name.isascii() else unicodedata.normalize("NFC", name).translate(_IN_NAMES)
+
+
+def tokenize(text: Text) -> list[Token]:
+    tokens: list[Token] = []
+    for token in _tokens(text.content):
+        if len(tokens) == limits.TOKENS:
+            message = f"the file is longer than the limit of {limits.TOKENS:,} words and signs"
+            span = text.span(token.start, token.end)
+            raise InputError(Diagnostic(message, span, "split it, and import the parts"))
+        tokens.append(token)
+    return tokens
+
+
+def _tokens(content: str) -> Iterator[Token]:
+    lexer: Any = parser().parse_interactive(content).lexer_thread
+    while True:
+        try:
+            yield from map(_plain, lexer.lex(None))
+            return
+        except lark.UnexpectedCharacters as error:
+            start = error.pos_in_stream or 0
+            yield Token("STRAY", content[start], start, start + 1)
+            # The rest of the line could only add noise to this error.
+            end = content.find("\n", start)
+            if end < 0:
+                return
+            lexer.state.line_ctr.feed(content[start:end])
+
+
+def _plain(token: lark.Token) -> Token:
+    kind, value, start = token.type, token.value, token.start_pos or 0
+    if kind == "NAME":
+        value = plain_name(value)
+        kind = value.upper() if value in KEYWORDS else kind
+    elif kind == "NUMBER":
+        value = value.translate(_IN_NUMBERS)
+    return Token(kind, PLAIN.get(kind, value), start, start + len(token))

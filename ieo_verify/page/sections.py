@@ -1,0 +1,184 @@
+"""What each section of the page shows. Every verdict in it is decided here, by the prover."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import PurePath
+
+from ..core.demands import Check
+from ..core.errors import InputError
+from ..core.spec import Claim, Diagram, Reading, Side, Spec
+from ..language import parse_side
+from ..order import Order, order_of
+from ..order.discovery import Progress
+from ..prover import Prover
+from ..report.survey.tables import Table, results_table, rounded, score_cell
+from ..report.verdicts.text import check_lines
+from ..survey.records import Setting, Survey
+from ..survey.standings import Standing, standings
+from ..survey.summaries import summaries
+from .layout import Button, Drawing, drawing, hasse
+from .pairs import Pair, Universe
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A claim or diagram, with its evidence and the comment above it."""
+
+    check: Check
+    statement: str
+    comment: str
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class OwnFile:
+    title: str
+    universe: Universe
+    own: tuple[str, ...]
+    drawings: list[Drawing]
+    claims: list[Checked]
+
+
+@dataclass(frozen=True)
+class Results:
+    """The attacks with results on one data set."""
+
+    dataset: str
+    table: Table
+    settings: list[tuple[Standing, list[Drawing]]]
+
+
+def checked(prover: Prover, text: str = "") -> list[Checked]:
+    """The claims of the prover's spec. Comments are taken from the file's `text`."""
+    found = []
+    lines = text.splitlines()
+    for claim in prover.spec.claims:
+        check = prover.check(claim, Reading.KNOWLEDGE)
+        single = isinstance(claim, Claim)
+        evidence = tuple(check_lines(prover.spec, check, evidence=single))
+        found.append(Checked(check, _statement(claim), _comment(lines, claim.span.line), evidence))
+    return found
+
+
+def _statement(claim: Claim | Diagram) -> str:
+    if isinstance(claim, Diagram):
+        return f"diagram of {len(claim.nodes)} oracles"
+    return f"{claim.left.text} {claim.relation} {claim.right.text}"
+
+
+def _comment(lines: Sequence[str], line: int) -> str:
+    """The comment that opens the paragraph, if the claim at this line is its first."""
+    comment: list[str] = []
+    for text in reversed(lines[: line - 1]):
+        if not text.strip() or text.startswith(("claim", "diagram")):
+            break
+        if text.startswith("#"):
+            comment.insert(0, text.removeprefix("#").strip())
+    return " ".join(comment)
+
+
+def figure(diagram: Diagram) -> Drawing:
+    """As the claim draws it."""
+    return drawing({i: (Button(n.text),) for i, n in enumerate(diagram.nodes)}, diagram.edges)
+
+
+def oracles_of(spec: Spec) -> list[Side]:
+    return [Side(name, oracle.shape) for name, oracle in spec.oracles.items()]
+
+
+def universe(
+    title: str,
+    prover: Prover,
+    sides: Iterable[Side],
+    pairs: Iterable[Pair],
+    progress: Progress | None,
+) -> Universe:
+    named = {side.text: side for side in sides}
+    return Universe(title, prover, named, order_of(prover, named.values(), progress), list(pairs))
+
+
+def own_file(prover: Prover, bundled: Iterable[Side], progress: Progress | None) -> OwnFile:
+    """The file's own oracles among their neighbours. They can be set against all that it knows."""
+    spec = prover.spec
+    own = tuple(name for name, oracle in spec.oracles.items() if oracle.span.file == spec.file)
+    sides = {side.text: side for side in [*oracles_of(spec), *shared(spec, bundled)]}
+    pairs = [
+        *permutations(own, 2),
+        *(p for b in sides for a in own if a != b for p in ((a, b), (b, a))),
+    ]
+    title = PurePath(spec.file).name
+    found = universe(title, prover, sides.values(), pairs, progress)
+    shown = _neighbourhood(found.order, own, list(spec.oracles))
+    drawings = hasse(found.order, {name: Button(name, own=name in own) for name in shown})
+    return OwnFile(title, found, own, drawings, checked(prover))
+
+
+def shared(spec: Spec, sides: Iterable[Side]) -> list[Side]:
+    """Those of another spec's expressions that mean the same in this one."""
+    found = []
+    for side in sides:
+        with contextlib.suppress(InputError):
+            if parse_side(spec, side.text)[0].shape is side.shape:
+                found.append(side)
+    return found
+
+
+def _neighbourhood(order: Order, own: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The own oracles, and of the named ones those equivalent, just below and just above."""
+
+    def under(low: str, high: str) -> bool:
+        return bool(order.below(low, high)) and not order.below(high, low)
+
+    near = set(own)
+    for name in own:
+        lower = [other for other in names if under(other, name)]
+        higher = [other for other in names if under(name, other)]
+        near.update(a for a in lower if not any(under(a, b) for b in lower))
+        near.update(b for b in higher if not any(under(a, b) for a in higher))
+        near.update(order.equivalent(name))
+    return [*own, *(name for name in names if name in near and name not in own)]
+
+
+def attack_diagram(survey: Survey, order: Order) -> list[Drawing]:
+    return _placed(order, ((a.threat_model, a.name, "") for a in survey.attacks))
+
+
+def results(survey: Survey, order: Order) -> list[Results]:
+    return [
+        Results(
+            dataset,
+            results_table(survey, dataset, survey.attacks),
+            [
+                (standing, _scored(survey, order, standing.setting))
+                for standing in standings(survey, dataset, order.below)
+            ],
+        )
+        for dataset in survey.datasets
+    ]
+
+
+def _scored(survey: Survey, order: Order, setting: Setting) -> list[Drawing]:
+    rows = [
+        (
+            row.attack.threat_model,
+            row.attack.name,
+            f"ESR {rounded(row.mean('esr'), 1)}%"
+            if row.mean("score") is None
+            else score_cell(row.mean("score"), row.borrowed),
+        )
+        for row in summaries(survey)
+        if row.setting == setting
+    ]
+    return _placed(order, rows)
+
+
+def _placed(order: Order, rows: Iterable[tuple[Side, str, str]]) -> list[Drawing]:
+    notes: dict[str, list[tuple[str, str]]] = {}
+    for side, attack, score in rows:
+        notes.setdefault(side.text, []).append((attack, score))
+    buttons: Mapping[str, Button] = {n: Button(n, tuple(lines)) for n, lines in notes.items()}
+    return hasse(order, buttons)

@@ -1,0 +1,193 @@
+"""The search for two worlds that High cannot tell apart and Low can."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ...core.evidence import Counterexample
+from ...core.formulas import connected, negate
+from ...core.shapes import Member, Ordered, queries_of, terms_of
+from ...core.terms import Function, Op, Role, Symbol, Term, apply, subterms, var
+from ...core.traversal import symbols_of
+from ...core.worlds import Table, default, parameters_of, value_in
+from ...kernel.replay import effect, replay
+from ...logic.knowledge import assumed, compatible, for_every_query, identical, twin
+from ...smt.models import LADDER, Pins, models
+from ...smt.read_model import Model
+from ...smt.validity import Validity
+from .base_world import Background, accepted, split, templates
+from .nudges import nudges
+from .sampling import Sampler, vector_leaves
+from .shrink import minimised
+
+_MOST_REMEMBERED = 12
+_MOST_UNRELATED = 16
+_DEEP = 40
+_SMALL = 3  # rungs of the ladder
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Two worlds are wanted, in which `low` and each of `high` meet their formulas.
+
+    The query variables and `outsider`, which are free in them, get values too.
+    """
+
+    low: Member
+    differs: Term
+    high: dict[Member, Term]
+    replay: Callable[[Counterexample], Iterable[Term]]
+    outsider: Symbol | None = None
+
+
+class Effort(enum.Enum):
+    QUICK = enum.auto()  # the first concrete proposals, and the smallest worlds
+    SAMPLE = enum.auto()  # all concrete proposals
+    SOLVE = enum.auto()  # z3, on small worlds
+    PERSIST = enum.auto()  # z3, on ever larger worlds
+
+
+class Refuter:
+    def __init__(self, validity: Validity, background: Background | None) -> None:
+        self._validity = validity
+        self._background = background
+        self._spec = spec = validity.spec
+        self._assumptions = assumed(spec.assumptions, worlds=2)
+        self._queries = {s.name for s in spec.symbols.values() if s.role is Role.QUERY}
+        self.sampler = Sampler(spec, background)
+        self._found: dict[Member, list[Counterexample]] = {}
+        self._small: dict[int, Counterexample] = {}
+        self._failed: set[tuple[Member, tuple[Member, ...], Effort]] = set()
+
+    def remembered(self, low: Member, high: tuple[Member, ...]) -> Counterexample | None:
+        """A counterexample for the same member against another High often serves again."""
+        for earlier in self._found.get(low, [])[:_MOST_REMEMBERED]:
+            blind = all(effect(earlier, member)[0] for member in high)
+            if blind and accepted(self._validity, partial(self._replay, earlier, high)):
+                return earlier
+        return None
+
+    def refute(
+        self, low: Member, high: tuple[Member, ...], effort: Effort
+    ) -> Counterexample | None:
+        if (low, high, effort) in self._failed:
+            return None
+        if effort is Effort.PERSIST and (low, high, Effort.SOLVE) not in self._failed:
+            return None  # the small worlds already took too long
+        timeouts = self._validity.solver.timeouts
+        same = {member: for_every_query(identical(member)) for member in high}
+        goal = Goal(low, negate(compatible(low)), same, lambda found: self._replay(found, high))
+        found = self.remembered(low, high) or self.search(goal, effort)
+        if found is None and self._validity.solver.timeouts == timeouts:
+            self._failed.add((low, high, effort))
+        elif found is not None and found not in self._found.setdefault(low, []):
+            self._found[low].append(found)
+        return found
+
+    def _replay(self, found: Counterexample, high: tuple[Member, ...]) -> tuple[Term, ...]:
+        return replay(self._spec, found.member, Ordered(high), found)
+
+    def search(self, goal: Goal, effort: Effort) -> Counterexample | None:
+        for model in self._proposals(goal, effort):
+            structure, actual = split(model, self._background)
+            asked = queries_of(goal.low, *goal.high)
+            found = Counterexample(
+                structure,
+                actual,
+                split(model, self._background, world=1)[1] if goal.outsider is None else actual,
+                {symbol: value_in(model.values, symbol) for symbol in asked},
+                goal.low,
+                goal.outsider and value_in(model.values, goal.outsider),
+            )
+            if accepted(self._validity, partial(goal.replay, found)):
+                return found
+        return None
+
+    def minimised(self, found: Counterexample, high: tuple[Member, ...]) -> Counterexample:
+        """Once for each counterexample: it is remembered in its small form."""
+        if id(found) not in self._small:
+            found = self._minimised(found, high)
+            self._found[found.member].insert(0, found)
+            self._small[id(found)] = found
+        return found
+
+    def _minimised(self, found: Counterexample, high: tuple[Member, ...]) -> Counterexample:
+        """Among many assumptions, attempts meet the related ones alone, and the result all."""
+        terms, assumptions = terms_of(found.member, *high), self._spec.assumptions
+        near = set(connected([assumption.formula for assumption in assumptions], terms))
+        if len(assumptions) - len(near) > _MOST_UNRELATED:
+            kept = tuple(assumption for assumption in assumptions if assumption.formula in near)
+            related = set(symbols_of((*terms, *near)))
+            worlds = found.actual, found.other
+            actual, other = ({s: v for s, v in w.items() if s in related} for w in worlds)
+            rest = {s: v for s, v in found.actual.items() if s not in related}
+            small = minimised(
+                replace(found, actual=actual, other=other),
+                partial(replay, replace(self._spec, assumptions=kept), found.member, Ordered(high)),
+            )
+            small = replace(small, actual={**rest, **small.actual}, other={**rest, **small.other})
+            if accepted(self._validity, partial(self._replay, small, high)):
+                return small
+        return minimised(found, lambda proposal: self._replay(proposal, high))
+
+    def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
+        formulas: dict[Member | None, Term] = dict([*goal.high.items(), (None, goal.differs)])
+        everything = list(formulas.values())
+        if effort in (Effort.SOLVE, Effort.PERSIST):
+            ladder = LADDER[:_SMALL] if effort is Effort.SOLVE else LADDER[_SMALL:]
+            for pins in templates(connected(self._assumptions, everything)):
+                yield from self.models(everything, pins, ladder)
+            return
+        leaves = vector_leaves(terms_of(goal.low, *goal.high))
+        needs_them = bool(vector_leaves(goal.low.terms))
+        quick = effort is Effort.QUICK
+        # z3 finds better worlds than these, so they come first only where it may get stuck.
+        if not leaves and quick == any(formula.depth > _DEEP for formula in everything):
+            near = connected(self._assumptions, everything)
+            yield from nudges(goal.differs, [*goal.high.values(), *near])
+        # Low may differ with every vector constant, which is the easiest problem for z3.
+        # Even so it can get stuck on a `floor`, and a proof may well be easier.
+        share = 0.1 if any(t.op is Op.FLOOR for t in subterms(*everything)) else 1
+        still = self.models(everything, _constant(leaves), LADDER[:1], share) if quick else iter(())
+        if not needs_them:
+            yield from still
+        if leaves:
+            rest = [f for m, f in formulas.items() if not vector_leaves((m or goal.low).terms)]
+            for pins in self.sampler.pins(goal.low, list(goal.high), quick=quick):
+                yield from self.models(rest, pins, LADDER[:1])
+        yield from still
+
+    def models(
+        self,
+        formulas: Sequence[Term],
+        pins: Pins,
+        ladder: Sequence[tuple[int, int]],
+        share: float = 1,
+    ) -> Iterator[Model]:
+        """Models with the assumptions that bear on the formulas and pins; then with all of them."""
+        touched = [*formulas, *map(var, pins.values), *map(_mention, pins.tables)]
+        near = connected(self._assumptions, touched) if self._background else self._assumptions
+        if not formulas and not near:
+            yield Model(pins.sizes, pins.tables, pins.values)
+        for assumptions in dict.fromkeys([tuple(near), self._assumptions]):
+            found = False
+            for model in models(
+                self._validity.solver, [*formulas, *assumptions], pins, ladder, self._queries, share
+            ):
+                found = True
+                yield model
+            if not found:
+                return
+
+
+def _constant(leaves: Sequence[Term]) -> Pins:
+    symbols = (twin(t.ref, world) for t in leaves if t.op is Op.SYMBOL for world in (0, 1))
+    tables = {leaf.ref: Table() for leaf in leaves if leaf.op is Op.APPLY}
+    return Pins(tables=tables, values={symbol: default(symbol.sort) for symbol in symbols})
+
+
+def _mention(function: Function) -> Term:
+    return apply(function, *map(var, parameters_of(function)))

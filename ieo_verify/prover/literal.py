@@ -1,0 +1,168 @@
+"""Deciding the literal reading: a tree of the rules of Definition 8."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from ..core.evidence import Counterexample, Reason, RuleTree, Witness
+from ..core.formulas import conjoin, negate
+from ..core.shapes import Both, Element, Member, Ordered, Shape, available, is_public, parts
+from ..core.sorts import join
+from ..core.terms import TRUE, Term, var
+from ..kernel.rules import bare, check_tree
+from ..logic.knowledge import assumed, contains, identical, inclusion, outsider_of
+from ..logic.obligations import Obligation, of_leaf
+from ..smt.validity import Validity
+from .counterexamples.search import Effort, Goal, Refuter
+from .counterexamples.shrink import minimised
+from .reductions.budgets import plan_of
+from .reductions.queries import Asking
+from .reductions.search import StepSearch
+from .unfolding import base_rule, determines, unfold
+
+_DEEPEST = 40
+
+
+class _TooDeep(Exception):
+    """Carries the pair to decide first."""
+
+
+class RuleSearch:
+    """The judge of `unfolding.unfold` for real shapes."""
+
+    def __init__(self, validity: Validity, steps: StepSearch, refuter: Refuter) -> None:
+        self._validity = validity
+        self._steps = steps
+        self._refuter = refuter
+        self._trees: dict[tuple[Shape, Shape, bool], RuleTree] = {}
+        self._quick = True
+        self._depth = 0
+
+    def decide(self, low: Shape, high: Shape) -> RuleTree:
+        """First with the leaves that are plain to see, so that no leaf is refuted in vain."""
+        for quick in (True, False):
+            self._quick = quick
+            tree = self._from_the_inside(low, high)
+            if tree.holds is not None:
+                break
+        return tree
+
+    def _from_the_inside(self, low: Shape, high: Shape) -> RuleTree:
+        """A long chain of `&` nests deeper than Python recurses, so inner pairs may go first."""
+        waiting = [(low, high)]
+        while waiting:
+            self._depth = 0
+            try:
+                tree = self.below(*waiting[-1])
+                waiting.pop()
+            except _TooDeep as inner:
+                waiting.append((inner.args[0], inner.args[1]))
+        return tree
+
+    def below(self, low: Shape, high: Shape) -> RuleTree:
+        plain = self._trees.get((low, high, True))
+        if plain is not None and plain.holds is not None:
+            return plain
+        key = low, high, self._quick
+        if key not in self._trees:
+            if self._depth > _DEEPEST:
+                raise _TooDeep(low, high)
+            self._depth += 1
+            self._trees[key] = unfold(self, low, high)
+            self._depth -= 1
+        return self._trees[key]
+
+    def if_ordered(
+        self, shape: Shape, then: Callable[[], RuleTree], otherwise: Callable[[], RuleTree]
+    ) -> RuleTree:
+        return otherwise() if isinstance(bare(shape), Member) else then()
+
+    def every(
+        self, rule: str, low: Shape, high: Shape, test: Callable[[Shape], RuleTree]
+    ) -> RuleTree:
+        return _combined(RuleTree(rule, low, high, True), map(test, _items(low)))
+
+    def some(
+        self, rule: str, low: Shape, high: Shape, test: Callable[[Shape], RuleTree]
+    ) -> RuleTree:
+        return _combined(RuleTree(rule, low, high, False), map(test, _items(high)))
+
+    def base(self, low: Shape, high: Shape) -> RuleTree:
+        y, x = bare(low), bare(high)
+        assert isinstance(y, Member) and isinstance(x, Member)
+        leaf = RuleTree(base_rule(y, x), low, high, None)
+        solver = self._validity.solver
+        solver.renew()
+        timeouts = solver.timeouts
+        found = (
+            self._function(leaf, y, x) if isinstance(y, Element) else self._inclusion(leaf, y, x)
+        )
+        if found.holds is None and found.reason is None:
+            return replace(
+                leaf, reason=Reason.TIMEOUT if solver.timeouts > timeouts else Reason.INCOMPLETE
+            )
+        return found
+
+    def _function(self, leaf: RuleTree, y: Member, x: Member) -> RuleTree:
+        """Rule 1c."""
+        if is_public(y):
+            return replace(leaf, holds=True, witness=Witness(()))
+        goal = Goal(y, negate(identical(y)), {x: identical(x)}, self._replayer(leaf))
+        for quick in (True,) if self._quick else (True, False):
+            self._validity.solver.renew()
+            if found := self._steps.find(y, available(x), Asking.IN_PLACE, quick=quick):
+                return replace(leaf, holds=True, witness=Witness((plan_of(0, [found], parts(x)),)))
+            if quick and (refuted := self._refuted(leaf, goal)):
+                return refuted
+        given = assumed(self._validity.spec.assumptions, worlds=2)
+        determined = Obligation("x determines y", given, determines(y, x))
+        if not self._quick and self._validity.holds([determined]):
+            return replace(leaf, reason=Reason.NO_EFFICIENT_WITNESS)
+        return leaf
+
+    def _inclusion(self, leaf: RuleTree, y: Member, x: Member) -> RuleTree:
+        """Rules 1a and 1b."""
+        if join(y.sort, x.sort) is None:
+            return replace(leaf, holds=False)
+        if self._validity.holds(
+            of_leaf(self._validity.spec, replace(leaf, holds=True)), not self._quick
+        ):
+            return replace(leaf, holds=True)
+        value = outsider_of(x)
+        outside = conjoin([contains(x, var(value)), negate(inclusion(y, x))])
+        goal = Goal(y, outside, {x: TRUE}, self._replayer(leaf), value)
+        return self._refuted(leaf, goal) or leaf
+
+    def _refuted(self, leaf: RuleTree, goal: Goal) -> RuleTree | None:
+        efforts = [Effort.SOLVE, Effort.PERSIST] if goal.outsider else list(Effort)
+        for effort in () if self._quick else efforts:
+            self._validity.solver.renew()
+            if found := self._refuter.search(goal, effort):
+                return replace(leaf, holds=False, counterexample=minimised(found, goal.replay))
+        return None
+
+    def _replayer(self, leaf: RuleTree) -> Callable[[Counterexample], Iterable[Term]]:
+        spec = self._validity.spec
+        return lambda found: check_tree(
+            spec, leaf.low, leaf.high, replace(leaf, holds=False, counterexample=found)
+        )
+
+
+def _items(shape: Shape) -> Iterable[Shape]:
+    shape = bare(shape)
+    assert isinstance(shape, Ordered | Both)
+    return dict.fromkeys(shape.items if isinstance(shape, Ordered) else (shape.left, shape.right))
+
+
+def _combined(unanimous: RuleTree, children: Iterable[RuleTree]) -> RuleTree:
+    """`unanimous` if all children agree with it; otherwise settled by the first that does not."""
+    seen: list[RuleTree] = []
+    for child in children:
+        if child.holds is not None and child.holds != unanimous.holds:
+            return replace(unanimous, holds=child.holds, children=(child,))
+        seen.append(child)
+    undecided = [child for child in seen if child.holds is None]
+    if undecided:
+        return replace(unanimous, holds=None, children=tuple(undecided), reason=undecided[0].reason)
+    return replace(unanimous, children=tuple(seen))

@@ -1,0 +1,1 @@
+"""The search for witnesses: reductions that answer for Low from High's answers."""

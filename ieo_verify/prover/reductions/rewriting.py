@@ -1,0 +1,254 @@
+"""Expressing a term of the spec through terms that are known. The results are proposals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+
+from ...core.formulas import conjuncts, negate
+from ...core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, item_of, join
+from ...core.terms import Op, Role, Symbol, Term, build, fill, literal, subterms, var
+from ...core.traversal import substitute, with_args
+from ...lemmas.instances import match, universal
+from ...lemmas.normal import Normaliser
+from ...lemmas.polynomials import Monomial, Polynomial, add, scale
+
+_MOST_REWRITES = 3
+_MOST_ROWS = 200
+_DEEPEST_PEEL = 8
+
+Equation = tuple[tuple[Symbol, ...], Term, Term]
+_Done = dict[Term, Term | None]
+
+
+def is_open(term: Term) -> bool:
+    """Whether anyone can evaluate the term."""
+    return not term.secret and not term.hard
+
+
+def equations_of(formulas: Sequence[Term]) -> list[Equation]:
+    """Each assumed equation, in both directions, with its variables."""
+    found: list[Equation] = []
+    for formula in formulas:
+        for part in conjuncts(formula):
+            variables, body = universal(part)
+            for equation in conjuncts(body):
+                if equation.op is Op.EQ and equation.args[0].sort != BOOL:
+                    left, right = equation.args
+                    found += ((variables, left, right), (variables, right, left))
+    return found
+
+
+class Derivation:
+    def __init__(self, normal: Normaliser, equations: Sequence[Equation]) -> None:
+        self.normal = normal
+        self._equations = equations
+        self._known: dict[Term, Term] = {}  # by normal form
+        # Each row says that a polynomial in secrets equals one in known terms.
+        self._rows: list[tuple[Monomial, Polynomial, Polynomial]] = []
+        self._guesses: dict[Hashable, dict[Term, Term]] = {}
+
+    def learn(self, actual: Term, known: Term, source: Hashable = None) -> None:
+        """`known` has the value of `actual`. Terms from one source are guessed from alike."""
+        form = self.normal(actual)
+        if is_open(form) or form in self._known:
+            return
+        self._known[form] = known
+        if form.op is Op.NOT:
+            self.learn(form.args[0], negate(known))
+        if not is_numeric(form.sort):
+            return
+        for position, (inner, guess) in enumerate(
+            _peeled(actual, known, self._plainly, _DEEPEST_PEEL)
+        ):
+            self._guesses.setdefault((source or actual, position), {})[inner] = guess
+        hidden, rest = self._reduced(self.normal.polynomial(form))
+        rest = add([{(known,): 1}, scale(rest, -1)])
+        if hidden and len(self._rows) < _MOST_ROWS:
+            pivot = max(hidden, key=lambda m: any(isinstance(f.sort, Vector) for f in m))
+            factor = 1 / Fraction(hidden[pivot])
+            self._rows.append((pivot, scale(hidden, factor), scale(rest, factor)))
+            if len(hidden) == len(pivot) == 1 and pivot[0].op in (Op.EXP, Op.LOG):
+                inverse = Op.LOG if pivot[0].op is Op.EXP else Op.EXP
+                self.learn(pivot[0].args[0], build(inverse, _written(scale(rest, factor))))
+
+    def term(self, target: Term) -> Term | None:
+        """A term with the target's value, by the steps that are plainly right."""
+        return self._express(target, {}, _MOST_REWRITES)
+
+    def guesses(self, target: Term) -> Iterator[Term]:
+        """Terms that pretend an answer is what it was made from: probabilities for logits, say."""
+        for guess in self._guesses.values():
+            found = self._express(target, guess, 0)
+            if found is not None:
+                yield found
+
+    def _express(
+        self, root: Term, guess: Mapping[Term, Term], rewrites: int, done: _Done | None = None
+    ) -> Term | None:
+        done = {} if done is None else done
+        factors: _Done = {}
+
+        def needs_work(term: Term) -> bool:
+            if term in done:
+                return False
+            found = term if is_open(term) else self._at_hand(term) or guess.get(term)
+            if found is not None:
+                done[term] = as_sort(found, term.sort, loosely=term in guess)
+            return found is None
+
+        for term in subterms(root, enter=needs_work):
+            if term not in done:
+                args = [done[arg] for arg in term.args]
+                found = _rebuilt(term, args) or self._linear(term, guess, rewrites, factors)
+                found = found or self._by_entries(term)
+                done[term] = found or (self._rewritten(term, rewrites - 1) if rewrites else None)
+        return done[root]
+
+    def _plainly(self, term: Term) -> Term | None:
+        return term if is_open(term) else self._known.get(self.normal(term))
+
+    def _at_hand(self, term: Term) -> Term | None:
+        form = self.normal(term)
+        if form in self._known or is_open(form):
+            return self._known.get(form, form)
+        if form.op is Op.RANK and (order := self._known.get(build(Op.ARGSORT, form.args[0]))):
+            place = self.term(self.normal(build(Op.SUB, form.args[1], literal(1))))
+            return place and build(Op.INDEX, order, place)
+        if form.op is Op.INDEX and form is not term and form.args[1].op is Op.VALUE:
+            vector = self._known.get(form.args[0])
+            return vector and build(Op.INDEX, vector, form.args[1])
+        return None
+
+    def _reduced(self, polynomial: Polynomial) -> tuple[Polynomial, Polynomial]:
+        """The polynomial as one in secrets that no row explains, plus one in known terms."""
+        known = {m: c for m, c in polynomial.items() if all(map(is_open, m))}
+        hidden = {m: c for m, c in polynomial.items() if m not in known}
+        for pivot, row, value in self._rows:
+            if factor := hidden.get(pivot):
+                hidden, known = (
+                    add([hidden, scale(row, -factor)]),
+                    add([known, scale(value, factor)]),
+                )
+        return hidden, known
+
+    def _linear(
+        self, term: Term, guess: Mapping[Term, Term], rewrites: int, done: _Done
+    ) -> Term | None:
+        if not is_numeric(term.sort) or not self._rows:
+            return None
+        polynomial = self.normal.polynomial(self.normal(term))
+        hidden, known = self._reduced(polynomial)
+        if hidden and (
+            not rewrites or (hidden.keys() <= polynomial.keys() and len(polynomial) == 1)
+        ):
+            return None
+        for monomial, coefficient in hidden.items():
+            factors = [self._express(factor, guess, 0, done) for factor in monomial]
+            if None in factors:
+                return None
+            known = add([known, {tuple(filter(None, factors)): coefficient}])
+        return as_sort(_written(known), term.sort)
+
+    def _by_entries(self, term: Term) -> Term | None:
+        if not isinstance(term.sort, Vector) or term.sort.length > len(self._known):
+            return None
+        entries: list[Term] = []
+        for i in range(term.sort.length):
+            entry = build(Op.INDEX, term, literal(i))
+            if (found := self._at_hand(entry) or self._linear(entry, {}, 0, {})) is None:
+                return None
+            entries.append(found)
+        return as_sort(build(Op.VECTOR, *entries), term.sort)
+
+    def _rewritten(self, term: Term, rewrites: int) -> Term | None:
+        if term.op not in (Op.SYMBOL, Op.APPLY):
+            return None
+        for other in self.restatements(term):
+            found = self._express(other, {}, rewrites)
+            if found is not None:
+                return as_sort(found, term.sort)
+        return None
+
+    def restatements(self, term: Term) -> Iterator[Term]:
+        """What the assumed equations say that the term equals."""
+        for variables, left, right in self._equations:
+            found = match(left, term, variables)
+            if found is not None and right.free.intersection(variables) <= found.keys():
+                yield substitute(right, found)
+
+
+def _rebuilt(term: Term, args: list[Term | None]) -> Term | None:
+    if term.op is Op.SYMBOL or None in args:
+        return None
+    known = tuple(filter(None, args))
+    # A guess may be Real where an Int stood.
+    loose = any(
+        join(new.sort, old.sort) != old.sort for new, old in zip(known, term.args, strict=True)
+    )
+    if loose and term.op in (Op.APPLY, Op.INDEX, Op.RANK, Op.FILL, Op.FORALL):
+        return None
+    rebuilt = build(term.op, *known) if loose else with_args(term, known)
+    return None if rebuilt.hard else rebuilt
+
+
+def as_sort(term: Term, sort: Sort, loosely: bool = False) -> Term | None:
+    """The term, fit to stand where the sort is wanted, given that its value is of that sort."""
+    if isinstance(sort, Vector) and not isinstance(term.sort, Vector):
+        term = fill(term, sort)
+    if join(term.sort, sort) is None:
+        return None
+    whole = item_of(sort) == INT != item_of(term.sort)
+    return build(Op.FLOOR, term) if whole and not loosely else term
+
+
+def _peeled(
+    actual: Term, known: Term, at_hand: Callable[[Term], Term | None], depth: int
+) -> Iterator[tuple[Term, Term]]:
+    """Subterms of `actual`, each with a guess at it from the known value."""
+    guesses: list[tuple[Term, Term]] = []
+    match actual.op, actual.args:
+        case Op.SOFTMAX, [inner]:
+            guesses = [(inner, known), (inner, build(Op.LOG, known))]
+        case Op.FLOOR | Op.LOG, [inner]:
+            guesses = [(inner, known)]
+        case Op.NEG, [inner]:
+            guesses = [(inner, build(Op.NEG, known))]
+        case Op.IF, [_, *branches]:
+            guesses = [(branch, known) for branch in branches]
+        case Op.ADD | Op.SUB | Op.MUL | Op.DIV, [left, right]:
+            undo = {Op.ADD: Op.SUB, Op.SUB: Op.ADD, Op.MUL: Op.DIV, Op.DIV: Op.MUL}[actual.op]
+            sides = [(left, right), (right, left)] if undo in (Op.SUB, Op.DIV) else [(left, right)]
+            for inner, other in sides:
+                guesses += [(inner, known)] if not isinstance(other.sort, Vector) else []
+                plain = at_hand(other)
+                guesses += [(inner, build(undo, known, plain))] if plain else []
+    for inner, guess in guesses if depth else ():
+        if inner.secret and join(inner.sort, guess.sort):
+            yield inner, guess
+            yield from _peeled(inner, guess, at_hand, depth - 1)
+
+
+def _written(polynomial: Polynomial) -> Term:
+    """The polynomial as a person would write it."""
+    result: Term | None = None
+    for monomial, c in sorted(polynomial.items(), key=lambda item: (item[1] < 0, not item[0])):
+        top, bottom = abs(c.numerator), c.denominator
+        factors = monomial if monomial and top == 1 else (literal(top), *monomial)
+        product = reduce(lambda a, b: build(Op.MUL, a, b), factors)
+        product = product if bottom == 1 else build(Op.DIV, product, literal(bottom))
+        if result is None:
+            result = product if c > 0 else build(Op.NEG, product)
+        else:
+            result = build(Op.ADD if c > 0 else Op.SUB, result, product)
+    return result or literal(0)
+
+
+def any_value(sort: Sort) -> Term:
+    """A value that a reduction can pick by itself."""
+    if isinstance(sort, Vector):
+        return fill(any_value(sort.item), sort)
+    if isinstance(sort, Uninterpreted):
+        return var(Symbol(f"any {sort.name}", sort, Role.ARBITRARY))
+    return literal(0, sort)

@@ -1,0 +1,1 @@
+"""The survey as text, JSON and exported tables."""

@@ -1,0 +1,125 @@
+"""Verdicts, comparisons and checks as plain text. It holds no markup, so any name is safe in it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ...core.demands import Check, Comparison, Decision, Status
+from ...core.evidence import Counterexample, Family, Proved, RuleTree, Unknown, Verdict
+from ...core.spec import Claim, Diagram, Side, Spec
+from ..layout import counted, indent, shorten, wrap
+from .derivations import derivation
+from .refutations import family_lines, worlds_lines
+from .rules import tree_lines
+from .scopes import joint_scope, scope_lines
+
+_EXPLAINED = 3  # pairs of one diagram whose evidence is shown unasked
+
+_RELATIONS = {
+    "below": "{} is strictly below {}",
+    "above": "{} is strictly above {}",
+    "equivalent": "{} and {} are equivalent",
+    "incomparable": "{} and {} are incomparable",
+    "unknown": "The order of {} and {} is unknown",
+}
+
+
+def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
+    """The derivation, the worlds, or for `unknown` a hint."""
+    if isinstance(verdict, Unknown):
+        return "\n".join(wrap(f"hint: {verdict.hint}"))
+    evidence = verdict.witness if isinstance(verdict, Proved) else verdict.counterexample
+    match evidence:
+        case RuleTree():
+            lines = tree_lines(spec, evidence)
+        case Counterexample():
+            lines = worlds_lines(spec, low, high, evidence)
+        case Family():
+            lines = family_lines(spec, low, high, evidence)
+        case _:
+            lines = derivation(spec, low, high, evidence)
+    return "\n".join(lines)
+
+
+def verdict_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
+    """The verdict on low ⊑ high, with its evidence and its scope."""
+    lines = evidence_text(spec, low, high, verdict).split("\n")
+    lines += scope_lines(verdict.scope)
+    return "\n".join([_heading(low, high, verdict), *indent(lines)])
+
+
+def relation_text(comparison: Comparison) -> str:
+    return _RELATIONS[comparison.relation].format(comparison.low.text, comparison.high.text)
+
+
+def comparison_text(spec: Spec, comparison: Comparison) -> str:
+    low, high = comparison.low, comparison.high
+    forward = verdict_text(spec, low, high, comparison.forward)
+    backward = verdict_text(spec, high, low, comparison.backward)
+    return f"{relation_text(comparison)}.\n\n{forward}\n\n{backward}"
+
+
+def check_text(spec: Spec, check: Check, evidence: bool = False) -> str:
+    """The status, then the evidence of what does not hold; with `evidence`, that of every pair."""
+    return "\n".join(
+        [status_line(check.claim, check.status), *indent(check_lines(spec, check, evidence))]
+    )
+
+
+def status_line(claim: Claim | Diagram, status: Status) -> str:
+    title = shorten(" ".join(claim.title.split()), 200)
+    return f"{status:<7}  {claim.span.file}:{claim.span.line}  {title}"
+
+
+def check_lines(spec: Spec, check: Check, evidence: bool = False) -> list[str]:
+    """All that `check_text` has under its first line."""
+    lines = []
+    if isinstance(check.claim, Diagram):
+        found = Counter(decision.verdict.verdict for decision in check.decisions)
+        tally = ", ".join(
+            f"{found[kind]} {kind}" for kind in ("proved", "refuted", "unknown") if found[kind]
+        )
+        lines.append(
+            counted(len(check.decisions), "ordered pair") + (f": {tally}" if tally else "")
+        )
+    lines += [line for note in check.notes for line in wrap(f"note: {note}")]
+    order = (Status.FAILS, Status.UNKNOWN, *[Status.HOLDS] * evidence)
+    chosen = [d for status in order for d in check.decisions if d.status is status]
+    explained = chosen if evidence else chosen[:_EXPLAINED]
+    for decision in explained:
+        demand = decision.demand
+        heading, *body = verdict_text(spec, demand.low, demand.high, decision.verdict).split("\n")
+        lines += [heading + _objection(check, decision), *body]
+    for decision in chosen[len(explained) :]:
+        demand = decision.demand
+        lines.append(
+            _heading(demand.low, demand.high, decision.verdict) + _objection(check, decision)
+        )
+    unexplained = [d for d in (chosen or check.decisions) if not any(d is e for e in explained)]
+    if unexplained:
+        lines += scope_lines(joint_scope([d.verdict.scope for d in unexplained]))
+    return lines
+
+
+def tally_text(statuses: Iterable[Status]) -> str:
+    """`3 hold, 1 fails, 0 unknown.`"""
+    found = Counter(statuses)
+    holds, fails = found[Status.HOLDS], found[Status.FAILS]
+    return (
+        f"{holds} hold{'s' * (holds == 1)}, {fails} fail{'s' * (fails == 1)}, "
+        f"{found[Status.UNKNOWN]} unknown."
+    )
+
+
+def _heading(low: Side, high: Side, verdict: Verdict) -> str:
+    reason = f" ({verdict.reason})" if isinstance(verdict, Unknown) else ""
+    return f"{low.text} ⊑ {high.text}: {verdict.verdict}{reason}"
+
+
+def _objection(check: Check, decision: Decision) -> str:
+    if decision.status is not Status.FAILS:
+        return ""
+    if isinstance(check.claim, Diagram):
+        return f" (but the diagram draws {'a' if decision.demand.dominated else 'no'} path)"
+    return f" (but the claim {'needs' if decision.demand.dominated else 'denies'} it)"

@@ -1,0 +1,1 @@
+"""Separations as stand-alone pytest files."""

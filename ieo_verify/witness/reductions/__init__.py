@@ -1,0 +1,1 @@
+"""Live oracles, and witnesses run on them."""

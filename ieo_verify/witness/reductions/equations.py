@@ -1,0 +1,193 @@
+"""What a solve step asks at one query, as a problem in exact arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ...core import formulas, terms, traversal
+from ...core.errors import InputError
+from ...core.evidence import Step
+from ...core.sorts import REAL, Uninterpreted, Vector, item_of
+from ...core.terms import ORDERINGS, Op, Role, Symbol, Term, build, literal, var
+from ...core.worlds import Structure, Value
+from ...kernel.evaluate import constant, evaluate
+from ...smt.solving import solve
+from ..tensors.compiler import closure, term_of, values_of
+
+MOST_SOLUTIONS = 64
+_CLEARANCE = Fraction(1, 1000)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`fits` is over the unknowns and the symbols of `known`, which stand for terms of the step.
+
+    Each unknown in `logarithms` stands for its own softmax, which makes most problems linear: the
+    step's unknown is the logarithm of what is found. Solutions are wanted for every value of
+    `collected`; if that is empty, one will do.
+    """
+
+    fits: Term
+    unknowns: tuple[Symbol, ...]
+    known: Mapping[Term, Symbol]
+    logarithms: tuple[Symbol, ...]
+    collected: tuple[Term, ...]
+
+    def solutions(
+        self, given: Mapping[Symbol, Value], slacks: Iterable[Fraction]
+    ) -> list[dict[Symbol, Value]]:
+        """Those at the first slack that has any; if one will do, first one clear of all jumps."""
+        symbols = [s for s in (*given, *self.unknowns) if isinstance(s.sort, Uninterpreted)]
+        size = max((given.get(symbol, 0) for symbol in symbols), default=0) + len(symbols) + 1
+        structure = Structure({symbol.sort.name: size for symbol in symbols})
+        if not self.collected and (clear := _clear_of_jumps(self.fits, self.unknowns)):
+            formula = formulas.conjoin([self.fits, *clear])
+            if (solution := solve(formula, self.unknowns, given, structure)) is not None:
+                return [solution]
+        for slack in slacks:
+            found: list[dict[Symbol, Value]] = []
+            formula = _loosened(self.fits, slack)
+            while (solution := solve(formula, self.unknowns, given, structure)) is not None:
+                found.append(solution)
+                if not self.collected:
+                    break
+                if len(found) > MOST_SOLUTIONS:
+                    raise InputError(f"more than {MOST_SOLUTIONS} values fit High's answers")
+                values = (evaluate(t, structure, {**given, **solution}) for t in self.collected)
+                again = formulas.conjoin(
+                    formulas.equal(term, constant(value, term.sort))
+                    for term, value in zip(self.collected, values, strict=True)
+                )
+                formula = formulas.conjoin([formula, formulas.negate(_loosened(again, 64 * slack))])
+            if found:
+                return found
+        return []
+
+
+def problem(
+    step: Step, unknowns: Sequence[Symbol], widths: Mapping[Symbol, int], every: bool
+) -> Problem:
+    """`widths` gives the number of slots of each answer that is a listed set."""
+    roots = [_without_sets(term, widths) for term in (step.fits, *(step.values if every else ()))]
+    roots = [_by_cases(root, unknowns) for root in roots]
+    roots[0] = formulas.conjoin(_without_log(f, unknowns) for f in formulas.conjuncts(roots[0]))
+    (fits, *collected), known = closure(unknowns, roots)
+    inside = list(terms.subterms(fits, *collected))
+    logarithms = []
+    is_linear = not every and all(term.op is not Op.LOG for term in inside)
+    for symbol in unknowns if is_linear else ():
+        readers = {term.op for term in inside if var(symbol) in term.args}
+        if Op.SOFTMAX in readers and readers <= {Op.SOFTMAX, Op.RANK, Op.ARGSORT}:
+            logarithms.append(symbol)
+            fits = _over_probabilities(fits, var(symbol))
+    return Problem(fits, tuple(unknowns), known, tuple(logarithms), tuple(collected))
+
+
+def slot(answer: Symbol, position: int) -> Symbol:
+    """One member of an answer that is a listed set."""
+    return Symbol(f"{answer.name} {answer.copy}", answer.sort, Role.ANSWER, position)
+
+
+def _by_cases(root: Term, unknowns: Sequence[Symbol]) -> Term:
+    """The term with each function of the unknowns turned into a table of its few cases."""
+
+    def varies(term: Term) -> bool:
+        return not term.free.isdisjoint(unknowns)
+
+    def is_call(term: Term) -> bool:
+        return term.op in (Op.APPLY, Op.HAS) and varies(term)
+
+    def cases(term: Term) -> Sequence[Value]:
+        if term.op is Op.RANK and isinstance(term.args[0].sort, Vector):
+            return range(term.args[0].sort.length)
+        return () if is_call(term) else values_of(term.sort) or ()
+
+    calls = [term for term in terms.subterms(root, enter=lambda t: not is_call(t)) if is_call(term)]
+    for call in calls:
+        below = terms.subterms(call, enter=lambda term: varies(term) and not cases(term))
+        leaf = next((term for term in below if varies(term) and cases(term)), None)
+        if leaf is None:
+            raise InputError("this witness needs a function at more points than can be listed")
+        first, *others = (term_of(value, leaf.sort) for value in cases(leaf))
+        table = _replaced(call, leaf, first)
+        for value in others:
+            table = build(Op.IF, formulas.equal(leaf, value), _replaced(call, leaf, value), table)
+        root = _replaced(root, call, table)
+    return _by_cases(root, unknowns) if calls else root
+
+
+def _without_log(formula: Term, unknowns: Sequence[Symbol]) -> Term:
+    """An equation such as `-log(t) == a`, as `t == exp(-a)`; any other formula as it is."""
+    if not is_real_equation(formula):
+        return formula
+    rest, sought = sorted(formula.args, key=lambda side: not side.free.isdisjoint(unknowns))
+    if not rest.free.isdisjoint(unknowns):
+        return formula
+    if sought.op is Op.NEG:
+        sought, rest = sought.args[0], build(Op.NEG, rest)
+    return build(Op.EQ, sought.args[0], build(Op.EXP, rest)) if sought.op is Op.LOG else formula
+
+
+def _replaced(root: Term, old: Term, new: Term) -> Term:
+    done: dict[Term, Term] = {}
+    for term in terms.subterms(root):
+        args = tuple(done[arg] for arg in term.args)
+        done[term] = new if term is old else traversal.with_args(term, args)
+    return done[root]
+
+
+def _over_probabilities(fits: Term, unknown: Term) -> Term:
+    fits = _replaced(fits, build(Op.SOFTMAX, unknown), unknown)
+    positive = build(Op.EQ, build(Op.GT, unknown, literal(0)), terms.TRUE)
+    return formulas.conjoin([fits, positive, build(Op.EQ, build(Op.SUM, unknown), literal(1))])
+
+
+def is_real_equation(term: Term) -> bool:
+    return term.op is Op.EQ and any(item_of(arg.sort) == REAL for arg in term.args)
+
+
+def _clear_of_jumps(fits: Term, unknowns: Sequence[Symbol]) -> list[Term]:
+    """z3 likes solutions on the edge of a `floor` or a comparison, where floats fall either way."""
+    gaps: list[Term] = []
+    for term in terms.subterms(fits):
+        if term.free.isdisjoint(unknowns) or all(item_of(a.sort) != REAL for a in term.args):
+            continue
+        if term.op is Op.FLOOR:
+            fraction = build(Op.SUB, term.args[0], term)
+            gaps += (fraction, build(Op.SUB, literal(1), fraction))
+        elif term.op in ORDERINGS and literal(0) not in term.args:
+            gaps.append(build(Op.ABS, build(Op.SUB, *term.args)))
+    return [build(Op.EQ, build(Op.GE, gap, literal(_CLEARANCE)), terms.TRUE) for gap in gaps]
+
+
+def _loosened(formula: Term, slack: Fraction) -> Term:
+    """The formula with each equation between reals allowed to be off by a relative `slack`."""
+
+    def loosen(term: Term) -> Term:
+        if not is_real_equation(term):
+            return term
+        gap = build(Op.ABS, build(Op.SUB, *term.args))
+        known = min(term.args, key=lambda arg: any(s.role is Role.UNKNOWN for s in arg.free))
+        size = build(Op.ADD, literal(1), build(Op.ABS, known))
+        within = build(Op.LE, gap, build(Op.MUL, literal(slack), size))
+        return build(Op.EQ, within, terms.TRUE) if isinstance(within.sort, Vector) else within
+
+    return traversal.transform(formula, loosen) if slack else formula
+
+
+def _without_sets(root: Term, widths: Mapping[Symbol, int]) -> Term:
+    """The term with HAS and COVERS of listed sets spelt out over their slots."""
+
+    def spell_out(term: Term) -> Term:
+        if term.op not in (Op.HAS, Op.COVERS) or term.args[0].ref not in widths:
+            return term
+        answer, values = term.args[0].ref, term.args[1:]
+        slots = [var(slot(answer, i)) for i in range(widths[answer])]
+        inner, outer = (slots, values) if term.op is Op.HAS else (values, slots)
+        return formulas.conjoin(
+            formulas.disjoin(formulas.equal(a, b) for b in inner) for a in outer
+        )
+
+    return traversal.transform(root, spell_out)

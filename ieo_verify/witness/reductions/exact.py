@@ -1,0 +1,207 @@
+"""A witness at one query, in the kernel's exact arithmetic: the judge of what is only rounding."""
+
+from __future__ import annotations
+
+import decimal
+import itertools
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import torch
+
+from ...core.evidence import Plan, Step
+from ...core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
+from ...core.sorts import REAL, Sort, Uninterpreted, item_of
+from ...core.terms import Function, Op, Role, Symbol, Term, subterms
+from ...core.worlds import Structure, Value
+from ...kernel.errors import Undecided
+from ...kernel.evaluate import Valuation
+from ...kernel.reals import Irrational
+from ..targets.binding import Binding
+from ..tensors.columns import Column, apply
+from ..tensors.compiler import values_of
+from .equations import problem, slot
+from .solving import Numbering
+
+_DIGITS = (80, 500)  # to which a solve step gets irrational answers
+
+
+class Replay:
+    """Replays single rows of one batch.
+
+    A network's output for an input depends, in its last bits, on the batch around it. So functions
+    are called on the whole batch, and a tie that was there is there again.
+    """
+
+    def __init__(self, binding: Binding, query: Mapping[Symbol, Column]) -> None:
+        self.binding, self.query = binding, query
+        self._results: dict[Hashable, tuple[Column, Sequence[Column]]] = {}
+
+    def call(self, function: Function, columns: Sequence[Column], key: Hashable) -> Column:
+        if (function, key) not in self._results:
+            interpretation = self.binding.interpretation
+            code, lift = interpretation.function(function), interpretation.lift_of(function.result)
+            with torch.no_grad():
+                # The arguments are kept, because the key holds their addresses.
+                self._results[function, key] = apply(code, lift, *columns), columns
+        return self._results[function, key][0]
+
+    def is_right(self, plan: Plan, member: Member, row: int) -> bool:
+        """Whether the plan certainly gets the member right in this row, with no rounding."""
+        world = _Real(_Row(self, row), {})
+        world = world.extended({v: world.row.exact(c, v.sort) for v, c in self.query.items()})
+        step = next(step for step in plan.steps if step.member is member)
+        try:
+            known = world
+            for answer in plan.answers:
+                asked = world.extended({v: known.of(term) for v, term in answer.query})
+                if answer.exposed is None:
+                    given = asked.answer(answer.member)
+                else:
+                    assert isinstance(answer.member, Like)
+                    given = asked.of(answer.member.exposed[answer.exposed])
+                known = known.extended({answer.symbol: given})
+            return any(
+                _agrees(step, list(_solutions(step, known, digits)), world)
+                for digits in (_DIGITS if step.solves else _DIGITS[:1])
+            )
+        except Undecided:
+            return False
+
+
+class _Row:
+    """Numbers the objects of one row, and remembers the column that each came from."""
+
+    def __init__(self, replay: Replay, number: int) -> None:
+        self.replay, self.number = replay, number
+        self.numbering = Numbering(replay.binding.interpretation)
+        self.columns: dict[tuple[int, Sort], Column] = {}
+
+    def exact(self, column: Column, sort: Sort) -> Value:
+        value = self.numbering.exact(column[self.number if len(column) > 1 else 0], sort)
+        if isinstance(sort, Uninterpreted):
+            self.columns.setdefault((value, sort), column)
+        return value
+
+    def call(self, function: Function, args: tuple[Value, ...]) -> Value:
+        interpretation, columns, key = self.replay.binding.interpretation, [], []
+        for value, sort in zip(args, function.parameters, strict=True):
+            if isinstance(sort, Uninterpreted):
+                if (value, sort) not in self.columns:
+                    made = self.numbering.real(value, sort)
+                    self.columns[value, sort] = interpretation.column(made, sort)
+                column = self.columns[value, sort]
+                key.append(
+                    id(column[0] if isinstance(column, list) and len(column) == 1 else column)
+                )
+            else:
+                column = interpretation.column(value, sort)
+                key.append(value)
+            columns.append(column)
+        return self.exact(self.replay.call(function, columns, tuple(key)), function.result)
+
+
+class _Real(Valuation):
+    """Takes the outputs of the real functions as exact numbers, and computes exactly from them."""
+
+    def __init__(self, row: _Row, values: Mapping[Symbol, Value]) -> None:
+        super().__init__(Structure(dict.fromkeys(row.replay.binding.spec.sorts)), values)
+        self.row = row
+
+    def under(self, values: Mapping[Symbol, Value], cases: int) -> _Real:
+        return _Real(self.row, values)
+
+    def extended(self, values: Mapping[Symbol, Value]) -> _Real:
+        return self.under({**self.values, **values}, 1)
+
+    def _value(self, term: Term) -> Value:
+        if term.op is not Op.SYMBOL or term.ref in self.values:
+            return super()._value(term)
+        column = self.row.replay.binding.column(term.ref)
+        if term.ref.role is Role.DECOYS:
+            return tuple(self.row.exact(slot, term.sort) for slot in column.slots)
+        return self.row.exact(column, term.sort)
+
+    def call(self, function: Function, args: tuple[Value, ...]) -> Value:
+        return self.row.call(function, args)
+
+    def operate(self, term: Term, args: list[Value]) -> Value:
+        if term.op is Op.HAS and callable(args[0]):
+            return args[0](args[1])
+        return super().operate(term, args)
+
+    def answer(self, member: Member) -> Any:
+        """A value, a tuple of members, or a membership test."""
+        match member:
+            case Element(term):
+                return self.of(term)
+            case Listed(_, decoys):
+                many = [t for t in member.terms if t.ref in decoys and t.ref.role is Role.DECOYS]
+                single = (self.of(term) for term in member.terms if term not in many)
+                return (*single, *(value for term in many for value in self.of(term)))
+            case Like(variable, _, condition):
+                return lambda value: self.extended({variable: value}).of(condition)
+
+
+def _solutions(step: Step, known: _Real, digits: int) -> Iterator[_Real]:
+    ranges = {
+        u.symbol: values_of(u.symbol.sort) if u.among is None else known.values[u.among]
+        for u in step.unknowns
+    }
+    listed = {symbol: values for symbol, values in ranges.items() if values is not None}
+    left = [symbol for symbol in ranges if symbol not in listed]
+    sets = {t.args[0].ref for t in subterms(*step.terms) if t.op in (Op.HAS, Op.COVERS)}
+    members = {s: known.values[s] for s in sets if not callable(known.values[s])}
+    slots = {slot(s, i): value for s, values in members.items() for i, value in enumerate(values)}
+    for choice in itertools.product(*listed.values()):
+        tried = known.extended(slots | dict(zip(listed, choice, strict=True)))
+        if not left:
+            yield from [tried] * tried.of(step.fits)
+            continue
+        every = has_candidates(step.member) and not step.test
+        posed = problem(step, left, {s: len(values) for s, values in members.items()}, every)
+        given = {s: _rational(tried.of(term), digits) for term, s in posed.known.items()}
+        for found in posed.solutions(given, (Fraction(0), Fraction(1, 10 ** (digits - 9)))):
+            logs = {s: tuple(_log(p, digits) for p in found[s]) for s in posed.logarithms}
+            yield tried.extended(found | logs)
+
+
+def _rational(value: Value, digits: int) -> Value:
+    if isinstance(value, tuple):
+        return tuple(_rational(entry, digits) for entry in value)
+    return Fraction(value.bounds(digits).low) if isinstance(value, Irrational) else value
+
+
+def _log(value: Fraction, digits: int) -> Fraction:
+    context = decimal.Context(digits)
+    return Fraction(context.ln(context.divide(value.numerator, value.denominator)))
+
+
+def _agrees(step: Step, solutions: list[_Real], world: _Real) -> bool:
+    def among(value: Value, values: Iterable[Value]) -> bool:
+        # The solver takes irrational answers to many digits, and so is a little off.
+        inexact = step.solves and item_of(step.member.sort) == REAL
+        return any(_near(value, each) if inexact else value == each for each in values)
+
+    truths = [world.of(term) for term in truths_of(step.member)]
+    if not solutions:
+        return False
+    if step.test:
+        variable, test = step.test
+        return all(solutions[0].extended({variable: value}).of(test) for value in truths)
+    answers = [[solution.of(term) for term in step.values] for solution in solutions]
+    if not has_candidates(step.member):
+        return all(
+            all(among(v, found) for v in truths) and all(among(v, truths) for v in found)
+            for found in answers
+        )
+    true, found = world.answer(step.member), [value for each in answers for value in each]
+    inside = (true(value) if callable(true) else among(value, true) for value in found)
+    return all(among(value, found) for value in truths) and all(inside)
+
+
+def _near(a: Value, b: Value) -> bool:
+    pairs = zip(a, b, strict=True) if isinstance(a, tuple) else [(a, b)]
+    return all(math.isclose(p, q, rel_tol=1e-12, abs_tol=1e-12) for p, q in pairs)

@@ -1,0 +1,1 @@
+"""Refutations, rebuilt as two real worlds."""

@@ -1,0 +1,1 @@
+"""Real networks, data and functions for the names of a spec."""

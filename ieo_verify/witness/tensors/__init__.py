@@ -1,0 +1,1 @@
+"""Terms and shapes, compiled to programs over batches of tensors."""

@@ -1,0 +1,338 @@
+"""The one compiler: terms and members of shapes become straight-line programs over columns."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ...core import formulas, terms, traversal
+from ...core.errors import InputError
+from ...core.shapes import Element, Like, Listed, Member
+from ...core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, is_finite, item_of
+from ...core.terms import Function, Op, Role, Symbol, Term
+from . import columns, operations, sets
+from .columns import Column
+
+LARGEST_DOMAIN = 4096
+"""The most values that a `forall` or a search for an unknown will try."""
+
+
+@dataclass(frozen=True)
+class Interpretation:
+    """What everyone knows: the functions and the values that are no secret, and the arithmetic."""
+
+    function: Callable[[Function], Callable[..., Any]]
+    constant: Callable[[Symbol], Column]  # of a public or ARBITRARY symbol
+    inputs: Sort | None  # the sort of the model's inputs, whose values are tensors
+    dtype: torch.dtype
+    device: torch.device
+
+    @property
+    def slack(self) -> float:
+        """How far apart rounding may put two numbers that are equal as reals, relative to them."""
+        return 1e-9 if self.dtype == torch.float64 else 2e-5
+
+    def dtype_of(self, sort: Sort) -> torch.dtype:
+        item = item_of(sort)
+        return self.dtype if item == REAL else torch.bool if item == BOOL else torch.int64
+
+    def lift_of(self, sort: Sort) -> Callable[[Any], Column]:
+        is_object = isinstance(sort, Uninterpreted) and sort != self.inputs
+        return columns.one_object if is_object else columns.one_tensor
+
+    def column(self, value: Any, sort: Sort) -> Column:
+        """One value, as a column. Numbers may be exact."""
+        if isinstance(sort, Uninterpreted):
+            column = self.lift_of(sort)(value)
+            return column if isinstance(column, list) else column.to(self.device)
+        dtype = self.dtype_of(sort)
+        if not isinstance(value, torch.Tensor) and item_of(sort) == REAL:
+            value = [float(v) for v in value] if isinstance(sort, Vector) else float(value)
+        return torch.as_tensor(value, dtype=dtype, device=self.device).detach().unsqueeze(0)
+
+
+@dataclass(frozen=True)
+class Program:
+    """Slots hold the slack of `==`, then the parameters, constants and results of instructions."""
+
+    parameters: tuple[tuple[Symbol, int], ...]
+    constants: tuple[Any, ...]  # one for each slot
+    instructions: tuple[tuple[int, Callable[..., Any], tuple[int, ...]], ...]
+    results: tuple[int, ...]
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        return tuple(symbol for symbol, _ in self.parameters)
+
+    def __call__(self, *arguments: Any, slack: float = 0.0) -> list[Any]:
+        slots = list(self.constants)
+        slots[0] = slack
+        for (_, slot), argument in zip(self.parameters, arguments, strict=True):
+            slots[slot] = argument
+        for slot, function, reads in self.instructions:
+            slots[slot] = function(*[slots[read] for read in reads])
+        return [slots[slot] for slot in self.results]
+
+    def run(self, values: Mapping[Symbol, Any], slack: float = 0.0) -> list[Any]:
+        with torch.no_grad():
+            return self(*[values[symbol] for symbol, _ in self.parameters], slack=slack)
+
+    def given(self, values: Mapping[Symbol, Any]) -> Program:
+        """The program with these parameters fixed, and all that follows from them worked out."""
+        slots = list(self.constants)
+        waiting = {0} | {slot for symbol, slot in self.parameters if symbol not in values}
+        for symbol, slot in self.parameters:
+            slots[slot] = values.get(symbol)
+        left = []
+        with torch.no_grad():
+            for slot, function, reads in self.instructions:
+                if waiting.isdisjoint(reads):
+                    slots[slot] = function(*[slots[read] for read in reads])
+                else:
+                    waiting.add(slot)
+                    left.append((slot, function, reads))
+        parameters = tuple(entry for entry in self.parameters if entry[1] in waiting)
+        return Program(parameters, tuple(slots), tuple(left), self.results)
+
+
+def compile_terms(
+    roots: Iterable[Term | Member], interpretation: Interpretation, first: Sequence[Symbol] = ()
+) -> Program:
+    """A program with a result for each root. Its parameters are `first`, then the other symbols.
+
+    Public and ARBITRARY symbols are no parameters: they have the interpretation's values.
+    """
+    compiler = _Compiler(interpretation)
+    for symbol in first:
+        compiler.parameter(symbol)
+    results = tuple(compiler.root(root) for root in roots)
+    parameters = tuple(compiler.parameters.items())
+    return Program(parameters, tuple(compiler.constants), tuple(compiler.instructions), results)
+
+
+def values_of(sort: Sort) -> list[Any] | None:
+    """Every value of a finite sort, unless there are too many."""
+    if isinstance(sort, Enumeration):
+        return list(range(len(sort.members)))
+    if sort == BOOL:
+        return [False, True]
+    if isinstance(sort, Vector) and is_finite(sort) and 2**sort.length <= LARGEST_DOMAIN:
+        return list(itertools.product([False, True], repeat=sort.length))
+    return None
+
+
+def term_of(value: Any, sort: Sort) -> Term:
+    """An exact value as a term."""
+    if isinstance(sort, Vector):
+        return terms.make(Op.VECTOR, tuple(terms.literal(v, sort.item) for v in value), sort)
+    return terms.literal(value, sort)
+
+
+def finite_instances(sort: Sort) -> Sequence[Term]:
+    values = values_of(sort)
+    if values is None:
+        raise InputError(f"a `forall` over {sort.name} cannot be run: it has too many values")
+    return [term_of(value, sort) for value in values]
+
+
+def unrolled(root: Term, instances: Callable[[Sort], Sequence[Term]] = finite_instances) -> Term:
+    """The term with each `forall` replaced by the conjunction of its instances."""
+    done: dict[Term, Term] = {}
+    for term in terms.subterms(root):
+        args = tuple(done[arg] for arg in term.args)
+        if term.op is Op.FORALL:
+            cases = (traversal.substitute(args[0], {term.ref: t}) for t in instances(term.ref.sort))
+            done[term] = formulas.conjoin(cases)
+        else:
+            done[term] = traversal.with_args(term, args)
+    return done[root]
+
+
+def closure(
+    variables: Sequence[Symbol], roots: Sequence[Term]
+) -> tuple[list[Term], dict[Term, Symbol]]:
+    """The terms with a symbol in place of each largest part that is free of the variables.
+
+    So a membership test keeps the values of these parts, and not the secrets that they came from.
+    """
+
+    def varies(term: Term) -> bool:
+        return not term.free.isdisjoint(variables)
+
+    roots = [unrolled(root) for root in roots]
+    known: dict[Term, Symbol] = {}
+    done: dict[Term, Term] = {}
+    for term in terms.subterms(*roots, enter=varies):
+        if varies(term):
+            done[term] = traversal.with_args(term, tuple(done[arg] for arg in term.args))
+        elif term.op is Op.VALUE and not isinstance(term.sort, Uninterpreted):
+            done[term] = term
+        else:
+            known[term] = Symbol("known", term.sort, Role.ANSWER, len(known))
+            done[term] = terms.var(known[term])
+    return [done[root] for root in roots], known
+
+
+_FUNCTIONS: Mapping[Op, Callable[..., Any]] = {
+    Op.NOT: torch.logical_not,
+    Op.AND: torch.logical_and,
+    Op.OR: torch.logical_or,
+    Op.IMPLIES: operations.implies,
+    Op.IF: columns.choose,
+    Op.LT: torch.lt,
+    Op.LE: torch.le,
+    Op.GT: torch.gt,
+    Op.GE: torch.ge,
+    Op.ADD: torch.add,
+    Op.SUB: torch.sub,
+    Op.MUL: torch.mul,
+    Op.DIV: operations.divide,
+    Op.NEG: torch.neg,
+    Op.ABS: torch.abs,
+    Op.FLOOR: operations.floor,
+    Op.LOG: operations.log,
+    Op.EXP: operations.exp,
+    Op.MAX: operations.largest,
+    Op.MIN: operations.smallest,
+    Op.SUM: operations.total,
+    Op.RANK: operations.rank,
+    Op.ARGSORT: operations.argsort,
+    Op.SOFTMAX: operations.softmax,
+    Op.INDEX: operations.index,
+    Op.VECTOR: operations.vector,
+}
+_WIDENING = terms.ARITHMETIC | {Op.SOFTMAX, Op.VECTOR}
+_SLACK = 0
+
+
+class _Compiler:
+    def __init__(self, interpretation: Interpretation) -> None:
+        self.interpretation = interpretation
+        self.parameters: dict[Symbol, int] = {}
+        self.constants: list[Any] = [None]
+        self.instructions: list[tuple[int, Callable[..., Any], tuple[int, ...]]] = []
+        self.slots: dict[Term, int] = {}
+
+    def constant(self, value: Any) -> int:
+        self.constants.append(value)
+        return len(self.constants) - 1
+
+    def parameter(self, symbol: Symbol) -> int:
+        if symbol not in self.parameters:
+            self.parameters[symbol] = self.constant(None)
+        return self.parameters[symbol]
+
+    def emit(self, function: Callable[..., Any], *reads: int) -> int:
+        slot = self.constant(None)
+        self.instructions.append((slot, function, reads))
+        return slot
+
+    def root(self, root: Term | Member) -> int:
+        match root:
+            case Element(term):
+                return self.root(term)
+            case Listed():
+                items = [self.widened(self.root(t), t.sort, root.sort) for t in root.truths]
+                return self.emit(sets.listing, *items, *map(self.parameter, root.decoys))
+            case Like(variable, _, condition):
+                body, known = closure([variable], [condition])
+                test = compile_terms(body, self.interpretation, (variable, *known.values()))
+                lift = self.interpretation.lift_of(variable.sort)
+                fixed = map(self.constant, (test, lift, len(root.exposed)))
+                return self.emit(sets.describe, *fixed, *map(self.root, (*root.exposed, *known)))
+        root = unrolled(root)
+        for term in terms.subterms(root, enter=lambda term: term not in self.slots):
+            if term not in self.slots:
+                self.slots[term] = self.term(term)
+        return self.slots[root]
+
+    def converted(self, slot: int, sort: Sort) -> int:
+        dtype, device = self.interpretation.dtype_of(sort), self.interpretation.device
+        return self.emit(operations.convert, slot, self.constant(dtype), self.constant(device))
+
+    def widened(self, slot: int, sort: Sort, wanted: Sort) -> int:
+        widens = item_of(wanted) == REAL and item_of(sort) != REAL
+        return self.converted(slot, wanted) if widens else slot
+
+    def term(self, term: Term) -> int:
+        op, interpretation = term.op, self.interpretation
+        args = [self.slots[arg] for arg in term.args]
+        match op:
+            case Op.VALUE:
+                return self.literal(term)
+            case Op.SYMBOL if term.ref.role in (Role.PUBLIC, Role.ARBITRARY):
+                return self.constant(interpretation.constant(term.ref))
+            case Op.SYMBOL:
+                return self.parameter(term.ref)
+            case Op.NAMED:
+                return self.widened(args[0], term.args[0].sort, term.sort)
+            case Op.CAST if not isinstance(term.sort, Uninterpreted):
+                return self.converted(args[0], term.sort)
+            case Op.APPLY:
+                return self.application(term, args)
+            case Op.HAS:
+                return self.emit(sets.has, *args, _SLACK, self.constant(interpretation.device))
+            case Op.COVERS:
+                device = self.constant(interpretation.device)
+                return self.emit(sets.covers, args[0], _SLACK, device, *args[1:])
+            case Op.FILL:
+                assert isinstance(term.sort, Vector)
+                return self.emit(operations.fill, args[0], self.constant(term.sort.length))
+            case Op.RANK if term.args[1] is terms.literal(1):
+                return self.emit(operations.argmax, args[0])
+            case Op.LOG if term.args[0].op is Op.SOFTMAX:
+                inner = term.args[0].args[0]
+                scores = self.widened(self.slots[inner], inner.sort, term.sort)
+                return self.emit(operations.log_softmax, scores)
+            case Op.FLOOR if item_of(term.args[0].sort) != REAL:
+                return args[0]
+        return self.operation(term, args)
+
+    def literal(self, term: Term) -> int:
+        if isinstance(term.sort, Uninterpreted):
+            anything = Symbol("any", term.sort, Role.ARBITRARY, term.ref)
+            return self.constant(self.interpretation.constant(anything))
+        try:
+            return self.constant(self.interpretation.column(term.ref, term.sort))
+        except (OverflowError, RuntimeError, ValueError):
+            raise InputError("a number in the spec is too large for PyTorch") from None
+
+    def application(self, term: Term, args: list[int]) -> int:
+        function, sorts = self.interpretation.function(term.ref), term.ref.parameters
+        args = [
+            self.widened(slot, arg.sort, sort)
+            for slot, arg, sort in zip(args, term.args, sorts, strict=True)
+        ]
+        lift = self.interpretation.lift_of(term.sort)
+        result = self.emit(columns.apply, self.constant(function), self.constant(lift), *args)
+        return result if isinstance(term.sort, Uninterpreted) else self.converted(result, term.sort)
+
+    def operation(self, term: Term, args: list[int]) -> int:
+        op = term.op
+        if op in _WIDENING:
+            args = [
+                self.widened(slot, arg.sort, term.sort)
+                for slot, arg in zip(args, term.args, strict=True)
+            ]
+        on_vectors = any(isinstance(arg.sort, Vector) for arg in term.args)
+        if on_vectors and (op in terms.ENTRYWISE or op in (Op.EQ, Op.NE)):
+            args = [
+                slot if isinstance(arg.sort, Vector) else self.emit(operations.broadcast, slot)
+                for slot, arg in zip(args, term.args, strict=True)
+            ]
+        if op in (Op.EQ, Op.NE):
+            device = self.constant(self.interpretation.device)
+            result = self.emit(columns.equal, *args, _SLACK, device)
+            return result if op is Op.EQ else self.emit(torch.logical_not, result)
+        if op in (Op.AND, Op.OR, Op.ADD, Op.MUL):
+            result = args[0]
+            for arg in args[1:]:
+                result = self.emit(_FUNCTIONS[op], result, arg)
+            return result
+        if op not in _FUNCTIONS:
+            raise InputError(f"`{op}` into {term.sort.name} cannot be run on real objects")
+        return self.emit(_FUNCTIONS[op], *args)
