@@ -10,7 +10,8 @@ import time
 from processes import machine
 
 from ieo_verify.core.errors import InputError
-from ieo_verify.language import parse, show_spec
+from ieo_verify.language import parse
+from tests.language.writing import show_spec
 
 HEAD = "secret a, b: Real query u: Real\n"
 LONG = {

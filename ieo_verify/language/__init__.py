@@ -8,3 +8,5 @@ what is left for the prover to show. `printing` goes the other way.
 from .loading import load, parse, parse_side
 from .printing import show, show_shape
 from .reading.sources import Sources
+
+__all__ = ["Sources", "load", "parse", "parse_side", "show", "show_shape"]
