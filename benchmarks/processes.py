@@ -1,16 +1,23 @@
 """Timing `ieo` as a whole process, for the benchmarks of the order."""
 
 import compileall
+import contextlib
 import functools
 import importlib.util
 import json
 import os
 import platform
+import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+RELEASE = "536734f"
 
 
 @dataclass(frozen=True)
@@ -25,22 +32,44 @@ class Timed:
 
 
 @functools.cache
-def _compile() -> None:
+def _compile(checkout: Path | None) -> None:
     """Give a checkout the bytecode that pip writes for an installed package."""
     (folder, *_) = importlib.util.find_spec("ieo_verify").submodule_search_locations
-    compileall.compile_dir(folder, quiet=1)
+    compileall.compile_dir(checkout or folder, quiet=1)
 
 
-def timed(*arguments: object) -> Timed:
-    """Run `ieo ARGUMENTS --json`, which may leave something unknown but must not fail."""
+@contextlib.contextmanager
+def released() -> Iterator[Path]:
+    """A checkout of release 0.1.0, whose `ieo compare L S` is the unit of time."""
+    command = ["git", "archive", RELEASE, "ieo_verify", "grammar"]
+    archive = subprocess.check_output(command, cwd=Path(__file__).resolve().parents[1])
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        timed("compare", "L", "S", checkout=Path(folder))  # fills its cache of parser tables
+        yield Path(folder)
+
+
+def timed(*arguments: object, checkout: Path | None = None, patience: float = 3600) -> Timed:
+    """Run `ieo ARGUMENTS --json`, which may leave something unknown but must not fail.
+
+    Raises TimeoutExpired after `patience` seconds.
+    """
     command = [sys.executable, "-m", "ieo_verify", *map(str, arguments), "--json"]
-    _compile()
+    _compile(checkout)
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=checkout) as process:
+        # Interrupted, `ieo` ends its solver too.
+        alarm = threading.Timer(patience, os.kill, (process.pid, signal.SIGINT))
+        alarm.start()
+        try:
+            output = process.stdout.read()
+        finally:
+            alarm.cancel()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     wall = time.perf_counter() - start
+    if wall >= patience:
+        raise subprocess.TimeoutExpired(command, patience)
     if process.returncode not in (0, 3):
         raise subprocess.CalledProcessError(process.returncode, command)
     unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024

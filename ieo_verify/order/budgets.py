@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..closure.pairs import Closure, budgets
 from ..core.bitsets import bitset, ones
-from ..core.evidence import Proved, Refuted, Unknown, Verdict
+from ..core.evidence import Proved, Reason, Refuted, Unknown, Verdict
 from ..core.formulas import connected
 from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape, terms_of
 from .clusters import Cluster
@@ -25,6 +25,7 @@ class Budgeted:
     ) -> None:
         self._prover, self._closure, self._clusters = prover, closure, clusters
         self.limited = bitset(i for i, parts in enumerate(closure.parts) if len(parts) > 1)
+        self.reasons: dict[tuple[int, int], Reason] = {}  # for the pairs left undecided
         self._shapes: dict[Hashable, Shape] = {}
         self._proofs: dict[tuple[Shape, Shape], Proved | None] = {}
         self._learnt: set[int] = set()
@@ -76,6 +77,8 @@ class Budgeted:
         self._apply(low, high, self._prover.decide(needed, self._within(high, kept)))
 
     def _apply(self, low: int, high: int, verdict: Verdict | None) -> bool:
+        if isinstance(verdict, Unknown):
+            self.reasons[low, high] = verdict.reason
         if verdict is None or isinstance(verdict, Unknown):
             return False
         extends = self._closure.extend(low, high, verdict)

@@ -42,6 +42,7 @@ class Discovery:
         self._put_off = dict.fromkeys(self._closure.holders, 0)
         self._given_up = dict.fromkeys(self._closure.holders, 0)
         self._entailed = dict.fromkeys(self._closure.holders, 0)
+        self._obstacles: list[tuple[Member, int, Reason]] = []  # with the oracles given up on
         self._clusters: dict[Member, Cluster] = {}
         for cluster in clusters(self._closure.holders, prover.spec.assumptions):
             self._clusters.update(dict.fromkeys(cluster.members, cluster))
@@ -71,6 +72,13 @@ class Discovery:
         found = separation(self.prover, closure, low, high, shapes) or whole
         return [found] if found else []
 
+    def reason(self, low: int, high: int) -> Reason:
+        """Why a pair that was asked about is undecided."""
+        closure = self._closure
+        missing = {m for m in closure.members[low] if not closure.gives[m] >> high & 1}
+        met = (why for m, highs, why in self._obstacles if m in missing and highs >> high & 1)
+        return self._budgeted.reasons.get((low, high)) or next(met, Reason.INCOMPLETE)
+
     def _ask_cheaply(self, member: Member, lows: int, highs: int) -> None:
         failures = 0
         for position in self._questions(member, lows, highs):
@@ -95,7 +103,9 @@ class Discovery:
             if verdict is None or isinstance(verdict, Unknown):
                 alike = self._alike(position, self._clusters[member].members)
                 self._given_up[member] |= alike
-                if verdict is None or verdict.reason is Reason.NO_EFFICIENT_WITNESS:
+                reason = verdict.reason if verdict else Reason.NO_EFFICIENT_WITNESS
+                self._obstacles.append((member, alike, reason))
+                if reason is Reason.NO_EFFICIENT_WITNESS:
                     self._entailed[member] |= alike
             else:
                 self._learn(member, verdict)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ..core.bitsets import bitset, union
 from ..core.demands import Decision
 from ..core.errors import Diagnostic, InputError
+from ..core.evidence import Reason
 from ..core.spec import Side, Spec
 from ..draw.picture import Picture
 from .cautions import Caution, cautions
@@ -25,7 +26,8 @@ class Placement:
     """One oracle among the others, which are named in the order of the spec.
 
     `just_below` are those that it covers, and `just_above` those that cover it. `unknown` has
-    each pair (low, high) with this oracle in it for which low ⊑ high is undecided.
+    each pair (low, high) with this oracle in it for which low ⊑ high is undecided, and
+    `reasons` says why, for each of them.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Placement:
     incomparable: tuple[str, ...]
     unknown: tuple[tuple[str, str], ...]
     warnings: tuple[Caution, ...]
+    reasons: tuple[Reason, ...] = ()
 
     @property
     def undecided(self) -> tuple[str, ...]:
@@ -99,7 +102,7 @@ def place(
 
     placements = []
     for side in placed.values():
-        placements.append(_placement(prover, side, every, order))
+        placements.append(_placement(discovery, side, every, order))
         if progress:
             progress(len(placements), len(placed))
     return Placing(tuple(placements), prover, every, order)
@@ -113,13 +116,15 @@ def _own(spec: Spec) -> list[Side]:
     return found
 
 
-def _placement(prover: Prover, side: Side, every: Sequence[Side], order: Order) -> Placement:
-    name = side.text
+def _placement(discovery: Discovery, side: Side, every: Sequence[Side], order: Order) -> Placement:
+    prover, name = discovery.prover, side.text
     others = [other for other in order.names if other != name]
     first = order.equivalent(name)[0]
     under = {low for low, high in order.edges if high == first}
     over = {high for low, high in order.edges if low == first}
+    positions = {each: position for position, each in enumerate(order.names)}
     pairs = {other: ((other, name), (name, other)) for other in others}
+    unknown = [pair for other in others for pair in pairs[other] if order.below(*pair) is None]
     return Placement(
         name,
         equivalent=tuple(other for other in order.equivalent(name) if other != name),
@@ -128,8 +133,7 @@ def _placement(prover: Prover, side: Side, every: Sequence[Side], order: Order) 
         incomparable=tuple(
             other for other in others if all(order.below(*pair) is False for pair in pairs[other])
         ),
-        unknown=tuple(
-            pair for other in others for pair in pairs[other] if order.below(*pair) is None
-        ),
+        unknown=tuple(unknown),
         warnings=cautions(prover, side, every, order),
+        reasons=tuple(discovery.reason(positions[low], positions[high]) for low, high in unknown),
     )

@@ -19,6 +19,7 @@ def placement_json(placement: Placement) -> dict[str, Any]:
         "just_above": placement.just_above,
         "incomparable": placement.incomparable,
         "unknown": placement.unknown,
+        "reasons": placement.reasons,
         "warnings": [{"kind": str(w.kind), "message": w.message} for w in placement.warnings],
     }
 
