@@ -76,11 +76,12 @@ class Speller:
             case nn.Module():
                 return self._named("network", value, self._network(value))
             case functools.partial():
-                return self._call("functools.partial", [value.func, *value.args], value.keywords)
+                given = [*map(self, (value.func, *value.args)), *self._keywords(value.keywords)]
+                return f"functools.partial({', '.join(given)})"
         if _is_portable(type(value)) and dataclasses.is_dataclass(value):
             fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
             kind = type(value).__name__
-            return self._named(kind.lower(), value, self._call(kind, [], fields))
+            return self._named(kind.lower(), value, f"{kind}({', '.join(self._keywords(fields))})")
         name = getattr(value, "__name__", type(value).__name__)
         if _is_portable(value):
             return str(name)
@@ -99,16 +100,17 @@ class Speller:
             return slots.get(slot) or self(program.constants[slot])
 
         for step, (slot, function, reads) in enumerate(program.instructions, 1):
-            lines.append(f"    v{step} = {self(function)}({', '.join(map(read, reads))})")
+            call = functools.partial(function)  # which unwraps one
+            given = [*map(self, call.args), *map(read, reads), *self._keywords(call.keywords)]
+            lines.append(f"    v{step} = {self(call.func)}({', '.join(given)})")
             slots[slot] = f"v{step}"
         lines.append(f"    return [{', '.join(map(read, program.results))}]")
         self.definitions.append("\n".join(lines))
         self._names[id(program)] = program, name
         return name
 
-    def _call(self, function: str, arguments: Iterable[Any], keywords: dict[str, Any]) -> str:
-        spelt = [*map(self, arguments), *(f"{key}={self(v)}" for key, v in keywords.items())]
-        return f"{function}({', '.join(spelt)})"
+    def _keywords(self, keywords: dict[str, Any]) -> list[str]:
+        return [f"{key}={self(value)}" for key, value in keywords.items()]
 
     def _fresh(self, kind: str) -> str:
         self._counts[kind] += 1

@@ -14,7 +14,7 @@ from ...core.terms import ORDERINGS, Op, Role, Symbol, Term, build, literal, var
 from ...core.worlds import Structure, Value
 from ...kernel.evaluate import constant, evaluate
 from ...smt.solving import solve
-from ..tensors.compiler import closure, term_of, values_of
+from ..tensors.compiler import closure, values_of
 
 MOST_SOLUTIONS = 64
 _CLEARANCE = Fraction(1, 1000)
@@ -110,7 +110,7 @@ def _by_cases(root: Term, unknowns: Sequence[Symbol]) -> Term:
         leaf = next((term for term in below if varies(term) and cases(term)), None)
         if leaf is None:
             raise InputError("this witness needs a function at more points than can be listed")
-        first, *others = (term_of(value, leaf.sort) for value in cases(leaf))
+        first, *others = (constant(value, leaf.sort) for value in cases(leaf))
         table = _replaced(call, leaf, first)
         for value in others:
             table = build(Op.IF, formulas.equal(leaf, value), _replaced(call, leaf, value), table)

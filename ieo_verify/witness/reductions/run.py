@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import torch
@@ -14,7 +14,7 @@ from ...core.evidence import Answer, Call, Plan, Witness
 from ...core.shapes import Member, Shape, parts
 from ...core.terms import Role, Symbol
 from ...core.traversal import symbols_of
-from ..tensors.columns import spread, stack
+from ..tensors.columns import grouped, ungrouped
 from ..tensors.compiler import Program, compile_terms
 from ..tensors.sets import Described, Members, listing, select
 from .ledger import Payers, Refused
@@ -61,12 +61,8 @@ class _Reduction(LiveOracle):
             return []
         if len(plans) == 1 or not paying:
             return self._follow(part, 0, wanted, query, paying)
-        groups: dict[int, list[int]] = {}
-        seen: Counter[int | None] = Counter()
-        for row, sample in enumerate(paying):
-            number = plan_for(plans, self.ledger.used(sample, part) + seen[sample])
-            groups.setdefault(number, []).append(row)
-            seen[sample] += 1
+        places = {sample: count(self.ledger.used(sample, part)) for sample in set(paying)}
+        groups = grouped(plan_for(plans, next(places[sample])) for sample in paying)
         found = []
         for number, rows in groups.items():
             asked = {variable: select(column, rows) for variable, column in query.items()}
@@ -151,12 +147,7 @@ def _merged(pieces: Sequence[Any], groups: Sequence[Sequence[int]]) -> Any:
         shown = zip(*(piece.revealed for piece in pieces), strict=True)
         revealed = [None if any(e is None for e in s) else _merged(s, groups) for s in shown]
         return replace(first, condition=condition, known=(), revealed=tuple(revealed))
-    values = {
-        row: value
-        for piece, rows in zip(pieces, groups, strict=True)
-        for row, value in zip(rows, spread(piece, len(rows)), strict=True)
-    }
-    return stack([values[row] for row in sorted(values)], first)
+    return ungrouped(pieces, groups)
 
 
 def reduce(witness: Witness, low: Shape, high: LiveOracle) -> LiveOracle:

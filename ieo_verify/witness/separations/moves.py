@@ -13,10 +13,11 @@ from torch import Tensor, nn
 
 from ...core.sorts import REAL, Vector
 from ...core.terms import Op, Role, Symbol, Term, build, literal, var
+from ...kernel.evaluate import constant
 from ..targets import surgery, tables
 from ..targets.binding import Binding
 from ..targets.networks import forward
-from ..tensors.compiler import compile_terms, term_of
+from ..tensors.compiler import compile_terms
 
 _OTHERS = 6  # values to try for each secret
 
@@ -106,7 +107,7 @@ def _affine(classes: int, large: int) -> Iterator[tuple[str, str, Callable[[Term
         lambda z: build(Op.VECTOR, *(entry(z, (i + 1) % classes) for i in range(classes))),
     )
     for step in (large, -large):
-        ramp = term_of([step * i for i in range(classes)], Vector(REAL, classes))
+        ramp = constant([step * i for i in range(classes)], Vector(REAL, classes))
         story = f"adds {step} × i to the logit of class i"
         yield "biased classes", story, lambda z, ramp=ramp: build(Op.ADD, z, ramp)  # type: ignore[misc]
 

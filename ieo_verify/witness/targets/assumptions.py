@@ -12,8 +12,9 @@ from ...core.sorts import Sort, Uninterpreted
 from ...core.spec import Assumption
 from ...core.terms import Op, Role, Symbol, Term
 from ...core.worlds import Structure
+from ...kernel.evaluate import constant
 from ...smt.solving import solve
-from ..tensors.compiler import compile_terms, term_of, unrolled, values_of
+from ..tensors.compiler import compile_terms, unrolled, values_of
 from .binding import Binding
 from .probes import elements, queries
 
@@ -31,7 +32,7 @@ def _holds(binding: Binding, formula: Term) -> bool:
 
     def instances(sort: Sort) -> Sequence[Term]:
         if sort not in sampled:
-            sampled[sort] = [term_of(value, sort) for value in values_of(sort) or ()]
+            sampled[sort] = [constant(value, sort) for value in values_of(sort) or ()]
             for column in () if sampled[sort] else elements(binding, sort, 3):
                 symbol = Symbol("sample", sort, Role.ANSWER, len(values))
                 values[symbol] = column

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import torch
@@ -38,26 +38,46 @@ def stack(values: Sequence[Any], like: Column) -> Column:
     return list(values) if isinstance(like, list) else torch.stack(list(values))
 
 
+def grouped(keys: Iterable[Any]) -> dict[Any, list[int]]:
+    """The rows that have each key."""
+    groups: dict[Any, list[int]] = {}
+    for row, key in enumerate(keys):
+        groups.setdefault(key, []).append(row)
+    return groups
+
+
+def ungrouped(pieces: Sequence[Column], groups: Iterable[Sequence[int]]) -> Column:
+    """One column, from a column for each group of its rows."""
+    values: dict[int, Any] = {}
+    for piece, rows in zip(pieces, groups, strict=True):
+        values.update(zip(rows, spread(piece, len(rows)), strict=True))
+    return stack([values[row] for row in sorted(values)], pieces[0] if pieces else [])
+
+
+def content(value: Any) -> Sequence[Any] | None:
+    """The parts that make an object what it is; None if it has none to read."""
+    if isinstance(value, nn.Module):
+        return [repr(value), *value.state_dict().values()]
+    if isinstance(value, dict):
+        return sorted(value.items(), key=lambda item: repr(item[0]))
+    if isinstance(value, functools.partial):
+        return value.func, value.args, value.keywords
+    if dataclasses.is_dataclass(value):
+        return [getattr(value, field.name) for field in dataclasses.fields(value) if field.compare]
+    return value if isinstance(value, tuple | list) else None
+
+
 def same(a: Any, b: Any, slack: float = 0.0) -> bool:
     """Whether two objects have the same content, with floats allowed to be `slack` apart."""
     if a is b:
         return True
     if isinstance(a, Tensor) and isinstance(b, Tensor):
         return a.shape == b.shape and bool(close(a, b.to(a.device), slack).all())
-    if isinstance(a, nn.Module) and isinstance(b, nn.Module):
-        states = [list(network.state_dict().values()) for network in (a, b)]
-        return repr(a) == repr(b) and same(states[0], states[1], slack)
-    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
-        return len(a) == len(b) and all(same(p, q, slack) for p, q in zip(a, b, strict=True))
-    if type(a) is not type(b):
-        return isinstance(a, int | float) and isinstance(b, int | float) and a == b
-    if isinstance(a, dict):
-        return a.keys() == b.keys() and all(same(a[key], b[key], slack) for key in a)
-    if dataclasses.is_dataclass(a):
-        names = [field.name for field in dataclasses.fields(a) if field.compare]
-        return all(same(getattr(a, name), getattr(b, name), slack) for name in names)
-    if isinstance(a, functools.partial):
-        return same((a.func, a.args, a.keywords), (b.func, b.args, b.keywords), slack)
+    kinds = (nn.Module, tuple | list, int | float)
+    if type(a) is not type(b) and not any(isinstance(a, k) and isinstance(b, k) for k in kinds):
+        return False
+    if (ours := content(a)) is not None and (theirs := content(b)) is not None:
+        return len(ours) == len(theirs) and all(map(same, ours, theirs, [slack] * len(ours)))
     if hasattr(a, "__array__"):
         return same(torch.as_tensor(a), torch.as_tensor(b), slack)
     return bool(a == b)
@@ -69,25 +89,27 @@ def close(a: Tensor, b: Tensor, slack: float) -> Tensor:
     return (a == b) | ((a - b).abs() <= slack * torch.maximum(a.abs(), b.abs()).clamp_min(1))
 
 
-def equal(a: Column, b: Column, slack: float = 0.0, device: torch.device | None = None) -> Tensor:
+def equal(a: Column, b: Column, slack: float = 0.0) -> Tensor:
     """Row by row, whether two columns hold the same value."""
     rows = height(a, b)
     if isinstance(a, Tensor) and isinstance(b, Tensor):
-        if a.dim() != b.dim() or (a.shape[1:] != b.shape[1:] and (1,) not in _tails(a, b)):
+        tails = {a.shape[1:], b.shape[1:]}
+        if a.dim() != b.dim() or (len(tails) > 1 and (1,) not in tails):
             return torch.zeros(rows, dtype=torch.bool, device=a.device)
         entries = close(a, b, slack)
         return entries.flatten(1).all(1) if entries.dim() > 1 else entries
     pairs = zip(spread(a, rows), spread(b, rows), strict=True)
-    return torch.tensor([same(p, q, slack) for p, q in pairs], dtype=torch.bool, device=device)
-
-
-def _tails(*tensors: Tensor) -> list[tuple[int, ...]]:
-    return [tuple(tensor.shape[1:]) for tensor in tensors]
+    return torch.tensor([same(p, q, slack) for p, q in pairs], dtype=torch.bool)
 
 
 def either(truths: Sequence[Tensor]) -> Tensor:
     """Row by row, whether any of one or more columns is true."""
     return functools.reduce(torch.logical_or, truths)
+
+
+def every(truths: Iterable[Tensor]) -> Tensor:
+    """Row by row, whether all of the columns are true. The result is on the CPU."""
+    return functools.reduce(torch.logical_and, map(Tensor.cpu, truths), torch.tensor([True]))
 
 
 def choose(condition: Tensor, a: Column, b: Column) -> Column:
@@ -113,17 +135,9 @@ def apply(function: Callable[..., Any], lift: Callable[[Any], Column], *columns:
         if not any(isinstance(column, Tensor) for column in columns):
             return lift(result)
         return result if isinstance(result, Tensor) else list(result)
-    groups: dict[tuple[int, ...], list[int]] = {}
-    for row in range(rows):
-        groups.setdefault(tuple(id(column[row]) for column in varying), []).append(row)
-    values: list[Any] = [None] * rows
-    part: Column = []
-    for group in groups.values():
-        chosen = [take(c, group[:1] if isinstance(c, list) else group) for c in columns]
-        part = apply(function, lift, *chosen)
-        for row, value in zip(group, spread(part, len(group)), strict=True):
-            values[row] = value
-    return stack(values, part)
+    groups = grouped(tuple(map(id, row)) for row in zip(*varying, strict=True)).values()
+    batches = ([take(c, g[:1] if isinstance(c, list) else g) for c in columns] for g in groups)
+    return ungrouped([apply(function, lift, *batch) for batch in batches], groups)
 
 
 def one_object(value: Any) -> Column:

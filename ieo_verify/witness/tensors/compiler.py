@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any
 
 import torch
@@ -14,8 +15,10 @@ from ...core.errors import InputError
 from ...core.shapes import Element, Like, Listed, Member
 from ...core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, is_finite, item_of
 from ...core.terms import Function, Op, Role, Symbol, Term
-from . import columns, operations, sets
+from ...kernel.evaluate import constant
+from . import columns, sets
 from .columns import Column
+from .operations import MEANINGS
 
 LARGEST_DOMAIN = 4096
 """The most values that a `forall` or a search for an unknown will try."""
@@ -125,31 +128,23 @@ def values_of(sort: Sort) -> list[Any] | None:
     return None
 
 
-def term_of(value: Any, sort: Sort) -> Term:
-    """An exact value as a term."""
-    if isinstance(sort, Vector):
-        return terms.make(Op.VECTOR, tuple(terms.literal(v, sort.item) for v in value), sort)
-    return terms.literal(value, sort)
-
-
 def finite_instances(sort: Sort) -> Sequence[Term]:
     values = values_of(sort)
     if values is None:
         raise InputError(f"a `forall` over {sort.name} cannot be run: it has too many values")
-    return [term_of(value, sort) for value in values]
+    return [constant(value, sort) for value in values]
 
 
 def unrolled(root: Term, instances: Callable[[Sort], Sequence[Term]] = finite_instances) -> Term:
     """The term with each `forall` replaced by the conjunction of its instances."""
-    done: dict[Term, Term] = {}
-    for term in terms.subterms(root):
-        args = tuple(done[arg] for arg in term.args)
-        if term.op is Op.FORALL:
-            cases = (traversal.substitute(args[0], {term.ref: t}) for t in instances(term.ref.sort))
-            done[term] = formulas.conjoin(cases)
-        else:
-            done[term] = traversal.with_args(term, args)
-    return done[root]
+
+    def unroll(term: Term) -> Term:
+        if term.op is not Op.FORALL:
+            return term
+        cases = instances(term.ref.sort)
+        return formulas.conjoin(traversal.substitute(term.args[0], {term.ref: t}) for t in cases)
+
+    return traversal.transform(root, unroll)
 
 
 def closure(
@@ -177,34 +172,6 @@ def closure(
     return [done[root] for root in roots], known
 
 
-_FUNCTIONS: Mapping[Op, Callable[..., Any]] = {
-    Op.NOT: torch.logical_not,
-    Op.AND: torch.logical_and,
-    Op.OR: torch.logical_or,
-    Op.IMPLIES: operations.implies,
-    Op.IF: columns.choose,
-    Op.LT: torch.lt,
-    Op.LE: torch.le,
-    Op.GT: torch.gt,
-    Op.GE: torch.ge,
-    Op.ADD: torch.add,
-    Op.SUB: torch.sub,
-    Op.MUL: torch.mul,
-    Op.DIV: operations.divide,
-    Op.NEG: torch.neg,
-    Op.ABS: torch.abs,
-    Op.FLOOR: operations.floor,
-    Op.LOG: operations.log,
-    Op.EXP: operations.exp,
-    Op.MAX: operations.largest,
-    Op.MIN: operations.smallest,
-    Op.SUM: operations.total,
-    Op.RANK: operations.rank,
-    Op.ARGSORT: operations.argsort,
-    Op.SOFTMAX: operations.softmax,
-    Op.INDEX: operations.index,
-    Op.VECTOR: operations.vector,
-}
 _WIDENING = terms.ARITHMETIC | {Op.SOFTMAX, Op.VECTOR}
 _SLACK = 0
 
@@ -226,9 +193,9 @@ class _Compiler:
             self.parameters[symbol] = self.constant(None)
         return self.parameters[symbol]
 
-    def emit(self, function: Callable[..., Any], *reads: int) -> int:
+    def emit(self, function: Callable[..., Any], *reads: int, **fixed: Any) -> int:
         slot = self.constant(None)
-        self.instructions.append((slot, function, reads))
+        self.instructions.append((slot, partial(function, **fixed) if fixed else function, reads))
         return slot
 
     def root(self, root: Term | Member) -> int:
@@ -242,8 +209,8 @@ class _Compiler:
                 body, known = closure([variable], [condition])
                 test = compile_terms(body, self.interpretation, (variable, *known.values()))
                 lift = self.interpretation.lift_of(variable.sort)
-                fixed = map(self.constant, (test, lift, len(root.exposed)))
-                return self.emit(sets.describe, *fixed, *map(self.root, (*root.exposed, *known)))
+                describe = partial(sets.describe, test, lift, len(root.exposed))
+                return self.emit(describe, *map(self.root, (*root.exposed, *known)))
         root = unrolled(root)
         for term in terms.subterms(root, enter=lambda term: term not in self.slots):
             if term not in self.slots:
@@ -252,7 +219,7 @@ class _Compiler:
 
     def converted(self, slot: int, sort: Sort) -> int:
         dtype, device = self.interpretation.dtype_of(sort), self.interpretation.device
-        return self.emit(operations.convert, slot, self.constant(dtype), self.constant(device))
+        return self.emit(MEANINGS[Op.CAST], slot, dtype=dtype, device=device)
 
     def widened(self, slot: int, sort: Sort, wanted: Sort) -> int:
         widens = item_of(wanted) == REAL and item_of(sort) != REAL
@@ -274,22 +241,16 @@ class _Compiler:
                 return self.converted(args[0], term.sort)
             case Op.APPLY:
                 return self.application(term, args)
-            case Op.HAS:
-                return self.emit(sets.has, *args, _SLACK, self.constant(interpretation.device))
             case Op.COVERS:
-                device = self.constant(interpretation.device)
-                return self.emit(sets.covers, args[0], _SLACK, device, *args[1:])
-            case Op.FILL:
-                assert isinstance(term.sort, Vector)
-                return self.emit(operations.fill, args[0], self.constant(term.sort.length))
+                args[1:] = [self.emit(sets.listing, *args[1:])]
+            case Op.FILL if isinstance(term.sort, Vector):
+                return self.emit(MEANINGS[op], *args, length=term.sort.length)
             case Op.RANK if term.args[1] is terms.literal(1):
-                return self.emit(operations.argmax, args[0])
+                return self.emit(torch.argmax, args[0], dim=1)
             case Op.LOG if term.args[0].op is Op.SOFTMAX:
                 inner = term.args[0].args[0]
                 scores = self.widened(self.slots[inner], inner.sort, term.sort)
-                return self.emit(operations.log_softmax, scores)
-            case Op.FLOOR if item_of(term.args[0].sort) != REAL:
-                return args[0]
+                return self.emit(torch.log_softmax, scores, dim=1)
         return self.operation(term, args)
 
     def literal(self, term: Term) -> int:
@@ -308,31 +269,22 @@ class _Compiler:
             for slot, arg, sort in zip(args, term.args, sorts, strict=True)
         ]
         lift = self.interpretation.lift_of(term.sort)
-        result = self.emit(columns.apply, self.constant(function), self.constant(lift), *args)
+        result = self.emit(partial(columns.apply, function, lift), *args)
         return result if isinstance(term.sort, Uninterpreted) else self.converted(result, term.sort)
 
     def operation(self, term: Term, args: list[int]) -> int:
-        op = term.op
-        if op in _WIDENING:
-            args = [
-                self.widened(slot, arg.sort, term.sort)
-                for slot, arg in zip(args, term.args, strict=True)
-            ]
-        on_vectors = any(isinstance(arg.sort, Vector) for arg in term.args)
-        if on_vectors and (op in terms.ENTRYWISE or op in (Op.EQ, Op.NE)):
-            args = [
-                slot if isinstance(arg.sort, Vector) else self.emit(operations.broadcast, slot)
-                for slot, arg in zip(args, term.args, strict=True)
-            ]
-        if op in (Op.EQ, Op.NE):
-            device = self.constant(self.interpretation.device)
-            result = self.emit(columns.equal, *args, _SLACK, device)
-            return result if op is Op.EQ else self.emit(torch.logical_not, result)
-        if op in (Op.AND, Op.OR, Op.ADD, Op.MUL):
-            result = args[0]
-            for arg in args[1:]:
-                result = self.emit(_FUNCTIONS[op], result, arg)
-            return result
-        if op not in _FUNCTIONS:
+        op, sorts = term.op, [arg.sort for arg in term.args]
+        if op not in MEANINGS or op is Op.CAST:
             raise InputError(f"`{op}` into {term.sort.name} cannot be run on real objects")
-        return self.emit(_FUNCTIONS[op], *args)
+        if op in _WIDENING:
+            args = [self.widened(*pair, term.sort) for pair in zip(args, sorts, strict=True)]
+        if any(map(terms.is_vector, term.args)) and op in {*terms.ENTRYWISE, Op.EQ, Op.NE}:
+            args = [
+                slot if isinstance(sort, Vector) else self.emit(torch.unsqueeze, slot, dim=1)
+                for slot, sort in zip(args, sorts, strict=True)
+            ]
+        if op in (Op.EQ, Op.NE, Op.HAS, Op.COVERS):
+            return self.converted(self.emit(MEANINGS[op], *args, _SLACK), BOOL)
+        if op in (Op.AND, Op.OR, Op.ADD, Op.MUL):
+            return reduce(partial(self.emit, MEANINGS[op]), args)
+        return self.emit(MEANINGS[op], *args)

@@ -1,21 +1,24 @@
-"""The language's built-ins on columns, where torch's own differ. Needs only torch.
+"""What each operation means on columns. The functions need only torch.
 
 A scalar is a tensor of shape (rows,), and a vector one of shape (rows, length).
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
 import torch
 from torch import Tensor
+
+from ...core.terms import Op
+from .columns import Column, choose, equal, height
+from .sets import covers, has
 
 
 def convert(value: Tensor, dtype: torch.dtype, device: torch.device | None = None) -> Tensor:
     return value.to(device=device, dtype=dtype)
-
-
-def broadcast(scalar: Tensor) -> Tensor:
-    """A scalar that stands for each entry of a vector."""
-    return scalar.unsqueeze(1)
 
 
 def fill(scalar: Tensor, length: int) -> Tensor:
@@ -23,8 +26,11 @@ def fill(scalar: Tensor, length: int) -> Tensor:
 
 
 def vector(*entries: Tensor) -> Tensor:
-    rows = next((len(entry) for entry in entries if len(entry) != 1), 1)
-    return torch.stack([entry.expand(rows) for entry in entries], 1)
+    return torch.stack([entry.expand(height(*entries)) for entry in entries], 1)
+
+
+def unequal(a: Column, b: Column, slack: float) -> Tensor:
+    return ~equal(a, b, slack)
 
 
 def implies(premise: Tensor, conclusion: Tensor) -> Tensor:
@@ -56,37 +62,55 @@ def softmax(values: Tensor) -> Tensor:
     return positive(values.softmax(1))
 
 
-def log_softmax(values: Tensor) -> Tensor:
-    return values.log_softmax(1)
-
-
-def largest(values: Tensor) -> Tensor:
-    return values.amax(1)
-
-
-def smallest(values: Tensor) -> Tensor:
-    return values.amin(1)
-
-
-def total(values: Tensor) -> Tensor:
-    return values.sum(1)
-
-
-def argmax(values: Tensor) -> Tensor:
-    """Ties go to the lower index."""
-    return values.argmax(1)
-
-
 def argsort(values: Tensor) -> Tensor:
     """The indices from the largest entry down. Ties go to the lower index."""
     return values.argsort(dim=1, descending=True, stable=True)
 
 
 def index(values: Tensor, position: Tensor) -> Tensor:
-    rows = len(position) if len(values) == 1 else len(values)
+    rows = height(values, position)
     within = position.clamp(0, values.shape[1] - 1).expand(rows).unsqueeze(1)
     return values.expand(rows, -1).gather(1, within).squeeze(1)
 
 
 def rank(values: Tensor, k: Tensor) -> Tensor:
     return index(argsort(values), k - 1)
+
+
+MEANINGS: Mapping[Op, Callable[..., Any]] = {
+    # These take a last argument: how far apart rounding may put numbers that are equal.
+    Op.EQ: equal,
+    Op.NE: unequal,
+    Op.HAS: has,
+    Op.COVERS: covers,
+    # These take a part of the result's sort: its length, or its type of tensor.
+    Op.FILL: fill,
+    Op.CAST: convert,
+    Op.NOT: torch.logical_not,
+    Op.AND: torch.logical_and,
+    Op.OR: torch.logical_or,
+    Op.IMPLIES: implies,
+    Op.IF: choose,
+    Op.LT: torch.lt,
+    Op.LE: torch.le,
+    Op.GT: torch.gt,
+    Op.GE: torch.ge,
+    Op.ADD: torch.add,
+    Op.SUB: torch.sub,
+    Op.MUL: torch.mul,
+    Op.DIV: divide,
+    Op.NEG: torch.neg,
+    Op.ABS: torch.abs,
+    Op.FLOOR: floor,
+    Op.LOG: log,
+    Op.EXP: exp,
+    Op.MAX: partial(torch.amax, dim=1),
+    Op.MIN: partial(torch.amin, dim=1),
+    Op.SUM: partial(torch.sum, dim=1),
+    Op.RANK: rank,
+    Op.ARGSORT: argsort,
+    Op.SOFTMAX: softmax,
+    Op.INDEX: index,
+    Op.VECTOR: vector,
+}
+"""A saved file spells each out, so each is a named function or a `partial` of one: no lambda."""

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import array
 import dataclasses
-import functools
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from .columns import (
     Column,
+    content,
     either,
     equal,
+    every,
     height,
     one_object,
     one_tensor,
@@ -47,9 +48,7 @@ class Members:
     def test(self, values: Column, slack: float = 0.0) -> Tensor:
         """Row by row, whether the value is in the set."""
         found = [equal(slot, values, slack) for slot in self.slots]
-        if not found:
-            return torch.zeros(len(values), dtype=torch.bool)
-        return either(found)
+        return either(found or [torch.zeros(len(values), dtype=torch.bool)])
 
     def __iter__(self) -> Iterator[Any]:
         if height(*self.slots) != 1:
@@ -145,32 +144,24 @@ def describe(
     return Described(condition, known[shown:], lift, known[:shown])
 
 
-def has(answer: Members | Described, value: Column, slack: float, device: torch.device) -> Tensor:
-    return answer.test(value, slack).to(device)
+def has(answer: Members | Described, value: Column, slack: float) -> Tensor:
+    return answer.test(value, slack)
 
 
-def covers(answer: Members, slack: float, device: torch.device, *values: Column) -> Tensor:
-    """Row by row, whether each member of the set is one of the values."""
-    found = torch.ones(1, dtype=torch.bool, device=device)
-    for slot in answer.slots:
-        found = found & Members(values).test(slot, slack).to(device)
-    return found
+def covers(answer: Members, others: Members, slack: float) -> Tensor:
+    """Row by row, whether each member of the first set is in the second."""
+    return every(others.test(slot, slack) for slot in answer.slots)
 
 
 def alike(a: Any, b: Any, slack: float = 0.0, probes: Sequence[Column] = ()) -> Tensor:
     """Row by row, whether two answers are the same. `like` sets are compared on the probes."""
-    cpu = torch.device("cpu")
     if isinstance(a, Members):
-        return covers(a, slack, cpu, *b.slots) & covers(b, slack, cpu, *a.slots)
+        return covers(a, b, slack) & covers(b, a, slack)
     if not isinstance(a, Described):
         return equal(a, b, slack).cpu()
-    found = torch.ones(1, dtype=torch.bool)
-    for probe in probes:
-        found = found & (a.test(probe, slack) == b.test(probe, slack)).cpu()
-    for ours, theirs in zip(a.revealed, b.revealed, strict=True):
-        if ours is not None and theirs is not None:
-            found = found & equal(ours, theirs, slack).cpu()
-    return found
+    pairs = zip(a.revealed, b.revealed, strict=True)
+    shown = [equal(p, q, slack) for p, q in pairs if p is not None and q is not None]
+    return every([*shown, *(a.test(probe, slack) == b.test(probe, slack) for probe in probes)])
 
 
 def distinct(values: Sequence[Any]) -> list[Any]:
@@ -187,17 +178,8 @@ def fingerprint(value: Any) -> bytes:
         # Adding 0 turns -0.0 into the 0.0 that it equals.
         entries = (value.detach().double() + 0).flatten().tolist()
         parts = [repr(value.shape).encode(), array.array("d", entries).tobytes()]
-    elif isinstance(value, nn.Module):
-        parts = [repr(value).encode(), *map(fingerprint, value.state_dict().values())]
-    elif isinstance(value, tuple | list):
-        parts = [*map(fingerprint, value)]
-    elif isinstance(value, dict):
-        parts = [*map(fingerprint, value.items())]
-    elif isinstance(value, functools.partial):
-        parts = [*map(fingerprint, (value.func, value.args, value.keywords))]
-    elif dataclasses.is_dataclass(value):
-        fields = dataclasses.fields(value)
-        parts = [fingerprint(getattr(value, field.name)) for field in fields if field.compare]
+    elif (inside := content(value)) is not None:
+        parts = [*map(fingerprint, inside)]
     elif isinstance(value, str | int | float | None):
         parts = [repr(value).encode()]
     else:
