@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from ..core.demands import demands
 from ..core.evidence import Lemma
+from ..core.runs import from_entries, from_runs
 from ..core.shapes import terms_of
 from ..core.sorts import (
     BOOL,
@@ -87,8 +88,10 @@ class Vocabulary:
 
     def value(self, field: Field, sort: Sort, sizes: Sizes) -> Value:
         match sort:
+            case Vector() if isinstance(field.value, dict):
+                return self._runs(field.record("runs")[0], sort)
             case Vector(item, length):
-                return tuple(self.value(each, item, sizes) for each in field.items(length))
+                return from_entries(self.value(each, item, sizes) for each in field.items(length))
             case Enumeration(name, members):
                 return field.named_in({m: i for i, m in enumerate(members)}, f"member of {name}")
             case Uninterpreted(name):
@@ -102,6 +105,19 @@ class Vocabulary:
                 field.refuse("a number is made of fractions, +, *, /, log and exp")
             return evaluate(term, Structure(), {})
         return field.flag() if sort == BOOL else field.integer() if sort == INT else field.number()
+
+    def _runs(self, field: Field, sort: Vector) -> Value:
+        runs = []
+        for entry in field.items():
+            first, length, step = entry.items(3)
+            runs.append((self.value(first, sort.item, {}), length.natural(), step.integer()))
+            if not length.natural():
+                length.refuse("no run is empty")
+            if step.integer() and type(runs[-1][0]) is not int:
+                step.refuse("only a run of integers has a step")
+        if sum(length for _, length, _ in runs) != sort.length:
+            field.refuse(f"the lengths of the runs do not add up to {sort.length}")
+        return from_runs(runs)
 
     def _sort(self, field: Field) -> Sort:
         if vector := _VECTOR.fullmatch(field.text()):

@@ -22,6 +22,7 @@ from ..core.evidence import (
     Witness,
 )
 from ..core.files import write_whole
+from ..core.runs import Runs
 from ..core.shapes import Member, Shape, members, subshapes
 from ..core.sorts import BOOL, Enumeration, Sort, Vector, as_written
 from ..core.terms import Op, Role, Symbol, Term, subterms
@@ -165,6 +166,8 @@ class _Writer:
         return term.ref
 
     def value(self, value: Value, sort: Sort) -> Any:
+        if isinstance(sort, Vector) and isinstance(value, Runs):
+            return {"runs": [[self.value(v, sort.item), n, step] for v, n, step in value.runs]}
         if isinstance(sort, Vector):
             return [self.value(entry, sort.item) for entry in value]
         if isinstance(sort, Enumeration):

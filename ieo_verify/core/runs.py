@@ -11,7 +11,7 @@ import itertools
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 SHORT = 16
 _HASHED = 8  # entries at each end
@@ -34,7 +34,7 @@ class Runs(Sequence[Any]):
     __slots__ = ("runs", "starts")
 
     def __init__(self, runs: Iterable[Run]) -> None:
-        self.runs = tuple(runs)
+        self.runs = tuple(map(_checked, runs))
         self.starts = (0, *itertools.accumulate(run.length for run in self.runs))
 
     def __len__(self) -> int:
@@ -56,7 +56,7 @@ class Runs(Sequence[Any]):
         return (run.at(offset) for run in self.runs for offset in range(run.length))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, tuple | Runs) or len(self) != len(other):
+        if not has_entries(other) or len(self) != len(other):
             return False
         return all(
             mine.value == theirs.value and (mine.length == 1 or mine.step == theirs.step)
@@ -74,17 +74,17 @@ Entries: TypeAlias = tuple[Any, ...] | Runs
 """The value of a vector."""
 
 
+def has_entries(value: object) -> TypeGuard[Entries]:
+    return type(value) is tuple or type(value) is Runs
+
+
 def from_runs(runs: Iterable[tuple[Any, int] | tuple[Any, int, int]]) -> Entries:
     """The vector of these (value, length) or (value, length, step). Empty runs are left out."""
     merged: list[Run] = []
-    for run in itertools.starmap(Run, runs):
-        if type(run.length) is not int or run.length < 0:
-            raise ValueError(f"a run cannot have the length {run.length}")
-        if type(run.step) is not int or (run.step and type(run.value) is not int):
-            raise ValueError("only integers rise in steps, and only in whole ones")
+    for run in (_checked(Run(*each)) for each in runs if each[1] != 0):
         if merged and _continues(merged[-1], run):
             merged[-1] = Run(merged[-1].value, merged[-1].length + run.length, run.step)
-        elif run.length:
+        else:
             merged.append(run)
     whole = Runs(merged)
     return whole if len(whole) > SHORT else tuple(whole)
@@ -97,6 +97,14 @@ def from_entries(entries: Iterable[Any]) -> Entries:
 
 def repeated(value: Any, length: int) -> Entries:
     return (value,) * length if length <= SHORT else Runs([Run(value, length)])
+
+
+def _checked(run: Run) -> Run:
+    if type(run.length) is not int or run.length < 1:
+        raise ValueError(f"a run cannot have the length {run.length}")
+    if type(run.step) is not int or (run.step and type(run.value) is not int):
+        raise ValueError("only integers rise in steps, and only in whole ones")
+    return run
 
 
 def _continues(last: Run, run: Run) -> bool:
@@ -136,13 +144,20 @@ def total(vector: Entries) -> Any:
 
 def aligned(operands: Sequence[Any]) -> Iterator[list[Run]]:
     """The runs of vectors of one length, cut to go together. A scalar stands for each entry."""
-    [length] = {len(each) for each in operands if isinstance(each, tuple | Runs)}
-    columns = [
-        Runs(runs_of(each) if isinstance(each, tuple | Runs) else [Run(each, length)])
-        for each in operands
-    ]
-    for start, end in itertools.pairwise(sorted({s for each in columns for s in each.starts})):
-        yield [Run(run.value, end - start, run.step) for run in (c.tail(start) for c in columns)]
+    [length] = {len(each) for each in operands if has_entries(each)}
+    columns = [runs_of(each) if has_entries(each) else (Run(each, length),) for each in operands]
+    waiting = [iter(column) for column in columns]
+    current = list(map(next, waiting))
+    while length:
+        shortest = min(run.length for run in current)
+        yield [Run(run.value, shortest, run.step) for run in current]
+        length -= shortest
+        current = [
+            Run(run.at(shortest), run.length - shortest, run.step)
+            if run.length > shortest
+            else next(rest, run)
+            for run, rest in zip(current, waiting, strict=True)
+        ]
 
 
 def entrywise(operation: Callable[..., Any], operands: Sequence[Any]) -> Any:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from .runs import repeated
 from .sorts import BOOL, Sort, Vector
 from .terms import Function, Role, Symbol, Term
 
@@ -18,7 +19,8 @@ Value: TypeAlias = Any
 
 A Bool is a bool. An Int is an int. A Real is an int, a Fraction or, if it is irrational, a
 `kernel.reals.Irrational`; `float()` takes all three. An element of an enumeration or of an
-uninterpreted sort is its number, from 0. A vector is a tuple. `decoys` have a tuple of values.
+uninterpreted sort is its number, from 0. A vector is a tuple or, if long, `Runs`. `decoys` have a
+tuple of values.
 """
 
 World: TypeAlias = Mapping[Symbol, Value]
@@ -26,7 +28,7 @@ World: TypeAlias = Mapping[Symbol, Value]
 
 def default(sort: Sort) -> Value:
     if isinstance(sort, Vector):
-        return (default(sort.item),) * sort.length
+        return repeated(default(sort.item), sort.length)
     return False if sort == BOOL else 0
 
 

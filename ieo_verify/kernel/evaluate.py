@@ -5,10 +5,23 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
+from ..core.runs import (
+    Entries,
+    counted,
+    extremes,
+    from_entries,
+    from_runs,
+    has_entries,
+    ranking,
+    repeated,
+    total,
+)
+from ..core.runs import entrywise as entrywise
 from ..core.sorts import BOOL, INT, REAL, Enumeration, Sort, Uninterpreted, Vector
 from ..core.terms import Function, Op, Role, Symbol, Term, fill, literal, make, subterms
 from ..core.worlds import Structure, Table, Value, default, parameters_of, value_in
@@ -84,26 +97,25 @@ class Valuation:
             return entrywise(_ON_ENTRIES[term.op], args)
         match term.op, args:
             case Op.EQ | Op.NE, _:
-                same = entrywise(operator.eq, args)
-                return (all(same) if isinstance(same, tuple) else same) == (term.op is Op.EQ)
+                return _same(*args) == (term.op is Op.EQ)
             case Op.MAX, [vector]:
-                return max(vector)
+                return max(extremes(vector))
             case Op.MIN, [vector]:
-                return min(vector)
+                return min(extremes(vector))
             case Op.SUM, [vector]:
-                return reals.bounded(sum(vector))
+                return reals.bounded(total(vector))
             case Op.RANK, [vector, k]:
-                return _ranking(vector)[clamp(k - 1, len(vector))]
+                return ranking(vector)[clamp(k - 1, len(vector))]
             case Op.ARGSORT, [vector]:
-                return _ranking(vector)
+                return ranking(vector)
             case Op.SOFTMAX, [vector]:
                 return _softmax(vector)
             case Op.INDEX, [vector, index]:
                 return vector[clamp(index, len(vector))]
             case Op.FILL, [item] if isinstance(term.sort, Vector):
-                return (item,) * term.sort.length
+                return repeated(item, term.sort.length)
             case Op.VECTOR, _:
-                return tuple(args)
+                return from_entries(args)
             case Op.NAMED, [value]:
                 return value
             case Op.CAST, [value]:
@@ -140,26 +152,23 @@ def _schedule(root: Term) -> tuple[Term, ...]:
     return tuple(subterms(root, enter=lambda term: term.op is not Op.FORALL))
 
 
-def entrywise(operation: Callable[..., Value], args: list[Value]) -> Value:
-    for vector in args:
-        if isinstance(vector, tuple):
-            columns = [arg if isinstance(arg, tuple) else [arg] * len(vector) for arg in args]
-            return tuple(map(operation, *columns))
-    return operation(*args)
-
-
-def _ranking(vector: tuple[Value, ...]) -> tuple[int, ...]:
-    # The sort is stable, also in reverse, so ties go to the lower index.
-    return tuple(sorted(range(len(vector)), key=vector.__getitem__, reverse=True))
+def _same(left: Value, right: Value) -> bool:
+    """A scalar beside a vector stands for each entry."""
+    for vector, other in ((left, right), (right, left)):
+        if has_entries(vector) and not has_entries(other):
+            return all(entry == other for entry in extremes(vector))
+    return bool(left == right)
 
 
 @lru_cache(maxsize=1024)
-def _softmax(vector: tuple[Value, ...]) -> tuple[Value, ...]:
-    top = max(vector)
-    weights = {entry: reals.exp(entry - top) for entry in dict.fromkeys(vector)}
-    total = sum(weights[entry] for entry in vector)
-    shares = {entry: reals.divide(weight, total) for entry, weight in weights.items()}
-    return tuple(shares[entry] for entry in vector)
+def _softmax(vector: Entries) -> Entries:
+    top, counts = max(extremes(vector)), Counter[Value]()
+    for entry, count in counted(vector):
+        counts[entry] += count
+    weights = {entry: reals.exp(entry - top) for entry in counts}
+    whole = sum(weights[entry] * count for entry, count in counts.items())
+    shares = {entry: reals.divide(weight, whole) for entry, weight in weights.items()}
+    return from_runs((shares[entry], count) for entry, count in counted(vector))
 
 
 def clamp(value: Value, size: int | None) -> Value:
@@ -187,8 +196,8 @@ def domain(sort: Sort, structure: Structure) -> Sequence[Value] | None:
 
 def inhabits(value: Value, sort: Sort, structure: Structure) -> bool:
     if isinstance(sort, Vector):
-        whole = isinstance(value, tuple) and len(value) == sort.length
-        return whole and all(inhabits(entry, sort.item, structure) for entry in value)
+        whole = has_entries(value) and len(value) == sort.length
+        return whole and all(inhabits(entry, sort.item, structure) for entry in extremes(value))
     if sort == BOOL:
         return type(value) is bool
     if sort == REAL:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ieo_verify.core.runs import from_runs, ranking
 from ieo_verify.core.sorts import BOOL, INT, REAL, Enumeration, Uninterpreted, Vector
 from ieo_verify.kernel.reals import exp
 from ieo_verify.report.layout import columns
@@ -39,6 +40,20 @@ def test_a_long_vector_is_shown_by_its_runs_or_its_ends():
     assert value_text((1,) + (0,) * 999, LONG) == "[1, 0 ×999]"
     assert value_text(tuple(range(1000)), LONG) == "[0, 1, 2, …, #999: 999]"
     assert len(value_json(tuple(range(1000)), LONG)) == 1000
+
+
+def test_a_ranking_of_ties_is_shown_by_its_ends():
+    order = ranking(from_runs([(0, 2), (1, 1), (0, 997)]))
+    assert value_text(order, Vector(INT, 1000)) == "[2, 0, 1, 3, 4, …, 999]"
+    assert value_json(order, Vector(INT, 1000)) == [2, 0, 1, *range(3, 1000)]
+
+
+def test_json_lists_every_entry_up_to_the_length_that_was_first_released():
+    def data(length):
+        return value_json(from_runs([(Fraction(1, 3), 1), (0, length - 1)]), Vector(REAL, length))
+
+    assert data(100_000) == ["1/3", *[0] * 99_999]
+    assert data(100_001) == {"runs": [["1/3", 1, 0], [0, 100_000, 0]]}
 
 
 @given(st.integers(0, 999))

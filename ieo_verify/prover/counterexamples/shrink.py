@@ -7,9 +7,11 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from ...core.evidence import Counterexample
-from ...core.sorts import REAL, Sort, Uninterpreted, item_of
+from ...core.runs import extremes, from_runs, has_entries, runs_of
+from ...core.sorts import REAL, Sort, Uninterpreted, Vector
 from ...core.terms import Function, Role, Symbol, Term
 from ...core.worlds import Structure, Table, Value, World, default, value_in
 from ...kernel.errors import Rejected
@@ -17,6 +19,7 @@ from ...kernel.evaluate import domain
 from ...kernel.reals import bounded
 
 _MOST_ATTEMPTS = 80
+_PLAIN_DENOMINATORS = (1, 2, 4, 5, 8, 10)
 
 
 def minimised(
@@ -132,26 +135,23 @@ def _rounder(found: Counterexample) -> Iterator[Counterexample]:
     numbers: list[Value] = []
 
     def note(value: Value, sort: Sort) -> Value:
-        numbers.extend(value if isinstance(value, tuple) else [value] * (sort == REAL))
+        numbers.extend(extremes(value) if has_entries(value) else [value])
         return value
 
     _mapped(found, note)
-    awkward = [
-        n
-        for n in numbers
-        if isinstance(n, Fraction) and 10**6 % n.denominator + (n.denominator > 10)
-    ]
-    for scale in (1, 10, 100, 1000) if awkward else ():
+    fractions = [number for number in numbers if isinstance(number, Fraction)]
+    awkward = [number for number in fractions if number.denominator not in _PLAIN_DENOMINATORS]
+    for scale in (1, 10, 100, 1000):
+        if any(_rounded(number, REAL, scale) != number for number in awkward):
+            yield _mapped(found, partial(_rounded, scale=scale))
 
-        def rounded(value: Value, sort: Sort, scale: int = scale) -> Value:
-            if isinstance(value, tuple):
-                return tuple(rounded(entry, item_of(sort)) for entry in value)
-            if not isinstance(value, Fraction):
-                return value
-            return bounded(Fraction(math.floor(value * scale + Fraction(1, 2)), scale))
 
-        if any(rounded(number, REAL) != number for number in awkward):
-            yield _mapped(found, rounded)
+def _rounded(value: Value, sort: Sort, scale: int) -> Value:
+    if isinstance(sort, Vector):
+        return from_runs((_rounded(v, sort.item, scale), n, step) for v, n, step in runs_of(value))
+    if not isinstance(value, Fraction):
+        return value
+    return bounded(Fraction(math.floor(value * scale + Fraction(1, 2)), scale))
 
 
 def _mapped(found: Counterexample, change: Callable[[Value, Sort], Value]) -> Counterexample:

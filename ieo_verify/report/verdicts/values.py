@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
+from ...core.runs import Entries, Run, aligned, has_entries, repeated, runs_of
 from ...core.sorts import BOOL, Enumeration, Sort, Uninterpreted, Vector
 from ...core.worlds import Value
 from ..numbers import number_json, number_text
 
 _LISTED = 10  # longer vectors and sets are elided
+_RISING = 4  # a longer run with a step is elided
+_LISTED_IN_JSON = 100_000  # a longer vector is given as its runs
 _FORMULA = 12  # a longer formula for an irrational number gives way to its decimals
 
 
@@ -25,11 +28,7 @@ def value_text(value: Value, sort: Sort, *, beside: Value | None = None) -> str:
     if isinstance(value, frozenset):
         return _set_text(value, sort, beside)
     if isinstance(sort, Vector):
-        others = beside if isinstance(beside, tuple) else (None,) * len(value)
-        pairs = list(zip(value, others, strict=True))
-        entries = [value_text(entry, sort.item, beside=other) for entry, other in pairs]
-        differing = (i for i, (a, b) in enumerate(pairs) if b is not None and str(a) != str(b))
-        return f"[{', '.join(_elided(entries, list(itertools.islice(differing, 2))))}]"
+        return f"[{', '.join(_entries_text(value, sort.item, beside))}]"
     if isinstance(sort, Enumeration):
         return sort.members[int(value)]
     if isinstance(sort, Uninterpreted):
@@ -40,13 +39,16 @@ def value_text(value: Value, sort: Sort, *, beside: Value | None = None) -> str:
 
 
 def value_json(value: Value, sort: Sort) -> Any:
-    """Booleans, integers and lists as themselves, a set as `{"set": [...]}`, all else as text."""
+    """Booleans, integers and lists as themselves, a set as `{"set": [...]}`, all else as text.
+
+    A very long vector is `{"runs": [[first, length, step], ...]}`.
+    """
     if isinstance(value, str):
         return {"set": value}
     if isinstance(value, frozenset):
         return {"set": [value_json(member, sort) for member in _in_order(value)]}
     if isinstance(sort, Vector):
-        return [value_json(entry, sort.item) for entry in value]
+        return _entries_json(value, sort.item)
     if isinstance(sort, Enumeration | Uninterpreted):
         return value_text(value, sort)
     return bool(value) if sort == BOOL else number_json(value)
@@ -70,18 +72,61 @@ def _rounded(value: Value, digits: int) -> str | None:
         return None
 
 
-def _elided(entries: Sequence[str], focus: Sequence[int]) -> list[str]:
-    """Runs as `0 ×998` if that is short; else the ends and the focus, with their positions."""
-    if len(entries) <= _LISTED:
-        return list(entries)
-    runs = [(entry, len(list(run))) for entry, run in itertools.groupby(entries)]
-    if len(runs) <= 6:
-        return [entry if count == 1 else f"{entry} ×{count}" for entry, count in runs]
-    shown: list[str] = []
-    for before, position in itertools.pairwise(sorted({-1, 0, 1, 2, *focus, len(entries) - 1})):
-        adjacent = position == before + 1
-        shown += [entries[position]] if adjacent else ["…", f"#{position}: {entries[position]}"]
+def _entries_text(vector: Entries, item: Sort, beside: Value | None) -> list[str]:
+    """Runs as `0 ×998` if that is short; else the ends and where `beside` differs, by position."""
+    others = beside if has_entries(beside) else repeated(None, len(vector))
+
+    def entry(place: int) -> str:
+        return value_text(vector[place], item, beside=others[place])
+
+    if len(vector) <= _LISTED:
+        return list(map(entry, range(len(vector))))
+    pieces = list(aligned([vector, others]))
+    shown = list(itertools.islice(_runs_text(pieces, item), _LISTED + 1))
+    if len(shown) <= _LISTED:
+        return shown
+    starts = itertools.accumulate((own.length for own, _ in pieces), initial=0)
+    differing = (
+        start + offset
+        for start, (own, other) in zip(starts, pieces, strict=False)
+        for offset in range(min(own.length, 2))
+        if other.value is not None and str(own.at(offset)) != str(other.at(offset))
+    )
+    shown, focus = [], itertools.islice(differing, 2)
+    for before, place in itertools.pairwise(sorted({-1, 0, 1, 2, *focus, len(vector) - 1})):
+        shown += [entry(place)] if place == before + 1 else ["…", f"#{place}: {entry(place)}"]
     return shown
+
+
+def _runs_text(pieces: Iterable[Sequence[Run]], item: Sort) -> Iterator[str]:
+    """Each piece is a run of the vector, with what stands beside it."""
+
+    def kind(piece: Sequence[Run]) -> tuple[str, int]:
+        own, other = piece
+        return value_text(own.value, item, beside=other.value), own.step
+
+    for (text, step), group in itertools.groupby(pieces, kind):
+        runs = [own for own, _ in group]
+        if not step:
+            count = sum(run.length for run in runs)
+            yield text if count == 1 else f"{text} ×{count}"
+        for run in runs if step else ():
+            if run.length > _RISING:
+                yield f"{run.value}, {run.at(1)}, …, {run.at(run.length - 1)}"
+            else:
+                yield from (str(run.at(offset)) for offset in range(run.length))
+
+
+def _entries_json(vector: Entries, item: Sort) -> Any:
+    if len(vector) > _LISTED_IN_JSON:
+        return {"runs": [[value_json(v, item), n, step] for v, n, step in runs_of(vector)]}
+    entries: list[Any] = []
+    for run in runs_of(vector):
+        if run.step:
+            entries += range(run.value, run.at(run.length), run.step)
+        else:
+            entries += [value_json(run.value, item)] * run.length
+    return entries
 
 
 def _set_text(members: frozenset[Value], sort: Sort, beside: Value | None) -> str:
@@ -96,7 +141,7 @@ def _set_text(members: frozenset[Value], sort: Sort, beside: Value | None) -> st
 
 def _in_order(members: frozenset[Value]) -> list[Value]:
     def key(value: Value) -> tuple[Any, ...]:
-        entries = value if isinstance(value, tuple) else (value,)
+        entries = [run.value for run in runs_of(value)] if has_entries(value) else [value]
         return tuple((0, e) if isinstance(e, int | Fraction) else (1, str(e)) for e in entries)
 
     return sorted(members, key=key)

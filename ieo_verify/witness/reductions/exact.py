@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from ...core.evidence import Plan, Step
+from ...core.runs import has_entries
 from ...core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
 from ...core.sorts import REAL, Sort, Uninterpreted, item_of
 from ...core.terms import Function, Op, Role, Symbol, Term, subterms
@@ -169,7 +170,7 @@ def _solutions(step: Step, known: _Real, digits: int) -> Iterator[_Real]:
 
 
 def _rational(value: Value, digits: int) -> Value:
-    if isinstance(value, tuple):
+    if has_entries(value):
         return tuple(_rational(entry, digits) for entry in value)
     return Fraction(value.bounds(digits).low) if isinstance(value, Irrational) else value
 
@@ -203,5 +204,5 @@ def _agrees(step: Step, solutions: list[_Real], world: _Real) -> bool:
 
 
 def _near(a: Value, b: Value) -> bool:
-    pairs = zip(a, b, strict=True) if isinstance(a, tuple) else [(a, b)]
+    pairs = zip(a, b, strict=True) if has_entries(a) else [(a, b)]
     return all(math.isclose(p, q, rel_tol=1e-12, abs_tol=1e-12) for p, q in pairs)
