@@ -38,9 +38,10 @@ def _modules(folder, names):
 
 
 _CORE = "terms formulas traversal sorts typecheck shapes evidence demands worlds sharing bitsets"
+_CORE += " operations matching"
 _READING = "envelope fields read_terms read_evidence recheck findings solver"
 _MEANING = ["language/checking", *_modules("language", "loading reading/lexing reading/parsing")]
-_MEANING += ["language/matching.py"]
+_MEANING += ["language/builtins.py"]
 _QUICK = _modules("tests/language", "test_meanings test_evident test_expressions test_conditions")
 _QUICK += _modules("tests/language", "test_errors test_files")
 _SLOW = "--deselect=tests/language/test_conditions.py::test_conditions_hold_exactly"

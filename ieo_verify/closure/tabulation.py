@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from ..core.bitsets import bitset, ones, union
+from ..core.operations import TRANSCENDENTAL
 from ..core.shapes import Member, has_candidates, terms_of
 from ..core.sorts import count_of, is_finite
 from ..core.spec import Spec
@@ -26,7 +27,7 @@ from ..kernel.evaluate import domain, evaluate
 _MOST_WORLDS = 4096
 _MOST_QUERIES = 64
 _STRUCTURE = Structure()  # without functions and public values, there is only one
-_UNTABULATED = frozenset({Op.APPLY, Op.SOFTMAX, Op.LOG, Op.EXP})
+_UNTABULATED = TRANSCENDENTAL | {Op.APPLY}
 
 Row = tuple[Value, ...]
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
+from typing import TypeVar
 
 from .formulas import conjuncts
 from .sharing import Shared
 from .sorts import Sort, join
 from .terms import Op, Role, Symbol, Term, make, var
 from .traversal import substitute, symbols_of
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +113,45 @@ Shape = Member | Ordered | Both | Limit
 NOTHING = Ordered(())
 
 
+def children(shape: Shape) -> tuple[Shape, ...]:
+    """The shapes directly inside this one. A member has none."""
+    match shape:
+        case Ordered(items):
+            return items
+        case Both(left, right):
+            return left, right
+        case Limit(operand):
+            return (operand,)
+    return ()
+
+
+def rebuild(shape: Shape, inside: Sequence[Shape]) -> Shape:
+    """The same shape with other children."""
+    match shape:
+        case Ordered():
+            return Ordered(tuple(inside))
+        case Both():
+            return Both(*inside)
+        case Limit(_, queries, constants):
+            return Limit(inside[0], queries, constants)
+    return shape
+
+
+def fold(
+    root: Shape, combine: Callable[[Shape, list[_T]], _T], done: dict[Shape, _T] | None = None
+) -> _T:
+    """Combine each distinct shape with its children's results, which `done` gets in that order."""
+    done = {} if done is None else done
+    stack = [root]
+    while stack:
+        inside = children(shape := stack[-1])
+        if waiting := [each for each in inside if each not in done]:
+            stack += reversed(waiting)
+        elif stack.pop() not in done:
+            done[shape] = combine(shape, [done[each] for each in inside])
+    return done[root]
+
+
 def subshapes(root: Shape) -> Iterator[Shape]:
     """Each distinct shape inside this one, itself first, from left to right."""
     seen: set[Shape] = set()
@@ -119,13 +161,7 @@ def subshapes(root: Shape) -> Iterator[Shape]:
         if shape not in seen:
             seen.add(shape)
             yield shape
-            match shape:
-                case Ordered(items):
-                    stack.extend(reversed(items))
-                case Both(left, right):
-                    stack += (right, left)
-                case Limit(inner):
-                    stack.append(inner)
+            stack += reversed(children(shape))
 
 
 def members(shape: Shape) -> tuple[Member, ...]:

@@ -124,3 +124,10 @@ class Spec:
     follows: Mapping[str, frozenset[str]] = field(compare=False)
     conditions: tuple[Condition, ...] = field(compare=False)
     file: str = field(compare=False)  # equal to `span.file` of what the file itself declares
+
+    @property
+    def names(self) -> set[str]:
+        """All that it declares."""
+        listed = (sort.members for sort in self.sorts.values() if isinstance(sort, Enumeration))
+        tables = self.constants, self.sorts, self.symbols, self.functions, self.definitions
+        return set(self.oracles).union(*tables, *listed)

@@ -14,7 +14,13 @@ from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, count_of, is_finite, is_numeric, item_of
+from .operations import ARITHMETIC as ARITHMETIC
+from .operations import CONNECTIVES as CONNECTIVES
+from .operations import ENTRYWISE as ENTRYWISE
+from .operations import ORDERINGS as ORDERINGS
+from .operations import Op as Op
+from .operations import sort_of
+from .sorts import BOOL, INT, REAL, Sort, Vector, count_of, is_finite, is_numeric
 
 MOST_EVALUATIONS = 2**20
 """A reduction evaluates no term at more points than this, to work one answer out."""
@@ -65,65 +71,6 @@ class Function:
 
     def __hash__(self) -> int:
         return hash(self.name)
-
-
-class Op(enum.StrEnum):
-    __hash__ = str.__hash__
-
-    VALUE = "value"  # ref: a bool, int or Fraction; an element of any other sort is its number
-    SYMBOL = "symbol"  # ref: the Symbol
-    APPLY = "apply"  # ref: the Function
-    NAMED = "named"  # ref: the name of a `const`; its one argument is the value
-    FORALL = "forall"  # ref: the bound Symbol; its one argument is the body
-
-    # These compare any two values whole. A scalar beside a vector stands for each entry.
-    EQ = "=="
-    NE = "!="
-
-    # These work entry by entry, and broadcast scalars.
-    NOT = "not"
-    AND = "and"  # any number of arguments
-    OR = "or"  # any number of arguments
-    IMPLIES = "implies"
-    IF = "if"
-    LT = "<"
-    LE = "<="
-    GT = ">"
-    GE = ">="
-    ADD = "+"  # two or more arguments
-    SUB = "-"
-    MUL = "*"
-    DIV = "/"
-    NEG = "neg"
-    ABS = "abs"
-    FLOOR = "floor"
-    LOG = "log"
-    EXP = "exp"  # not in the language
-
-    # These take a whole vector.
-    MAX = "max"
-    MIN = "min"
-    SUM = "sum"
-    RANK = "rank"  # (v, k): the index of the k-th largest, from k = 1; argmax is k = 1
-    ARGSORT = "argsort"  # the vector of rank(v, 1), rank(v, 2), ...
-    SOFTMAX = "softmax"
-    INDEX = "index"  # (v, i), from i = 0
-
-    # These are not in the language.
-    FILL = "fill"  # the vector with its one argument in each entry
-    VECTOR = "vector"  # the vector of its arguments
-    CAST = "cast"  # an element as its number, or a number as an element: the sort says which
-    HAS = "has"  # (set, v), where `set` is a DECOYS symbol or an ANSWER that is a set
-    COVERS = "covers"  # (set, v1, ..., vn): each member of an ANSWER set is one of the v
-
-
-CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES})
-ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
-ARITHMETIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG, Op.ABS, Op.FLOOR, Op.LOG, Op.EXP})
-ENTRYWISE = CONNECTIVES | ORDERINGS | ARITHMETIC | {Op.IF}
-_TESTS = frozenset({Op.EQ, Op.NE, Op.HAS, Op.COVERS})
-_TO_ENTRIES = frozenset({Op.MAX, Op.MIN, Op.SUM, Op.INDEX})
-_TO_REALS = frozenset({Op.DIV, Op.LOG, Op.EXP, Op.SOFTMAX})
 
 
 @dataclass(frozen=True, eq=False, slots=True, weakref_slot=True, repr=False)
@@ -213,39 +160,18 @@ def apply(function: Function, *args: Term) -> Term:
     return make(Op.APPLY, args, function.result, function)
 
 
+def build(op: Op, *args: Term, like: Vector | None = None) -> Term:
+    """An operation on well-typed arguments, with its sort worked out.
+
+    Where they do not tell the result's length, it is `like` this vector.
+    """
+    is_test = op in (Op.HAS, Op.COVERS)
+    return make(op, args, BOOL if is_test else sort_of(op, [arg.sort for arg in args], like))
+
+
 def fill(item: Term, like: Vector) -> Term:
     """The vector of that size with the item in each entry."""
-    return make(Op.FILL, (item,), like.of(item.sort))
-
-
-def build(op: Op, *args: Term) -> Term:
-    """A built-in operation on well-typed arguments, with its sort worked out."""
-    return make(op, args, _sort_of(op, args))
-
-
-def _sort_of(op: Op, args: tuple[Term, ...]) -> Sort:
-    if op in _TESTS:
-        return BOOL
-    if op is Op.RANK:
-        return INT
-    if op in _TO_ENTRIES:
-        return item_of(args[0].sort)
-    sorts = [arg.sort for arg in args]
-    vectors = [sort for sort in sorts if type(sort) is Vector]
-    items = [item_of(sort) for sort in sorts] if vectors else sorts
-    item: Sort
-    if op in CONNECTIVES or op in ORDERINGS:
-        item = BOOL
-    elif op in (Op.FLOOR, Op.ARGSORT):
-        item = INT
-    elif op in _TO_REALS or REAL in items:
-        item = REAL
-    else:
-        item = items[-1] if op is Op.IF else items[0]
-    if op is Op.VECTOR:
-        assert isinstance(item, Basic)
-        return Vector(item, len(args))
-    return vectors[0].of(item) if vectors else item
+    return build(Op.FILL, item, like=like)
 
 
 def subterms(*roots: Term, enter: Callable[[Term], bool] | None = None) -> Iterator[Term]:

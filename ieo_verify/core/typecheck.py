@@ -2,83 +2,88 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, is_numeric, item_of, join, widens
-from .terms import ARITHMETIC, CONNECTIVES, ORDERINGS, Op, Role, Term, build
+from .operations import OPERATIONS, Length, Op, Operand, sort_of
+from .sorts import BOOL, INT, Basic, Sort, Vector, item_of, join, widens
+from .terms import Role, Term
 
-_ARITY = {
-    **dict.fromkeys(Op, (1, 1)),
-    **dict.fromkeys((Op.VALUE, Op.SYMBOL), (0, 0)),
-    **dict.fromkeys((Op.EQ, Op.NE, Op.IMPLIES, Op.SUB, Op.MUL, Op.DIV, *ORDERINGS), (2, 2)),
-    **dict.fromkeys((Op.RANK, Op.INDEX, Op.HAS), (2, 2)),
-    **dict.fromkeys((Op.AND, Op.OR, Op.VECTOR, Op.COVERS), (1, None)),
-    Op.APPLY: (0, None),
-    Op.ADD: (2, None),
-    Op.IF: (3, 3),
-}
-_ALWAYS_INTEGRAL = (Op.FLOOR, Op.RANK, Op.ARGSORT)
+
+class Clash(enum.Enum):
+    ITEMS = enum.auto()  # the entries are of another sort than those before
+    LENGTH = enum.auto()  # the vector is of another length than the one before
+    LANES = enum.auto()  # a vector of truths chooses between values that no vector can hold
+
+
+class Misfit(NamedTuple):
+    """The argument at `position` is not such an operand, or clashes with the one at `other`."""
+
+    position: int
+    fault: Operand | Clash
+    other: int = 0
+
+
+def misfit(takes: Sequence[Operand], sorts: Sequence[Sort]) -> Misfit | None:
+    """What is wrong with enough arguments of these sorts. The last operand is repeated."""
+    takes = [*takes, *[takes[-1]] * (len(sorts) - len(takes))]
+    first: dict[Clash, int] = {}
+    for position, (operand, sort) in enumerate(zip(takes, sorts, strict=True)):
+        if not operand.admits(sort):
+            return Misfit(position, operand)
+        if operand in (Operand.ANY, Operand.SCALAR):
+            other = first.setdefault(Clash.ITEMS, position)
+            if join(item_of(sorts[other]), item_of(sort)) is None:
+                return Misfit(position, Clash.ITEMS, other)
+            in_lanes = takes[0] is Operand.TRUTHS and isinstance(sorts[0], Vector)
+            if in_lanes and not isinstance(item_of(sort), Basic):
+                return Misfit(0, Clash.LANES, position)
+        if operand.broadcasts and isinstance(sort, Vector):
+            before = sorts[other := first.setdefault(Clash.LENGTH, position)]
+            if isinstance(before, Vector) and before.length != sort.length:
+                return Misfit(position, Clash.LENGTH, other)
+    return None
 
 
 def is_well_sorted(op: Op, args: tuple[Term, ...], sort: Sort, ref: object) -> bool:
     """Whether `make` may be called on these, given well-sorted arguments and a `ref` to suit."""
-    fewest, most = _ARITY[op]
-    if len(args) < fewest or (most is not None and len(args) > most):
-        return False
     values = args[1:] if op in (Op.HAS, Op.COVERS) else args
     if any(arg.op is Op.SYMBOL and arg.ref.role is Role.DECOYS for arg in values):
         return False
     sorts = [arg.sort for arg in args]
-    match op:
-        case Op.VALUE:
+    match op, sorts:
+        case _ if op in OPERATIONS:
+            return _fits_its_row(op, sorts, sort)
+        case Op.VALUE, []:
             return not isinstance(sort, Vector)
-        case Op.SYMBOL:
+        case Op.SYMBOL, []:
             return sort == getattr(ref, "sort", None)
-        case Op.APPLY:
+        case Op.APPLY, _:
             parameters = getattr(ref, "parameters", ())
             fit = len(sorts) == len(parameters) and all(map(widens, sorts, parameters))
             return fit and sort == getattr(ref, "result", None)
-        case Op.NAMED:
-            return args[0].op is Op.VALUE and widens(sorts[0], sort)
-        case Op.FORALL:
-            return sort == sorts[0] == BOOL and getattr(ref, "role", None) is Role.BOUND
-        case Op.FILL:
-            return isinstance(sort, Vector) and widens(sorts[0], sort.item)
-        case Op.CAST:
-            other = sort if sorts[0] == INT else sorts[0]
-            return INT in (sort, sorts[0]) and not isinstance(other, Basic | Vector)
-    if not _accepts(op, args):
+        case Op.NAMED, [value]:
+            return args[0].op is Op.VALUE and widens(value, sort)
+        case Op.FORALL, [body]:
+            return sort == body == BOOL and getattr(ref, "role", None) is Role.BOUND
+        case Op.CAST, [value]:
+            other = sort if value == INT else value
+            return INT in (sort, value) and not isinstance(other, Basic | Vector)
+        case (Op.HAS, [member, _]) | (Op.COVERS, [member, *_]):
+            roles = (Role.ANSWER, Role.DECOYS) if op is Op.HAS else (Role.ANSWER,)
+            is_set = args[0].op is Op.SYMBOL and args[0].ref.role in roles
+            return is_set and sort == BOOL and all(join(member, each) for each in sorts)
+    return False
+
+
+def _fits_its_row(op: Op, sorts: Sequence[Sort], sort: Sort) -> bool:
+    row = OPERATIONS[op]
+    extra = len(sorts) - len(row.takes)
+    if extra < 0 or (extra and not row.variadic) or misfit(row.takes, sorts):
+        return False
+    stated = sort if isinstance(sort, Vector) else None
+    if row.length is Length.STATED and not stated:
         return False
     # Putting an Int for a Real variable leaves the sorts of the terms around it as they were.
-    least = build(op, *args).sort
-    return widens(least, sort) and (op not in _ALWAYS_INTEGRAL or item_of(sort) == INT)
-
-
-def _accepts(op: Op, args: tuple[Term, ...]) -> bool:
-    first, *rest = sorts = [arg.sort for arg in args]
-    if op in (Op.HAS, Op.COVERS):
-        roles = (Role.ANSWER, Role.DECOYS) if op is Op.HAS else (Role.ANSWER,)
-        is_set = args[0].op is Op.SYMBOL and args[0].ref.role in roles
-        return is_set and all(join(first, each) for each in rest)
-    if op in (Op.EQ, Op.NE):
-        return _broadcast(sorts) and _alike(sorts)
-    if op is Op.IF:
-        lanes = not isinstance(first, Vector) or isinstance(item_of(rest[0]), Basic)
-        return item_of(first) == BOOL and lanes and _broadcast(sorts) and _alike(rest)
-    if op in CONNECTIVES:
-        return _broadcast(sorts) and all(item_of(each) == BOOL for each in sorts)
-    if op in ORDERINGS or op in ARITHMETIC:
-        return _broadcast(sorts) and all(map(is_numeric, sorts))
-    if op is Op.VECTOR:
-        return all(isinstance(each, Basic) for each in sorts) and _alike(sorts)
-    fits = isinstance(first, Vector) and (op is Op.INDEX or is_numeric(first))
-    return fits and all(each == INT for each in rest)
-
-
-def _broadcast(sorts: Sequence[Sort]) -> bool:
-    return len({sort.length for sort in sorts if isinstance(sort, Vector)}) <= 1
-
-
-def _alike(sorts: Sequence[Sort]) -> bool:
-    items = set(map(item_of, sorts))
-    return len(items) == 1 or items == {INT, REAL}
+    return widens(sort_of(op, sorts, stated), sort) and (row.gives != INT or item_of(sort) == INT)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..core.evidence import RuleTree
 from ..core.formulas import conjoin, negate
-from ..core.shapes import Both, Element, Limit, Member, Ordered, Shape
+from ..core.shapes import Element, Limit, Member, Shape, children
 from ..core.sorts import join
 from ..core.spec import Spec
 from ..core.terms import Term, var
@@ -56,13 +56,7 @@ def bare(shape: Shape) -> Shape:
 
 
 def _items(shape: Shape) -> tuple[Shape, ...] | None:
-    match bare(shape):
-        case Ordered(items):
-            return items
-        case Both(left, right):
-            return (left, right)
-        case _:
-            return None
+    return None if isinstance(bare(shape), Member) else children(bare(shape))
 
 
 def _check_rule(node: RuleTree, rule: str, pairs: list[tuple[Shape, Shape]], every: bool) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import enum
 
+from ..core.operations import ENTRYWISE
 from ..core.sorts import Enumeration, Sort, Uninterpreted, widens
-from ..core.terms import ENTRYWISE, Op, Term, subterms
+from ..core.terms import Op, Term, subterms
 from ..core.typecheck import is_well_sorted
 from ..core.worlds import Structure
 from .errors import require

@@ -6,10 +6,12 @@ import weakref
 from bisect import bisect_right, insort_left
 from collections.abc import Iterable
 
+from ..core.matching import match
 from ..core.shapes import NOTHING, Member, Shape
 from ..core.spec import Definition, Oracle, Spec
 from ..core.terms import Op, Term, var
-from .matching import instance
+from ..core.traversal import substitute
+from .builtins import calls_of
 
 _TRIES = 100  # `def`s with parameters tried on one term, the deepest that could fit first
 
@@ -21,6 +23,7 @@ class Names:
         self._bodies: dict[Term, Definition] = {}
         self._patterns: dict[tuple[Op, object], list[Definition]] = {}
         self.shapes: dict[Shape, str] = {}
+        self.taken: set[str] = set()
         for definition in definitions:
             self.add_definition(definition)
         for oracle in oracles:
@@ -47,10 +50,14 @@ class Names:
         patterns = self._patterns.get(_head(term), [])
         end = bisect_right(patterns, term.depth, key=_depth)
         for definition in reversed(patterns[max(0, end - _TRIES) : end]):
-            values = instance(definition.body, frozenset(definition.parameters), term)
-            if values is not None and len(values) == len(definition.parameters):
+            values = match(definition.body, term, frozenset(definition.parameters))
+            if values is not None and substitute(definition.body, values) is term:
                 return definition.name, tuple(values[each] for each in definition.parameters)
         return None
+
+    def built_in(self, term: Term) -> tuple[str, tuple[Term, ...]] | None:
+        """Likewise a built-in function, unless the spec has taken its name."""
+        return next((call for call in calls_of(term) if call[0] not in self.taken), None)
 
 
 _KEPT: dict[int, Names] = {}
@@ -62,6 +69,7 @@ def names_of(spec: Spec | None) -> Names:
         return Names()
     if id(spec) not in _KEPT:
         _KEPT[id(spec)] = Names(spec.definitions.values(), spec.oracles.values())
+        _KEPT[id(spec)].taken.update(spec.names)
         weakref.finalize(spec, _KEPT.pop, id(spec), None)
     return _KEPT[id(spec)]
 

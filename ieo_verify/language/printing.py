@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from ..core.shapes import Both, Element, Like, Limit, Listed, Ordered, Shape, terms_of
 from ..core.sorts import BOOL, REAL, Enumeration, Uninterpreted, as_written
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term, literal
+from ..core.terms import Op, Role, Symbol, Term
 from ..core.traversal import symbols_of
 from . import limits
 from .folding import Names, names_of
@@ -27,7 +27,6 @@ _INFIX = {
     Op.MUL: _PRODUCT,
     Op.DIV: _PRODUCT,
 }
-_ONE = literal(1)
 
 
 class _Part(NamedTuple):
@@ -111,7 +110,7 @@ class Printer:
         seen, stack = {body}, [body]
         while stack:
             term = stack.pop()
-            call = self._call(term)
+            call = self._call(term) or self.names.built_in(term)
             if call:
                 taken.add(call[0])
             elif term.op is Op.SYMBOL and term.ref in body.free and term.ref not in symbols:
@@ -167,6 +166,8 @@ class Printer:
             passed = [arg.args[0] if arg.op is Op.FILL else arg for arg in call[1]]
             bare = not passed and (op is not Op.APPLY or args)
             return _ATOM, (call[0],) if bare else _applied(call[0], passed, labels)
+        if call := self.names.built_in(term):
+            return _ATOM, _applied(*call, labels)
         if op in _INFIX:
             return _INFIX[op], _infix(term, labels)
         match op:
@@ -183,10 +184,6 @@ class Printer:
                 return _SIGN, ("-", part(0, _ATOM))
             case Op.INDEX:
                 return _ATOM, (part(0, _ATOM), "[", part(1, _BINDER), "]")
-            case Op.RANK if args[1] is _ONE:
-                return _ATOM, _applied("argmax", args[:1], labels)
-            case Op.IF if args[0].op in (Op.GE, Op.LE) and args[0].args == args[1:]:
-                return _ATOM, _applied("max" if args[0].op is Op.GE else "min", args[1:], labels)
             case Op.IF:
                 condition = ("if ", part(0, _IMPLIES), " then ", part(1, _IMPLIES))
                 return _BINDER, (*condition, " else ", part(2, _BINDER))

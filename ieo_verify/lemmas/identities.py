@@ -6,10 +6,9 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..core.formulas import conjoin, equal
+from ..core.operations import ARITHMETIC, ENTRYWISE
 from ..core.sorts import is_numeric
 from ..core.terms import (
-    ARITHMETIC,
-    ENTRYWISE,
     TRUE,
     Op,
     Role,

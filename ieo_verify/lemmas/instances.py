@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..core.formulas import conjoin, conjuncts, disjoin, negate
-from ..core.sorts import BOOL, Sort, Vector, is_finite, widens
+from ..core.matching import match
+from ..core.sorts import BOOL, Sort, Vector, is_finite
 from ..core.terms import Op, Role, Symbol, Term, subterms, var
 from ..core.traversal import substitute, transform
 from ..core.worlds import Structure
@@ -17,8 +18,6 @@ _MOST_INSTANCES = 300
 _MOST_EXPANDED = 20_000
 _DEEPEST_SKOLEM = 30
 _ROUNDS = 2  # of matching
-
-Match = dict[Symbol, Term]
 
 
 def instantiated(fact: Fact) -> Fact:
@@ -127,31 +126,6 @@ def universal(formula: Term) -> tuple[tuple[Symbol, ...], Term]:
         variables.append(formula.ref)
         formula = formula.args[0]
     return tuple(variables), formula
-
-
-def match(
-    pattern: Term, term: Term, variables: Collection[Symbol], found: Match | None = None
-) -> Match | None:
-    """Values of the variables that make the pattern the term, extending `found`."""
-    found = dict(found or {})
-    pairs, seen = [(pattern, term)], set()
-    while pairs:
-        pair = pattern, term = pairs.pop()
-        if pair in seen:
-            continue
-        seen.add(pair)
-        if pattern.free.isdisjoint(variables):
-            if pattern is not term:
-                return None
-        elif pattern.op is Op.SYMBOL:
-            fits = widens(term.sort, pattern.sort)
-            if not fits or found.setdefault(pattern.ref, term) is not term:
-                return None
-        elif (pattern.op, pattern.ref, len(pattern.args)) == (term.op, term.ref, len(term.args)):
-            pairs += zip(pattern.args, term.args, strict=True)
-        else:
-            return None
-    return found
 
 
 def _values_for(formula: Term, ground: Sequence[Term]) -> list[list[Term]]:

@@ -22,11 +22,10 @@ from functools import reduce
 from typing import NamedTuple
 
 from ..core.formulas import conjoin, conjuncts, disjoin, forall, implies, negate
+from ..core.operations import ENTRYWISE, ORDERINGS
 from ..core.sorts import BOOL, Sort, Vector, is_numeric
 from ..core.terms import (
-    ENTRYWISE,
     FALSE,
-    ORDERINGS,
     TRUE,
     Op,
     Term,

@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..core.formulas import conjoin, disjoin, equal, forall, negate
+from ..core.operations import ENTRYWISE
 from ..core.sorts import Vector
-from ..core.terms import ENTRYWISE, Op, Role, Symbol, Term, build, is_vector, literal, subterms, var
+from ..core.terms import Op, Role, Symbol, Term, build, is_vector, literal, subterms, var
 from ..core.traversal import fresh, is_ground, substitute, with_args
 
 LONGEST_SORTED = 64

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..core.formulas import conjoin, disjoin, equal, forall, implies
-from ..core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape
+from ..core.shapes import Element, Like, Listed, Member, Shape, children
 from ..core.sorts import INT, item_of, join
 from ..core.spec import Assumption
 from ..core.terms import FALSE, HIDDEN, TRUE, Op, Role, Symbol, Term, build, literal, var
@@ -69,12 +69,7 @@ def compatible(shape: Shape) -> Term:
             claimed = [in_world(term, 1) for term in truths]
             inside = conjoin(contains(shape, value) for value in claimed)
             return conjoin([inside, _decoys_make_up_the_rest(shape, claimed)])
-        case Ordered(items):
-            return conjoin(compatible(item) for item in items)
-        case Both(left, right):
-            return conjoin([compatible(left), compatible(right)])
-        case Limit(inner):
-            return compatible(inner)
+    return conjoin(map(compatible, children(shape)))
 
 
 def _decoys_make_up_the_rest(member: Listed, claimed: list[Term]) -> Term:

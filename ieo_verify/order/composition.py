@@ -9,7 +9,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from ..core.evidence import Proved
-from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape
+from ..core.shapes import NOTHING, Both, Limit, Member, Shape, children, fold, rebuild
 from ..core.spec import Side
 from ..language import show_shape
 
@@ -19,24 +19,7 @@ if TYPE_CHECKING:
 
 def without(root: Shape, member: Member) -> Shape:
     """The shape with `[]` wherever it has the member. Budgets stay as they are."""
-    done: dict[Shape, Shape] = {}
-    stack = [root]
-    while stack:
-        shape = stack[-1]
-        if waiting := [each for each in _inside(shape) if each not in done]:
-            stack += waiting
-            continue
-        kept = tuple(done[each] for each in _inside(shape))
-        match stack.pop():
-            case Ordered():
-                done[shape] = Ordered(kept)
-            case Both():
-                done[shape] = Both(*kept)
-            case Limit(_, queries, constants):
-                done[shape] = Limit(kept[0], queries, constants)
-            case _:
-                done[shape] = NOTHING if shape is member else shape
-    return done[root]
+    return fold(root, lambda shape, inside: NOTHING if shape is member else rebuild(shape, inside))
 
 
 def comparable_operands(prover: Prover, side: Side) -> Iterator[tuple[str, str]]:
@@ -70,7 +53,7 @@ def _combinations(root: Shape, named: Container[Shape]) -> Iterator[list[Shape]]
     seen, stack = {root}, [root]
     while stack:
         shape = stack.pop()
-        inside = list(_inside(shape))
+        inside = list(children(shape))
         if isinstance(shape, Both):
             waiting, inside = inside[::-1], []
             while waiting:
@@ -83,14 +66,3 @@ def _combinations(root: Shape, named: Container[Shape]) -> Iterator[list[Shape]]
             yield inside
         stack += (each for each in dict.fromkeys(inside) if each not in named and each not in seen)
         seen.update(inside)
-
-
-def _inside(shape: Shape) -> tuple[Shape, ...]:
-    match shape:
-        case Ordered(items):
-            return items
-        case Both(left, right):
-            return left, right
-        case Limit(operand):
-            return (operand,)
-    return ()

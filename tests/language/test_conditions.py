@@ -6,8 +6,9 @@ from random import Random
 import pytest
 
 from ieo_verify.core.errors import InputError
+from ieo_verify.core.operations import ENTRYWISE
 from ieo_verify.core.sorts import Vector
-from ieo_verify.core.terms import ENTRYWISE, Op
+from ieo_verify.core.terms import Op
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.errors import Undecided
 from ieo_verify.kernel.evaluate import evaluate

@@ -6,12 +6,11 @@ from itertools import product
 
 import pytest
 
-from ieo_verify.core.sorts import INT, REAL
+from ieo_verify.core.sorts import REAL
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
 from ieo_verify.language import show
 from ieo_verify.language.checking.constants import Constants
 from ieo_verify.language.checking.evident import Glance, learn
-from ieo_verify.language.matching import instance
 from tests.language.specs import errors, shape, spec
 
 TESTS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
@@ -125,17 +124,6 @@ def test_bounds(guard, true, unknown, false):
 def test_assumptions_and_their_instances(assumption, true, unknown):
     assumed, *formulas = terms(assumption, true, unknown)
     assert list(map(Glance([assumed], Constants()).truth, formulas)) == [True, None]
-
-
-def test_an_instance_is_confirmed_by_substitution():
-    a, b, u, i = terms("a", "b", "u", "i")
-    pattern, variables = build(Op.ADD, u, u), frozenset({u.ref})
-    assert instance(pattern, variables, build(Op.ADD, a, a)) == {u.ref: a}
-    assert instance(pattern, variables, build(Op.ADD, a, b)) is None
-    assert instance(pattern, variables, build(Op.ADD, a, a, a)) is None
-    assert (i.sort, instance(i, frozenset({i.ref}), a)) == (INT, None)
-    closed, target = terms("forall t: Real. t < u", "forall t: Real. t < a")
-    assert instance(closed, variables, target) == {u.ref: a}
 
 
 @pytest.mark.parametrize(

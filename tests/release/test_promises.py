@@ -6,7 +6,7 @@ import pytest
 
 import ieo_verify
 from ieo_verify import InputError, parse
-from ieo_verify.language.checking.operators import BUILT_INS
+from ieo_verify.language.builtins import NAMES
 from tests.release.behaviour import COMMANDS, ROOT, SPECS, keys, released, verdicts
 
 RELEASE = released()
@@ -37,7 +37,7 @@ def is_reserved(word):
 def test_no_new_word_is_reserved():
     grammar = (ROOT / "grammar/ieo.lark").read_text(encoding="utf-8")
     likely = "round exp state next random within with error sigmoid vector fill cast mean dot"
-    words = {*re.findall(r"[A-Za-z_]+", grammar), *BUILT_INS, *likely.split()}
+    words = {*re.findall(r"[A-Za-z_]+", grammar), *NAMES, *likely.split()}
     assert set(filter(is_reserved, words | set(RELEASE["reserved"]))) == set(RELEASE["reserved"])
 
 

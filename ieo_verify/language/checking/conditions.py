@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from ...core.errors import Diagnostic, InputError, Span
 from ...core.formulas import conjoin, disjoin, implies, negate
+from ...core.operations import DOMAINS, ENTRYWISE, Domain
 from ...core.shapes import Like
 from ...core.sorts import Vector
 from ...core.spec import Condition, Definition, Spec
-from ...core.terms import ENTRYWISE, FALSE, TRUE, Op, Term, build, literal, subterms, var
+from ...core.terms import FALSE, TRUE, Op, Term, build, literal, subterms, var
 from ...core.traversal import fresh, substitute
 from ..printing import show
 from ..reading.syntax import quoted
@@ -164,31 +165,33 @@ class Conditions:
         verb, last = "is" if certain else "may be", term.args[-1]
         shown, fix = self._show(last), "guard it with `if`, or `assume` that it is"
         entry = "an entry of " if isinstance(last.sort, Vector) else ""
-        if term.op is Op.DIV:
+        domain = DOMAINS[term.op]
+        if domain is Domain.NONZERO:
             hint = "divide by something else" if certain else f"{fix} not zero"
             if entry and not certain:
                 hint += ": `v != 0` compares the whole vector, and `abs(v) > 0` each entry"
             return Diagnostic(f"{entry}the divisor {shown} {verb} zero", span, hint)
-        if term.op is Op.LOG:
-            hint = "`log` takes positive numbers" if certain else f"{fix} positive"
-            message = f"{entry}the argument {shown} of `log` {verb} zero or negative"
+        if domain is Domain.POSITIVE:
+            hint = f"`{term.op}` takes positive numbers" if certain else f"{fix} positive"
+            message = f"{entry}the argument {shown} of `{term.op}` {verb} zero or negative"
             return Diagnostic(message, span, hint)
         low, high = _limits(term)
-        what = "index" if term.op is Op.INDEX else "rank"
         hint = f"it must be from {low} to {high}" + ("" if certain else f": {fix} in range")
-        return Diagnostic(f"the {what} {shown} {verb} out of range", span, hint)
+        return Diagnostic(
+            f"{entry}the {domain.name.lower()} {shown} {verb} out of range", span, hint
+        )
 
 
 def _need(term: Term) -> Term | None:
     """What this operation needs of its arguments; of a vector, entry by entry."""
-    match term.op, term.args:
-        case Op.DIV, (_, divisor) if isinstance(divisor.sort, Vector):
+    match DOMAINS.get(term.op), term.args:
+        case Domain.NONZERO, (*_, divisor) if isinstance(divisor.sort, Vector):
             return build(Op.GT, build(Op.ABS, divisor), _ZERO)
-        case Op.DIV, (_, divisor):
+        case Domain.NONZERO, (*_, divisor):
             return build(Op.NE, divisor, _ZERO)
-        case Op.LOG, (argument,):
+        case Domain.POSITIVE, (*_, argument):
             return build(Op.GT, argument, _ZERO)
-        case Op.INDEX | Op.RANK, (_, place):
+        case Domain.INDEX | Domain.RANK, (*_, place):
             low, high = map(literal, _limits(term))
             return build(Op.AND, build(Op.LE, low, place), build(Op.LE, place, high))
     return None
@@ -197,7 +200,7 @@ def _need(term: Term) -> Term | None:
 def _limits(term: Term) -> tuple[int, int]:
     sort = term.args[0].sort
     assert isinstance(sort, Vector)
-    return (0, sort.length - 1) if term.op is Op.INDEX else (1, sort.length)
+    return (0, sort.length - 1) if DOMAINS[term.op] is Domain.INDEX else (1, sort.length)
 
 
 def _at_any_entry(reach: _Reach) -> _Reach:

@@ -8,9 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.formulas import conjuncts
+from ...core.matching import match
+from ...core.operations import ORDERINGS, RANGES, Range
 from ...core.sorts import INT, Vector, item_of
-from ...core.terms import ORDERINGS, Op, Role, Symbol, Term, build
-from ..matching import instance
+from ...core.terms import Op, Role, Symbol, Term, build
 from .constants import Constants, Number
 
 Facts = tuple[Term, ...]
@@ -30,7 +31,7 @@ class Bound(NamedTuple):
     nudge: int = 0
 
 
-class Range(NamedTuple):
+class Bounds(NamedTuple):
     low: Bound | None = None
     high: Bound | None = None
 
@@ -86,7 +87,7 @@ class Glance:
                 return decided
         patterns = islice(self._patterns.get((formula.op, formula.ref), ()), _PATTERNS)
         assumed = formula in facts or formula in self._assumed
-        return assumed or any(instance(*each, formula) is not None for each in patterns) or None
+        return assumed or any(match(p, formula, v) is not None for p, v in patterns) or None
 
     def _compare(self, op: Op, left: Term, right: Term, facts: Facts) -> bool | None:
         if left is right:
@@ -101,12 +102,12 @@ class Glance:
             return True if b and c and b.value <= c.value else False if above else None
         return op is Op.NE if below or above else None
 
-    def _range(self, term: Term, facts: Facts, depth: int) -> Range:
+    def _range(self, term: Term, facts: Facts, depth: int) -> Bounds:
         """Bounds on a number, or on the entry in question of a vector."""
         value = self._constants.value(term)
         if value is not None:
-            return Range(Bound(value), Bound(value))
-        low, high = self._built_in(term, facts, depth - 1) if depth else Range()
+            return Bounds(Bound(value), Bound(value))
+        low, high = self._built_in(term, facts, depth - 1) if depth else Bounds()
         for fact in facts:
             if fact.op in ORDERINGS and term in fact.args:
                 left, right = fact.args
@@ -121,17 +122,19 @@ class Glance:
                     high = min(high or bound, bound)
                 else:
                     low = max(low or bound, bound)
-        return Range(low, high)
+        return Bounds(low, high)
 
-    def _built_in(self, term: Term, facts: Facts, depth: int) -> Range:
+    def _built_in(self, term: Term, facts: Facts, depth: int) -> Bounds:
         args = term.args
-        match term.op:
-            case Op.RANK | Op.ARGSORT:
+        match RANGES.get(term.op, term.op):
+            case Range.INDEX:
                 assert isinstance(args[0].sort, Vector)
-                return Range(Bound(0), Bound(args[0].sort.length - 1))
-            case Op.SOFTMAX:
-                return Range(Bound(0, 1), Bound(1))
-            case Op.INDEX | Op.MAX | Op.MIN | Op.FILL:
+                return Bounds(Bound(0), Bound(args[0].sort.length - 1))
+            case Range.POSITIVE:
+                return Bounds(Bound(0, 1))
+            case Range.PROBABILITY:
+                return Bounds(Bound(0, 1), Bound(1))
+            case Range.ENTRY:
                 # These read other entries than the one that a vector fact speaks of.
                 scalar = tuple(fact for fact in facts if not isinstance(fact.sort, Vector))
                 return self._range(args[0], scalar, depth)
@@ -139,10 +142,10 @@ class Glance:
                 low, high = self._range(args[0], facts, depth)
                 zero = Bound(0)
                 apart = (low and low > zero) or (high and high < zero)
-                return Range(Bound(0, 1) if apart else zero)
+                return Bounds(Bound(0, 1) if apart else zero)
             case Op.ADD if len(args) <= 3:
                 ranges = [self._range(arg, facts, depth) for arg in args]
-                return Range(_total([r.low for r in ranges]), _total([r.high for r in ranges]))
+                return Bounds(_total([r.low for r in ranges]), _total([r.high for r in ranges]))
             case Op.IF:
                 fixed = self._constants.value(args[0])
                 ranges = [
@@ -151,11 +154,11 @@ class Glance:
                     if fixed is None or bool(fixed) == holds
                 ]
                 lows, highs = [r.low for r in ranges if r.low], [r.high for r in ranges if r.high]
-                return Range(
+                return Bounds(
                     min(lows) if len(lows) == len(ranges) else None,
                     max(highs) if len(highs) == len(ranges) else None,
                 )
-        return Range()
+        return Bounds()
 
 
 def _total(bounds: list[Bound | None]) -> Bound | None:

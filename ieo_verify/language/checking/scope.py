@@ -10,11 +10,11 @@ from ...core.shapes import Shape
 from ...core.sorts import BOOL, INT, REAL, Basic, Enumeration, Uninterpreted
 from ...core.spec import Definition, Oracle, Spec
 from ...core.terms import FALSE, TRUE, Function, Op, Symbol, Term, literal, make
+from ..builtins import NAMES
 from ..reading.syntax import Node, Statement, quoted
 from ..suggestions import suggest
 from .constants import Constants
 from .expansion import Expansion
-from .operators import BUILT_INS
 
 Meaning: TypeAlias = (
     Term | Basic | Uninterpreted | Enumeration | Symbol | Function | Definition | Oracle
@@ -22,7 +22,10 @@ Meaning: TypeAlias = (
 """A `const`, a member of an `enum`, `true` and `false` mean terms."""
 
 GIVEN: dict[str, Meaning] = {"Bool": BOOL, "Int": INT, "Real": REAL, "true": TRUE, "false": FALSE}
-RESERVED = frozenset({*GIVEN, *BUILT_INS, "literal"}) - {"argsort"}
+# No word may join these: a built-in gives way to a spec's own use of its name.
+RESERVED = frozenset(
+    {*GIVEN, "literal", "argmax", "rank", "max", "min", "sum", "softmax", "abs", "floor", "log"}
+)
 
 _M = TypeVar("_M")
 
@@ -59,7 +62,7 @@ class Scope:
             return self.names[word]
         if self.doubtful is None or word in self.doubtful:
             raise InputError()
-        if word in BUILT_INS:
+        if word in NAMES:
             raise statement.error(name, f"`{word}` is a function", f"call it: `{word}(...)`")
         if any(word == own.word for own in statement.declared):
             message = f"{quoted(word)} is used in its own declaration"
@@ -67,7 +70,7 @@ class Scope:
         if later := self.places.get(word):
             hint = f"move the declaration at {later.file}:{later.line} above this one"
             raise statement.error(name, f"{quoted(word)} is used before it is declared", hint)
-        hint = suggest(word, [*bound, *self.names, *BUILT_INS])
+        hint = suggest(word, [*bound, *self.names, *NAMES])
         hint = hint or "declare it above, or import the file or library that does"
         raise statement.error(name, f"unknown name {quoted(word)}", hint)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import reduce
 
-from ...core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape
+from ...core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape, fold
 from ...core.sorts import Sort, join
 from ...core.spec import Oracle, Side
 from ...core.terms import Role, Symbol, Term
@@ -88,12 +88,4 @@ def _listed(typer: Typer, node: Node) -> Listed:
 
 
 def _has_limit(root: Shape, known: dict[Shape, bool]) -> bool:
-    stack = [root]
-    while stack:
-        top = stack[-1]
-        sides = (top.left, top.right) if isinstance(top, Both) else ()
-        waiting = [each for each in sides if each not in known]
-        stack += waiting
-        if not waiting:
-            known[stack.pop()] = isinstance(top, Limit) or any(known[each] for each in sides)
-    return known[root]
+    return fold(root, lambda shape, inside: isinstance(shape, Limit) or any(inside), known)

@@ -37,9 +37,10 @@ from ...core.terms import (
     var,
 )
 from .. import limits
+from ..builtins import NAMES
 from ..reading.syntax import Node, Statement, quoted
 from .constants import Number, numeral
-from .operators import BUILT_INS, Misfit, a, call_built_in, operate, pass_to
+from .operators import WrongArgument, a, built_in, call, operate, pass_to
 from .scope import Meaning, Scope, check_unreserved, kind_of
 
 _OPERATORS = {
@@ -218,20 +219,20 @@ class Typer:
         word = name.word
         # A user's own `argsort` must not change what a bundled library means.
         own = word in self.bound or (word in self.scope.names and not self.bundled)
-        callee = None if word in BUILT_INS and not own else self.meaning(name)
+        callee = None if word in NAMES and not own else self.meaning(name)
         if callee is not None and not isinstance(callee, Function | Definition):
             hint = "to multiply, write `*`; to pick an entry, write `v[i]`"
             raise self.error(name, f"{quoted(word)} is {kind_of(callee)}, not a function", hint)
         args = list(map(self.term, operands))
         try:
             if callee is None:
-                term = call_built_in(word, args)
+                term = call(built_in(word, len(args)), args)
             elif isinstance(callee, Function):
                 term = apply(callee, *pass_to(word, callee.parameters, args))
             else:
                 sorts = [parameter.sort for parameter in callee.parameters]
                 term = self.scope.expansion.call(callee, pass_to(word, sorts, args))
-        except Misfit as misfit:
+        except WrongArgument as misfit:
             if misfit.position is None:
                 message = f"{quoted(word)} takes {misfit.wanted}, not {len(args)}"
                 raise self.error(node, message, misfit.hint) from None
@@ -275,12 +276,14 @@ class Typer:
     def _operate(self, op: Op, site: Node, operands: Sequence[Node], args: list[Term]) -> Term:
         try:
             term = operate(op, args)
-        except Misfit as misfit:
+        except WrongArgument as misfit:
             raise self._misfit(misfit, operands, args) from None
         self.sites.setdefault(term, site)
         return self.scope.expansion.hold(term)
 
-    def _misfit(self, misfit: Misfit, operands: Sequence[Node], args: list[Term]) -> InputError:
+    def _misfit(
+        self, misfit: WrongArgument, operands: Sequence[Node], args: list[Term]
+    ) -> InputError:
         node, term = operands[misfit.position or 0], args[misfit.position or 0]
         return self.error(node, f"{misfit.wanted}, but {self._is(node, term)}", misfit.hint)
 

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from ...core.evidence import Answer, Query
+from ...core.matching import match
 from ...core.shapes import Element, Like, Listed, Member, queries_of, terms_of, truths_of
 from ...core.sorts import INT, REAL, Sort, Vector, alike, is_numeric, join
 from ...core.terms import Op, Role, Symbol, Term, apply, build, fill, literal, subterms, var
 from ...core.traversal import functions_of, substitute, symbols_of
-from ...lemmas.instances import finite_values, match
+from ...lemmas.instances import finite_values
 from ...logic.knowledge import asked_at
 from ...logic.obligations import Truth
 from .rewriting import Derivation, any_value, as_sort, is_open

@@ -7,10 +7,11 @@ from fractions import Fraction
 from functools import reduce
 
 from ...core.formulas import conjuncts, negate
+from ...core.matching import match
 from ...core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, item_of, join
 from ...core.terms import Op, Role, Symbol, Term, build, fill, literal, subterms, var
 from ...core.traversal import substitute, with_args
-from ...lemmas.instances import match, universal
+from ...lemmas.instances import universal
 from ...lemmas.normal import Normaliser
 from ...lemmas.polynomials import Monomial, Polynomial, add, scale
 
