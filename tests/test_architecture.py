@@ -1,10 +1,12 @@
 """Holds the imports to the table in docs/architecture.md."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGE = ROOT / "ieo_verify"
 MODULES = sorted(PACKAGE.rglob("*.py"))
+MOST_FILES = 18
 
 
 def documented_parts():
@@ -62,6 +65,22 @@ def test_imports_follow_the_table():
             if not allowed:
                 strays.add(f"{path.relative_to(ROOT)} imports {name}")
     assert not strays, "\n".join(sorted(strays))
+
+
+def test_no_files_import_each_other_in_a_circle():
+    files = {".".join(p.relative_to(ROOT).with_suffix("").parts): p for p in MODULES}
+    files = {name.removesuffix(".__init__"): path for name, path in files.items()}
+
+    def file_of(name):
+        return name if name in files or not name else file_of(name.rpartition(".")[0])
+
+    uses = {name: set(map(file_of, imports(path))) - {name} for name, path in files.items()}
+    graphlib.TopologicalSorter(uses).prepare()  # raises CycleError, which names the files
+
+
+def test_no_folder_is_a_long_flat_list():
+    sizes = Counter(str(p.parent.relative_to(ROOT)) for p in MODULES if p.name != "__init__.py")
+    assert {folder: size for folder, size in sizes.items() if size > MOST_FILES} == {}
 
 
 def test_only_one_part_knows_z3():

@@ -8,12 +8,9 @@ import os
 import re
 import subprocess
 import sys
-from typing import TYPE_CHECKING
 
 from ..core.errors import Diagnostic, InputError
-
-if TYPE_CHECKING:
-    from .picture import Node, Picture
+from .picture import Node, Picture
 
 INK, ACCENT, TINT, DOUBT = "#333333", "#b45309", "#fde9b8", "#777777"
 

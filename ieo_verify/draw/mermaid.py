@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from .graphviz import ACCENT, TINT
-
-if TYPE_CHECKING:
-    from .picture import Picture
+from .picture import Picture
 
 # Labels are read as HTML and as Markdown, where `_` is plain only inside a word, and where a
 # line that starts with a sign or with `1.` is an item of a list.

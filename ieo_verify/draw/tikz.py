@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .graphviz import ACCENT, DOUBT, INK, TINT, rendered
 from .latex import latex
-
-if TYPE_CHECKING:
-    from .picture import Node, Picture
+from .picture import Node, Picture
 
 _LARGEST = 8000  # points; TeX has no length over 16383
 

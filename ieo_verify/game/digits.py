@@ -18,7 +18,7 @@ from ..core.errors import Diagnostic, InputError
 from ..core.files import write_whole
 from ..witness import Architecture, Defense, Target, Trainer
 from ..witness.targets.networks import arch
-from .attacks.gradient_descent import ascend
+from .attacks.ascent import ascend
 from .seeding import seeded
 
 TARGETS = {"digits": False, "digits-robust": True}

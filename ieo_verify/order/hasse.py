@@ -13,6 +13,7 @@ from ..core.demands import Decision, Demand
 from ..core.errors import InputError
 from ..core.evidence import Proved, Refuted, Unknown
 from ..core.spec import Side
+from ..draw.formats import preview, save
 from ..draw.picture import Node, Picture
 from ..language import show_shape
 from .discovery import Discovery, Progress
@@ -129,10 +130,10 @@ class Order:
 
     def draw(self, path: str | os.PathLike[str], highlight: Collection[str] = ()) -> None:
         """Write the diagram as .svg, .png, .pdf, .dot, .mmd (Mermaid) or .tex (TikZ)."""
-        self.picture(highlight).save(path)
+        save(self.picture(highlight), path)
 
     def _repr_svg_(self) -> str | None:
-        return self.picture().preview()
+        return preview(self.picture())
 
     def __repr__(self) -> str:
         unknown = sum(self._undecided(low).bit_count() for low in range(len(self.names)))

@@ -12,6 +12,7 @@ from ..core.demands import Decision
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Reason
 from ..core.spec import Side, Spec
+from ..draw.formats import preview, save
 from ..draw.picture import Picture
 from .cautions import Caution, cautions
 from .discovery import Discovery, Progress
@@ -72,10 +73,10 @@ class Placing:
 
     def draw(self, path: str | os.PathLike[str]) -> None:
         """As `Order.draw`."""
-        self.picture().save(path)
+        save(self.picture(), path)
 
     def _repr_svg_(self) -> str | None:
-        return self.picture().preview()
+        return preview(self.picture())
 
 
 def place(

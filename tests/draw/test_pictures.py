@@ -8,6 +8,8 @@ import pygraphviz
 import pytest
 
 from ieo_verify.core.errors import InputError
+from ieo_verify.draw.formats import preview, save
+from ieo_verify.draw.graphviz import inline_svg
 from ieo_verify.draw.latex import latex
 from ieo_verify.draw.picture import Node, Picture
 
@@ -42,18 +44,18 @@ def compiled(program, folder, name):
 
 
 def test_svg_has_each_name_as_text(tmp_path):
-    AWKWARD.save(tmp_path / "order.SVG")
+    save(AWKWARD, tmp_path / "order.SVG")
     assert set(NAMES) < set(texts_of((tmp_path / "order.SVG").read_bytes()))
 
 
 def test_inline_pictures_share_no_id():
-    first, second = AWKWARD.svg(), Picture(AWKWARD.nodes, ()).svg()
+    first, second = inline_svg(AWKWARD), inline_svg(Picture(AWKWARD.nodes, ()))
     assert first.startswith("<svg")
     assert not set(re.findall(' id="(.*?)"', first)) & set(re.findall(' id="(.*?)"', second))
 
 
 def test_dot_is_read_back_by_graphviz(tmp_path):
-    AWKWARD.save(tmp_path / "order.dot")
+    save(AWKWARD, tmp_path / "order.dot")
     graph = pygraphviz.AGraph(string=(tmp_path / "order.dot").read_text("utf-8"))
     dashed = {edge: edge.attr["dir"] for edge in graph.edges() if edge.attr["style"] == "dashed"}
     assert dashed == {("n1", "n3"): "both", ("n6", "n2"): "forward"}
@@ -62,7 +64,7 @@ def test_dot_is_read_back_by_graphviz(tmp_path):
 
 
 def test_mermaid_escapes_whatever_html_or_markdown_would_read(tmp_path):
-    AWKWARD.save(tmp_path / "order.mmd")
+    save(AWKWARD, tmp_path / "order.mmd")
     text = (tmp_path / "order.mmd").read_text("utf-8")
     labels = re.findall(r'\("(.*)"\)', text)[:-1]
     assert not re.search(r'["<>&`*\[\]\\$]|\b_|_\b', "\n".join(labels))
@@ -78,7 +80,7 @@ def test_mermaid_escapes_whatever_html_or_markdown_would_read(tmp_path):
 @pytest.mark.parametrize(("suffix", "magic"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
 def test_binary_formats_are_the_same_each_time_and_silent(tmp_path, capfd, suffix, magic):
     for name in "ab":
-        AWKWARD.save(tmp_path / f"{name}.{suffix}")
+        save(AWKWARD, tmp_path / f"{name}.{suffix}")
     first, second = ((tmp_path / f"{name}.{suffix}").read_bytes() for name in "ab")
     assert first.startswith(magic)
     assert first == second
@@ -87,7 +89,7 @@ def test_binary_formats_are_the_same_each_time_and_silent(tmp_path, capfd, suffi
 
 
 def test_tikz_compiles_alone_and_inside_a_paper(tmp_path, program):
-    AWKWARD.save(tmp_path / "order.tex")
+    save(AWKWARD, tmp_path / "order.tex")
     compiled(program, tmp_path, "order.tex")
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{tikz}\begin{document}"
@@ -124,9 +126,9 @@ def test_a_picture_too_large_to_lay_out_is_still_written_as_dot(tmp_path):
     size = 6000
     chain = Picture((Node(("n",)),) * size, tuple((i, i + 1) for i in range(size - 1)))
     with pytest.raises(InputError, match="too many to lay out"):
-        chain.save(tmp_path / "chain.svg")
-    assert chain._repr_svg_() is None
-    chain.save(tmp_path / "chain.dot")
+        save(chain, tmp_path / "chain.svg")
+    assert preview(chain) is None
+    save(chain, tmp_path / "chain.dot")
     assert [path.name for path in tmp_path.iterdir()] == ["chain.dot"]
 
 
@@ -135,4 +137,4 @@ def test_a_picture_too_large_to_lay_out_is_still_written_as_dot(tmp_path):
 )
 def test_a_file_that_no_picture_can_go_to_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        AWKWARD.save(tmp_path / name)
+        save(AWKWARD, tmp_path / name)

@@ -10,7 +10,7 @@ import typer
 from ...core.demands import Status
 from ...core.errors import Diagnostic, InputError
 from ...core.spec import Side
-from ...draw.picture import writer_for
+from ...draw.formats import writer_for
 from ...language import load, parse_side
 from ...order import order_of
 from ...prover import Prover
