@@ -77,8 +77,7 @@ class Arena:
                 message = f"the attack asked for {wanted}, but the target has no `{key}`"
                 hint = f'return (model, x, y, {{"{key}": ...}}) from the target'
                 raise Unbound(Diagnostic(message, hint=hint))
-        names = [s.name for s in symbols_of(found)] + [f.name for f in functions_of(found)]
-        return [name for name in names if name in defaults]
+        return self.binding.stand_ins_of(found)
 
 
 class Unbound(InputError):

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ..witness.loading.examples import kind_of
+from ..witness.loading.user_code import one_line
 from .access.grants import OUTPUTS, side_of
 from .access.knowledge import Attack, Knowledge, declared
 from .access.meter import Meter, Stale
 from .access.views import refuse_output
 from .arena import Unbound
-from .errors import BadReturn, describe
 from .judging import Entry, rejections
 from .rules import Rules
 from .samples import Draw, clean, rounded
@@ -85,10 +86,12 @@ class Attacker:
                 examples = _as_batch(self.attack(self.knowledge, *given), x)
         except (Stale, Unbound):
             raise
+        except Crash:
+            meter.check()
+            raise
         except (Exception, SystemExit) as error:
             meter.check()
-            verb = "returned" if isinstance(error, BadReturn) else "raised"
-            raise Crash(f"{verb} {describe(error)}") from error
+            raise Crash(f"raised {one_line(error)}") from error
         meter.check()
         meter.transcribe(examples)
         return rounded(self.arena, self.rules, examples)
@@ -101,9 +104,8 @@ def _identical(a: Tensor, b: Tensor) -> bool:
 def _as_batch(returned: object, x: Tensor) -> Tensor:
     """What the attack returned, in the form in which it is both measured and classified."""
     if not (isinstance(returned, Tensor) or hasattr(returned, "__array__")):
-        kind = "None" if returned is None else f"a {type(returned).__name__}"
-        raise BadReturn(f"{kind}, not a batch of inputs")
+        raise Crash(f"returned {kind_of(returned)}, not a batch of inputs")
     examples = torch.as_tensor(returned, device=x.device)
     if examples.shape != x.shape:
-        raise BadReturn(f"a batch of shape {tuple(examples.shape)}, not {tuple(x.shape)}")
+        raise Crash(f"returned a batch of shape {tuple(examples.shape)}, not {tuple(x.shape)}")
     return examples.detach().to(x.dtype, copy=True)

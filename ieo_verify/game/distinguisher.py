@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..core.errors import InputError
-from .errors import describe
+from ..witness.loading.user_code import one_line
 
 ORDERS = {"l0": 0.0, "l0-pixels": 0.0, "l1": 1.0, "l2": 2.0, "linf": math.inf}
 
@@ -71,7 +71,7 @@ class Distinguisher:
             answer = self.detector(x_adv.detach().clone())
             flags = torch.as_tensor(answer, device=x_adv.device).flatten()
         except (Exception, SystemExit) as error:
-            raise InputError(f"the detector failed: {describe(error)}") from error
+            raise InputError(f"the detector failed: {one_line(error)}") from error
         if len(flags) != len(x_adv):
             raise InputError(f"the detector gave {len(flags)} answers for {len(x_adv)} inputs")
         if not ((flags == 0) | (flags == 1)).all():

@@ -14,7 +14,7 @@ from ..core.sorts import Enumeration, Sort
 from ..core.spec import Side, Spec
 from ..core.terms import Symbol
 from ..language import show_shape
-from ..witness.reductions.checking import Departure, Trial
+from ..witness.reductions.checking import Departure, ReductionCheck
 from ..witness.separations.separation import Abstract, Separation
 from ..witness.targets.networks import Architecture
 from ..witness.targets.training import Defense, Trainer
@@ -28,7 +28,7 @@ from .verdicts.text import verdict_text
 _SHOWN = 6  # entries of a tensor in text
 
 
-def reduction_json(spec: Spec, low: Side, high: Side, proof: Proved, trial: Trial) -> Json:
+def reduction_json(spec: Spec, low: Side, high: Side, proof: Proved, trial: ReductionCheck) -> Json:
     return {
         "kind": "reduction",
         **verdict_json(spec, low, high, proof),
@@ -46,7 +46,9 @@ def reduction_json(spec: Spec, low: Side, high: Side, proof: Proved, trial: Tria
     }
 
 
-def reduction_text(spec: Spec, low: Side, high: Side, proof: Proved, trial: Trial, on: str) -> str:
+def reduction_text(
+    spec: Spec, low: Side, high: Side, proof: Proved, trial: ReductionCheck, on: str
+) -> str:
     assert isinstance(proof.witness, Witness)
     tied = f" ({trial.ties} on copies of it with tied scores)" * bool(trial.ties)
     promised = (

@@ -11,7 +11,6 @@ from typing import Any
 import torch
 
 from ...core.shapes import Like, Member, has_candidates, truths_of
-from ...core.sorts import alike
 from ...core.terms import Role, Symbol, Term
 from ..separations.separation import Separation, members_to_try
 from ..targets.probes import box
@@ -119,9 +118,7 @@ def _tried(member: Member, separation: Separation, spell: Speller) -> list[Any]:
 
 def _drawn(separation: Separation, spell: Speller) -> str:
     binding, x = separation.first, separation.first.target.x
-    inputs = [
-        variable for variable in separation.query if alike(variable.sort, binding.roles.inputs)
-    ]
+    inputs = binding.roles.inputs_among(separation.query)
     if not inputs:
         return ""
     rows, (low, high) = min(100, max(1, _DRAWN_ENTRIES // 10 // x[0].numel())), box(binding)

@@ -21,15 +21,14 @@ import torch
 from torch import Tensor, fx, nn
 
 from ..loading.classifiers import Opaque
-from ..targets import networks, tables, training
-from ..targets import open_functions as fillers
-from ..targets.binding import Checked
+from ..targets import networks, open_functions, tables, training
+from ..targets.binding import GuardedFunction
 from ..targets.surgery import traced
 from ..tensors import columns, operations, sets
 from ..tensors.compiler import Program
 from . import stored
 
-PORTABLE = (columns, operations, sets, networks, training, fillers, tables, stored)
+PORTABLE = (columns, operations, sets, networks, training, open_functions, tables, stored)
 """The modules whose definitions a saved file may copy. No two of them define the same name."""
 
 _LITERAL = 64  # tensors with more entries are packed
@@ -69,7 +68,7 @@ class Speller:
                 return f"{{{', '.join(f'{self(k)}: {self(v)}' for k, v in value.items())}}}"
             case Tensor():
                 return self._tensor(value.detach().cpu())
-            case Checked():
+            case GuardedFunction():
                 return self(value.code)
             case Program():
                 return self.program(value, self._fresh("condition"))

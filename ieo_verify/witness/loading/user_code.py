@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import difflib
 import importlib.machinery
 import importlib.util
 import sys
@@ -17,6 +16,7 @@ from typing import Any
 import torch
 
 from ...core.errors import Diagnostic, InputError, Span
+from ...language.suggestions import suggest
 
 
 @contextlib.contextmanager
@@ -27,26 +27,35 @@ def users_code(what: str, hint: str = "") -> Iterator[None]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise failure(what, error, hint) from error
+        span, cause = users_line(error), str(error)
+        if isinstance(error, SyntaxError) and error.filename and error.lineno:
+            source = (error.text or "").rstrip("\n")
+            span, cause = Span(error.filename, error.lineno, error.offset or 1, source), error.msg
+        message = f"{what} raised {type(error).__name__}: {cause}"
+        raise InputError(Diagnostic(message, span, hint)) from error
 
 
-def failure(what: str, error: BaseException, hint: str = "") -> InputError:
+def users_line(error: BaseException) -> Span | None:
+    """The last line of the user's own code that the error passed; failing that, of a library's."""
     ours = (str(Path(__file__).parents[2]), str(Path(torch.__file__).parent), "<")
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
         if not frame.filename.startswith(ours) and Path(frame.filename).name != "contextlib.py"
     ]
-    span, cause = None, str(error)
-    if isinstance(error, SyntaxError) and error.filename and error.lineno:
-        source = (error.text or "").rstrip("\n")
-        span, cause = Span(error.filename, error.lineno, error.offset or 1, source), error.msg
-    elif frames:
-        own = [frame for frame in frames if "site-packages" not in frame.filename]
-        frame = (own or frames)[-1]
+    for frame in reversed(
+        [each for each in frames if "site-packages" not in each.filename] or frames
+    ):
         line = frame.line or ""
-        span = Span(frame.filename, frame.lineno or 1, 1, line, len(line))
-    return InputError(Diagnostic(f"{what} raised {type(error).__name__}: {cause}", span, hint))
+        return Span(frame.filename, frame.lineno or 1, 1, line, len(line))
+    return None
+
+
+def one_line(error: BaseException) -> str:
+    """An exception from a user's code, with its place there."""
+    text = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+    span = users_line(error)
+    return f"{text} ({Path(span.file).name}:{span.line})" if span else text
 
 
 def load_function(reference: str) -> Callable[..., Any]:
@@ -63,8 +72,7 @@ def load_function(reference: str) -> Callable[..., Any]:
     function = getattr(module, name, None)
     if not callable(function):
         defined = [key for key, value in vars(module).items() if callable(value)]
-        near = difflib.get_close_matches(name, defined, 1)
-        hint = f"did you mean `{near[0]}`?" if near else ""
+        hint = suggest(name, defined)
         raise InputError(Diagnostic(f"{place}: there is no function `{name}`", hint=hint))
     return function  # type: ignore[no-any-return]
 

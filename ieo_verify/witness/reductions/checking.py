@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,21 +11,20 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...core import sorts
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Plan, Proved, Witness
 from ...core.shapes import Member, Shape, has_candidates, parts, queries_of, terms_of, truths_of
 from ...core.spec import Assumption
-from ...core.terms import Role, Symbol
-from ...core.traversal import functions_of, symbols_of
+from ...core.terms import Role
+from ...core.traversal import symbols_of
 from ..targets import tables
 from ..targets.assumptions import broken
 from ..targets.binding import Binding
 from ..targets.networks import Scores
 from ..targets.probes import elements, queries
 from ..targets.surgery import linear
-from ..tensors.columns import Column
-from ..tensors.compiler import compile_terms
+from ..tensors.columns import every
+from ..tensors.compiler import Query
 from ..tensors.sets import Described, Members, alike, select
 from .exact import Replay
 from .ledger import Payers, Refused
@@ -43,7 +42,7 @@ class Departure:
     """A query at which the reduction's answer is not the true one. Values are one-row columns."""
 
     member: Member
-    query: Mapping[Symbol, Column]
+    query: Query
     tied: bool  # whether it is on a copy of the network with tied scores
     expected: Any
     found: Any  # None if no values fit High's answers
@@ -51,7 +50,7 @@ class Departure:
 
 
 @dataclass(frozen=True)
-class Trial:
+class ReductionCheck:
     """`mismatches` and `roundings` count inputs; `departures` and `rounded` are the first few."""
 
     checked: int
@@ -78,7 +77,7 @@ def check_reduction(
     binding: Binding,
     inputs: int = INPUTS,
     progress: Callable[[int, int], None] | None = None,
-) -> Trial:
+) -> ReductionCheck:
     """Compare the reduction with the true Low on `inputs` queries, and on more with tied scores.
 
     Raises InputError if they differ and the binding breaks an assumption that the proof uses.
@@ -95,7 +94,7 @@ def check_reduction(
     rounded: list[Departure] = []
     tally: Counter[str] = Counter()
     for world, count in worlds:
-        pair = _Pair(witness, low, high, world)
+        pair = _SideBySide(witness, low, high, world)
         for rows, query in queries(world, queries_of(low), count, world is binding):
             for departure, is_rounding in pair.departures(query, rows, world is not binding):
                 tally["roundings" if is_rounding else "mismatches"] += 1
@@ -108,9 +107,7 @@ def check_reduction(
     false = broken(binding, assumed)
     if false and wrong:
         raise InputError(*map(_breach, false))
-    used = terms_of(low, high)
-    names = [each.name for each in symbols_of(used)] + [each.name for each in functions_of(used)]
-    return Trial(
+    return ReductionCheck(
         total,
         total - inputs,
         tally["mismatches"],
@@ -120,7 +117,7 @@ def check_reduction(
         tally["made"],
         tally["promised"],
         str(binding.dtype).removeprefix("torch."),
-        tuple(name for name in names if name in binding.stand_ins),
+        tuple(binding.stand_ins_of(terms_of(low, high))),
         false,
     )
 
@@ -137,8 +134,10 @@ def _tied(binding: Binding) -> Iterator[Binding]:
     if roles.theta is None or roles.forward is None or roles.forward.name in binding.given:
         return
     network, order = binding.value(roles.theta.name), torch.arange(classes)
+    x = binding.target.x
+    dtype = x.dtype if x.is_floating_point() else binding.dtype
     for sources in (order // 2 * 2, (order // 2 * 2).flip(0).neg() + classes - 1, order * 0):
-        weight = torch.eye(classes)[sources].to(binding.target.device, _precision(binding))
+        weight = torch.eye(classes)[sources].to(binding.target.device, dtype)
         tied = nn.Sequential(Scores(network), linear(weight))
         names: dict[str, Any] = {roles.theta.name: tied}
         for symbol in binding.spec.symbols.values():
@@ -148,12 +147,7 @@ def _tied(binding: Binding) -> Iterator[Binding]:
         yield binding.with_names(names)
 
 
-def _precision(binding: Binding) -> torch.dtype:
-    x = binding.target.x
-    return x.dtype if x.is_floating_point() else binding.dtype
-
-
-class _Pair:
+class _SideBySide:
     """The reduction and the true Low on one binding."""
 
     def __init__(self, witness: Witness, low: Shape, high: Shape, binding: Binding) -> None:
@@ -166,9 +160,7 @@ class _Pair:
     def plans(self, part: int) -> list[Plan]:
         return [plan for plan in self.witness.plans if plan.part == part]
 
-    def departures(
-        self, query: Mapping[Symbol, Column], rows: int, tied: bool
-    ) -> Iterator[tuple[Departure, bool]]:
+    def departures(self, query: Query, rows: int, tied: bool) -> Iterator[tuple[Departure, bool]]:
         """One for each row that departs, with whether rounding is the whole cause."""
         found: dict[int, tuple[Departure, bool]] = {}
         for position, part in enumerate(parts(self.true.shape)):
@@ -199,19 +191,15 @@ class _Pair:
         self.asked += rows
         return (found[row] for row in sorted(found))
 
-    def in_float64(
-        self, part: int, query: Mapping[Symbol, Column], paying: Payers, used: int
-    ) -> list[Tensor]:
+    def in_float64(self, part: int, query: Query, paying: Payers, used: int) -> list[Tensor]:
         """Which rows are right when the arithmetic on the same network outputs is float64."""
         binding = replace(self.binding, dtype=torch.float64)
-        pair = _Pair(self.witness, self.true.shape, self.high.shape, binding)
+        pair = _SideBySide(self.witness, self.true.shape, self.high.shape, binding)
         pair.reduced.ledger.charge(part, {paying[0]: used})
         query = {variable: pair.true.admitted(variable, c) for variable, c in query.items()}
         return [right for _, _, right in pair.compared(part, query, paying)]
 
-    def compared(
-        self, part: int, query: Mapping[Symbol, Column], paying: Payers
-    ) -> list[tuple[Any, Any, Tensor]]:
+    def compared(self, part: int, query: Query, paying: Payers) -> list[tuple[Any, Any, Tensor]]:
         """For each member: the true answer, the reduction's, and in which rows that is right."""
         wanted = parts(self.true.shape)[part].members
         expected = self.true.answer(part, wanted, query, paying)
@@ -230,14 +218,12 @@ class _Pair:
             for member, true, ours in zip(wanted, expected, found, strict=True)
         ]
 
-    def right(self, member: Member, true: Any, ours: Any, query: Mapping[Symbol, Column]) -> Tensor:
+    def right(self, member: Member, true: Any, ours: Any, query: Query) -> Tensor:
         """A set of candidates may be any subset of the true one that holds the truth."""
-        interpretation = self.binding.interpretation
-        slack = interpretation.slack
+        slack = self.binding.interpretation.slack
         if not has_candidates(member):
             return alike(true, ours, slack)
-        program = compile_terms(truths_of(member), interpretation)
-        truths = program.run({**query, **self.binding.columns(program.symbols)})
+        truths = (self.binding.answer(term, query) for term in truths_of(member))
         checks = [ours.test(truth) | ours.test(truth, slack) for truth in truths]
         listed = [ours] if isinstance(ours, Members) else ours.known
         tried = [slot for each in listed if isinstance(each, Members) for slot in each.slots]
@@ -245,22 +231,12 @@ class _Pair:
             checks.append(~ours.test(value) | true.test(value) | true.test(value, slack))
         if isinstance(true, Described):
             checks.append(alike(true, ours, slack))
-        right = torch.ones(1, dtype=torch.bool)
-        for check in checks:
-            right = right & check.cpu()
-        return right
+        return every(checks)
 
-    def scores(self, query: Mapping[Symbol, Column], row: int) -> Tensor | None:
+    def scores(self, query: Query, row: int) -> Tensor | None:
         roles = self.binding.roles
-        inputs = [
-            column for variable, column in query.items() if sorts.alike(variable.sort, roles.inputs)
-        ]
-        if roles.forward is None or roles.theta is None or not inputs:
-            return None
-        forward = self.binding.interpretation.function(roles.forward)
-        with torch.no_grad():
-            scores: Tensor = forward(self.binding.value(roles.theta.name), inputs[0])[row]
-        return scores
+        inputs = [query[variable] for variable in roles.inputs_among(query)]
+        return self.binding.scores(inputs[0])[row] if roles.has_network and inputs else None
 
     def calls_made(self) -> int:
         return sum(self.high.ledger.used(sample) for sample in {s for _, _, s in self.followed})

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 from ...core import formulas, terms, traversal
 from ...core.errors import InputError
 from ...core.evidence import Step
+from ...core.shapes import has_candidates
 from ...core.sorts import REAL, Uninterpreted, Vector, item_of
 from ...core.terms import ORDERINGS, Op, Role, Symbol, Term, build, literal, var
 from ...core.worlds import Structure, Value
 from ...kernel.evaluate import constant, evaluate
+from ...logic.knowledge import among
 from ...smt.solving import solve
 from ..tensors.compiler import closure, values_of
 
@@ -66,28 +69,34 @@ class Problem:
         return []
 
 
+def wants_all(step: Step) -> bool:
+    """Whether the step's answer is collected over all of its solutions, and not read off one."""
+    return has_candidates(step.member) and not step.test
+
+
 def problem(
-    step: Step, unknowns: Sequence[Symbol], widths: Mapping[Symbol, int], every: bool
-) -> Problem:
-    """`widths` gives the number of slots of each answer that is a listed set."""
-    roots = [_without_sets(term, widths) for term in (step.fits, *(step.values if every else ()))]
+    step: Step, unknowns: Sequence[Symbol], sets: Mapping[Symbol, Sequence[Any]]
+) -> tuple[Problem, dict[Symbol, Any]]:
+    """`sets` has the members of the answers that are listed sets. They come back as symbols."""
+    slots = {
+        s: [Symbol(f"{s.name} {s.copy}", s.sort, Role.ANSWER, i) for i in range(len(members))]
+        for s, members in sets.items()
+    }
+    collected = step.values if wants_all(step) else ()
+    roots = [_without_sets(term, slots) for term in (step.fits, *collected)]
     roots = [_by_cases(root, unknowns) for root in roots]
     roots[0] = formulas.conjoin(_without_log(f, unknowns) for f in formulas.conjuncts(roots[0]))
-    (fits, *collected), known = closure(unknowns, roots)
-    inside = list(terms.subterms(fits, *collected))
+    (fits, *wanted), known = closure(unknowns, roots)
+    inside = list(terms.subterms(fits, *wanted))
     logarithms = []
-    is_linear = not every and all(term.op is not Op.LOG for term in inside)
+    is_linear = not collected and all(term.op is not Op.LOG for term in inside)
     for symbol in unknowns if is_linear else ():
         readers = {term.op for term in inside if var(symbol) in term.args}
         if Op.SOFTMAX in readers and readers <= {Op.SOFTMAX, Op.RANK, Op.ARGSORT}:
             logarithms.append(symbol)
             fits = _over_probabilities(fits, var(symbol))
-    return Problem(fits, tuple(unknowns), known, tuple(logarithms), tuple(collected))
-
-
-def slot(answer: Symbol, position: int) -> Symbol:
-    """One member of an answer that is a listed set."""
-    return Symbol(f"{answer.name} {answer.copy}", answer.sort, Role.ANSWER, position)
+    values = {s: v for each in sets for s, v in zip(slots[each], sets[each], strict=True)}
+    return Problem(fits, tuple(unknowns), known, tuple(logarithms), tuple(wanted)), values
 
 
 def _by_cases(root: Term, unknowns: Sequence[Symbol]) -> Term:
@@ -177,17 +186,14 @@ def _loosened(formula: Term, slack: Fraction) -> Term:
     return traversal.transform(formula, loosen) if slack else formula
 
 
-def _without_sets(root: Term, widths: Mapping[Symbol, int]) -> Term:
+def _without_sets(root: Term, slots: Mapping[Symbol, Sequence[Symbol]]) -> Term:
     """The term with HAS and COVERS of listed sets spelt out over their slots."""
 
     def spell_out(term: Term) -> Term:
-        if term.op not in (Op.HAS, Op.COVERS) or term.args[0].ref not in widths:
+        if term.op not in (Op.HAS, Op.COVERS) or term.args[0].ref not in slots:
             return term
-        answer, values = term.args[0].ref, term.args[1:]
-        slots = [var(slot(answer, i)) for i in range(widths[answer])]
-        inner, outer = (slots, values) if term.op is Op.HAS else (values, slots)
-        return formulas.conjoin(
-            formulas.disjoin(formulas.equal(a, b) for b in inner) for a in outer
-        )
+        members, values = [*map(var, slots[term.args[0].ref])], term.args[1:]
+        inner, outer = (members, values) if term.op is Op.HAS else (values, members)
+        return formulas.conjoin(among(value, inner) for value in outer)
 
     return traversal.transform(root, spell_out)

@@ -9,8 +9,6 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-import torch
-
 from ...core.evidence import Plan, Step
 from ...core.runs import has_entries
 from ...core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
@@ -21,9 +19,9 @@ from ...kernel.errors import Undecided
 from ...kernel.evaluate import Valuation
 from ...kernel.reals import Irrational
 from ..targets.binding import Binding
-from ..tensors.columns import Column, apply
-from ..tensors.compiler import values_of
-from .equations import problem, slot
+from ..tensors.columns import Column
+from ..tensors.compiler import Query, values_of
+from .equations import problem
 from .solving import Numbering
 
 _DIGITS = (80, 500)  # to which a solve step gets irrational answers
@@ -36,23 +34,15 @@ class Replay:
     are called on the whole batch, and a tie that was there is there again.
     """
 
-    def __init__(self, binding: Binding, query: Mapping[Symbol, Column]) -> None:
+    def __init__(self, binding: Binding, query: Query) -> None:
         self.binding, self.query = binding, query
-        self._results: dict[Hashable, tuple[Column, Sequence[Column]]] = {}
-
-    def call(self, function: Function, columns: Sequence[Column], key: Hashable) -> Column:
-        if (function, key) not in self._results:
-            interpretation = self.binding.interpretation
-            code, lift = interpretation.function(function), interpretation.lift_of(function.result)
-            with torch.no_grad():
-                # The arguments are kept, because the key holds their addresses.
-                self._results[function, key] = apply(code, lift, *columns), columns
-        return self._results[function, key][0]
+        # The arguments are kept beside a result, because its key holds their addresses.
+        self.results: dict[Hashable, tuple[Column, Sequence[Column]]] = {}
 
     def is_right(self, plan: Plan, member: Member, row: int) -> bool:
         """Whether the plan certainly gets the member right in this row, with no rounding."""
         world = _Real(_Row(self, row), {})
-        world = world.extended({v: world.row.exact(c, v.sort) for v, c in self.query.items()})
+        world = world.extended({v: world.row.read(c, v.sort) for v, c in self.query.items()})
         step = next(step for step in plan.steps if step.member is member)
         try:
             known = world
@@ -72,36 +62,34 @@ class Replay:
             return False
 
 
-class _Row:
+class _Row(Numbering):
     """Numbers the objects of one row, and remembers the column that each came from."""
 
     def __init__(self, replay: Replay, number: int) -> None:
+        super().__init__(replay.binding.interpretation)
         self.replay, self.number = replay, number
-        self.numbering = Numbering(replay.binding.interpretation)
         self.columns: dict[tuple[int, Sort], Column] = {}
 
-    def exact(self, column: Column, sort: Sort) -> Value:
-        value = self.numbering.exact(column[self.number if len(column) > 1 else 0], sort)
+    def read(self, column: Column, sort: Sort) -> Value:
+        value = self.exact(column[self.number if len(column) > 1 else 0], sort)
         if isinstance(sort, Uninterpreted):
             self.columns.setdefault((value, sort), column)
         return value
 
+    def argument(self, value: Value, sort: Sort) -> tuple[Column, Hashable]:
+        """The whole batch that a value came from, and what identifies that in every row."""
+        if not isinstance(sort, Uninterpreted):
+            return self.interpretation.column(value, sort), value
+        made = self.interpretation.column(self.real(value, sort), sort)
+        column = self.columns.setdefault((value, sort), made)
+        return column, id(column[0] if isinstance(column, list) and len(column) == 1 else column)
+
     def call(self, function: Function, args: tuple[Value, ...]) -> Value:
-        interpretation, columns, key = self.replay.binding.interpretation, [], []
-        for value, sort in zip(args, function.parameters, strict=True):
-            if isinstance(sort, Uninterpreted):
-                if (value, sort) not in self.columns:
-                    made = self.numbering.real(value, sort)
-                    self.columns[value, sort] = interpretation.column(made, sort)
-                column = self.columns[value, sort]
-                key.append(
-                    id(column[0] if isinstance(column, list) and len(column) == 1 else column)
-                )
-            else:
-                column = interpretation.column(value, sort)
-                key.append(value)
-            columns.append(column)
-        return self.exact(self.replay.call(function, columns, tuple(key)), function.result)
+        given = list(map(self.argument, args, function.parameters))
+        columns, key = [column for column, _ in given], (function, *(key for _, key in given))
+        if key not in self.replay.results:
+            self.replay.results[key] = self.interpretation.call(function, columns), columns
+        return self.read(self.replay.results[key][0], function.result)
 
 
 class _Real(Valuation):
@@ -122,8 +110,8 @@ class _Real(Valuation):
             return super()._value(term)
         column = self.row.replay.binding.column(term.ref)
         if term.ref.role is Role.DECOYS:
-            return tuple(self.row.exact(slot, term.sort) for slot in column.slots)
-        return self.row.exact(column, term.sort)
+            return tuple(self.row.read(slot, term.sort) for slot in column.slots)
+        return self.row.read(column, term.sort)
 
     def call(self, function: Function, args: tuple[Value, ...]) -> Value:
         return self.row.call(function, args)
@@ -155,14 +143,12 @@ def _solutions(step: Step, known: _Real, digits: int) -> Iterator[_Real]:
     left = [symbol for symbol in ranges if symbol not in listed]
     sets = {t.args[0].ref for t in subterms(*step.terms) if t.op in (Op.HAS, Op.COVERS)}
     members = {s: known.values[s] for s in sets if not callable(known.values[s])}
-    slots = {slot(s, i): value for s, values in members.items() for i, value in enumerate(values)}
+    posed, slots = problem(step, left, members) if left else (None, {})
     for choice in itertools.product(*listed.values()):
         tried = known.extended(slots | dict(zip(listed, choice, strict=True)))
-        if not left:
+        if posed is None:
             yield from [tried] * tried.of(step.fits)
             continue
-        every = has_candidates(step.member) and not step.test
-        posed = problem(step, left, {s: len(values) for s, values in members.items()}, every)
         given = {s: _rational(tried.of(term), digits) for term, s in posed.known.items()}
         for found in posed.solutions(given, (Fraction(0), Fraction(1, 10 ** (digits - 9)))):
             logs = {s: tuple(_log(p, digits) for p in found[s]) for s in posed.logarithms}

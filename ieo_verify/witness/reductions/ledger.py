@@ -61,15 +61,15 @@ class Ledger:
         for used in self._used:
             used.clear()
 
-    def admit(self, part: int, bill: Mapping[int | None, int]) -> None:
-        """Raise Refused unless the part can answer this many rows for each sample."""
+    def refusal(self, part: int, bill: Mapping[int | None, int]) -> Refused | None:
+        """None if the part can answer this many rows for each sample."""
         budget, used = self._budgets[part], self._used[part]
-        if budget is not None:
-            for sample, rows in bill.items():
-                if used[sample] + rows > budget:
-                    whose = "" if sample is None else f" for sample {sample}"
-                    spent = f"{used[sample]} used{whose}, and {rows} more asked"
-                    raise Refused("budget", f"the budget is {budget} queries: {spent}")
+        for sample, rows in bill.items():
+            if budget is not None and used[sample] + rows > budget:
+                whose = "" if sample is None else f" for sample {sample}"
+                spent = f"{used[sample]} used{whose}, and {rows} more asked"
+                return Refused("budget", f"the budget is {budget} queries: {spent}")
+        return None
 
     def charge(self, part: int, bill: Mapping[int | None, int]) -> None:
         self._used[part].update(bill)

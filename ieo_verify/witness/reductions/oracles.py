@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -32,11 +32,9 @@ from ..loading.bounds import Bounds, stray
 from ..loading.user_code import users_code
 from ..targets.binding import Binding
 from ..tensors.columns import Column, height, spread
-from ..tensors.compiler import Interpretation, Program, compile_terms
+from ..tensors.compiler import Interpretation, Program, Query, compile_terms
 from ..tensors.sets import Described, Members
 from .ledger import Ledger, Payers, Refused, Samples, payers
-
-Query: TypeAlias = Mapping[Symbol, Column]
 
 
 @dataclass(frozen=True)
@@ -73,10 +71,10 @@ class LiveOracle(abc.ABC):
 
     def __init__(self, shape: Shape, interpretation: Interpretation, domain: Domain) -> None:
         self.shape = shape
-        self.ledger = Ledger(part.budget for part in parts(shape))
         self.interpretation = interpretation
         self.domain = domain
         self._parts = parts(shape)
+        self.ledger = Ledger(part.budget for part in self._parts)
         self._variables = queries_of(shape)
         self._asked = {member: queries_of(member) for member in members(shape)}
         self._public: dict[Member, Program] = {}
@@ -108,9 +106,7 @@ class LiveOracle(abc.ABC):
 
         Raises Refused where calling the oracle gives `[]`.
         """
-        chosen: dict[Member, int] = {}
-        for position, part in enumerate(self._parts):
-            chosen |= {m: position for m in part.members if m not in chosen}
+        chosen = {member: 0 for part in self._parts for member in part.members}
         if query is None:
             chosen = {member: part for member, part in chosen.items() if not self._asked[member]}
         elif any(self._asked[m] and not is_public(m) and m not in chosen for m in self._asked):
@@ -124,9 +120,10 @@ class LiveOracle(abc.ABC):
         for member in chosen:
             # Operands that differ may hold the same member: the first that has room answers.
             holding = [i for i, part in enumerate(self._parts) if member in part.members]
-            chosen[member] = next((i for i in holding[:-1] if self._has_room(i, bill)), holding[-1])
-            if self._asked[member]:
-                self.ledger.admit(chosen[member], bill)
+            roomy = (i for i in holding if not self.ledger.refusal(i, bill))
+            chosen[member] = next(roomy, holding[-1])
+            if self._asked[member] and (refusal := self.ledger.refusal(chosen[member], bill)):
+                raise refusal
         for position in sorted(set(chosen.values())):
             wanted = tuple(member for member, part in chosen.items() if part == position)
             found.update(zip(wanted, self.answer(position, wanted, values, paying), strict=True))
@@ -137,7 +134,8 @@ class LiveOracle(abc.ABC):
     ) -> list[Any]:
         """Columns for some members of one part, at a query inside the domain: one charge."""
         bill = Counter(paying) if any(self._asked[member] for member in wanted) else Counter()
-        self.ledger.admit(part, bill)
+        if refusal := self.ledger.refusal(part, bill):
+            raise refusal
         answers = self._work_out(part, wanted, query, paying)
         self.ledger.charge(part, bill)
         return answers
@@ -171,13 +169,6 @@ class LiveOracle(abc.ABC):
     def _work_out(
         self, part: int, wanted: tuple[Member, ...], query: Query, paying: Payers
     ) -> list[Any]: ...
-
-    def _has_room(self, part: int, bill: Mapping[int | None, int]) -> bool:
-        try:
-            self.ledger.admit(part, bill)
-        except Refused:
-            return False
-        return True
 
     def _admit(self, query: Any, needed: Sequence[Symbol]) -> dict[Symbol, Column]:
         if not isinstance(query, Mapping):

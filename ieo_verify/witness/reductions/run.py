@@ -15,10 +15,10 @@ from ...core.shapes import Member, Shape, parts
 from ...core.terms import Role, Symbol
 from ...core.traversal import symbols_of
 from ..tensors.columns import grouped, ungrouped
-from ..tensors.compiler import Program, compile_terms
+from ..tensors.compiler import Program, Query, compile_terms
 from ..tensors.sets import Described, Members, listing, select
 from .ledger import Payers, Refused
-from .oracles import LiveOracle, Query
+from .oracles import LiveOracle
 from .steps import CompiledStep
 
 

@@ -20,7 +20,7 @@ from ..tensors.columns import Column, height, same, spread, take
 from ..tensors.compiler import Interpretation, compile_terms
 from ..tensors.operations import positive
 from ..tensors.sets import Members
-from .equations import Problem, is_real_equation, problem, slot
+from .equations import Problem, is_real_equation, problem
 
 _NEWTON_STEPS = 16
 _STARTS = 48
@@ -34,12 +34,10 @@ def solved(
     unknowns: Sequence[Symbol],
     interpretation: Interpretation,
     values: Mapping[Symbol, Any],
-    every: bool,
 ) -> list[tuple[dict[Symbol, Column], Tensor]]:
-    """Columns for the unknowns, with the rows that they fit: one solution, or `every` one."""
-    widths = {s: len(value.slots) for s, value in values.items() if isinstance(value, Members)}
-    posed = problem(step, unknowns, widths, every)
-    slots = {slot(s, i): column for s in widths for i, column in enumerate(values[s].slots)}
+    """Each solution that the step wants: columns for the unknowns, with the rows that they fit."""
+    sets = {symbol: value.slots for symbol, value in values.items() if isinstance(value, Members)}
+    posed, slots = problem(step, unknowns, sets)
     columns = compile_terms(posed.known, interpretation).run({**values, **slots})
     known = dict(zip(posed.known.values(), columns, strict=True))
     elements = [Numbering(interpretation) for _ in range(height(*columns))]

@@ -13,12 +13,13 @@ from torch import Tensor
 
 from ...core.errors import InputError
 from ...core.evidence import Step
-from ...core.shapes import Element, Like, has_candidates
+from ...core.shapes import Element, Like
 from ...core.sorts import REAL, item_of
 from ...core.terms import Symbol
 from ..tensors.columns import choose, either
 from ..tensors.compiler import LARGEST_DOMAIN, Interpretation, compile_terms, values_of
 from ..tensors.sets import Described, Members, listing
+from .equations import wants_all
 from .solving import solved
 
 
@@ -74,18 +75,17 @@ class CompiledStep:
         for symbol, each in self.finite.items():
             ranges[symbol] = [self.interpretation.column(value, symbol.sort) for value in each]
         tried = [dict(zip(ranges, c, strict=True)) for c in itertools.product(*ranges.values())]
-        every = has_candidates(self.step.member) and not self.test
         if self.arithmetic:
             solve = partial(solved, self.step, self.arithmetic, self.interpretation)
             pairs = [
                 ({**each, **found}, fits)
                 for each in tried
-                for found, fits in solve({**values, **each}, every)
+                for found, fits in solve({**values, **each})
             ]
             tried, fitting = [found for found, _ in pairs], [fits for _, fits in pairs]
         else:
             fitting = self._fitting([{**values, **each} for each in tried])
-        kept = _passing(tried, fitting, every)
+        kept = _passing(tried, fitting, wants_all(self.step))
         if not kept:
             raise Unsolvable("no values fit High's answers: they break what the witness relies on")
         return [{**values, **each} for each in kept]

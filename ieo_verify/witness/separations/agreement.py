@@ -8,8 +8,8 @@ from dataclasses import replace
 from ...core import formulas, terms, traversal
 from ...core.shapes import Element, Like, Listed, Member, queries_of
 from ...core.terms import Op, Role, Symbol, Term
+from ...logic.knowledge import among
 from ..targets.binding import Binding
-from ..tensors.compiler import compile_terms
 from ..tensors.sets import alike
 from .moves import Move
 
@@ -19,11 +19,7 @@ Valid = Callable[[Term], bool | None]
 
 def observed(root: Term | Member, first: Binding, second: Binding) -> bool:
     """Whether something that needs no query is exactly the same in both worlds."""
-    answers = []
-    for world in (first, second):
-        program = compile_terms([root], world.interpretation)
-        answers += program.run(world.columns(program.symbols))
-    return bool(alike(*answers).all())
+    return bool(alike(first.answer(root), second.answer(root)).all())
 
 
 def confirmed(
@@ -53,11 +49,9 @@ def confirmed(
         case Listed(truths, decoys):
             if not set(decoys).isdisjoint(changed):
                 return False
-            sides = (truths, tuple(map(moved, truths)))
+            others = tuple(map(moved, truths))
             claim = formulas.conjoin(
-                formulas.disjoin(formulas.equal(a, b) for b in theirs)
-                for ours, theirs in (sides, sides[::-1])
-                for a in ours
+                [*(among(t, others) for t in truths), *(among(t, truths) for t in others)]
             )
         case Like(_, _, condition):
             claim = formulas.conjoin(

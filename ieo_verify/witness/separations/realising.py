@@ -29,7 +29,7 @@ from ..targets.binding import Binding
 from ..targets.roles import NETWORK_KINDS
 from ..targets.surgery import linear
 from ..targets.training import Defense
-from ..tensors.columns import Column, apply, equal
+from ..tensors.columns import Column, equal
 from ..tensors.compiler import Program, compile_terms, values_of
 
 _MOST_ELEMENTS = 64
@@ -68,7 +68,7 @@ class Realisation:
         self.edges = tuple(low + (high - low) * (i - 0.25) / count for i in range(1, count))
 
     def worlds(self) -> tuple[Binding, Binding]:
-        shared = {f.name: self.lookup(f) for f in self.functions if not self.is_rigid(f)}
+        shared = {f.name: self.lookup(f) for f in self.functions if not self.roles.is_fixed(f)}
         base = replace(self.binding, given=shared)
         first, second = (
             base.with_names({symbol.name: self.value(symbol, world) for symbol in self.symbols})
@@ -76,13 +76,8 @@ class Realisation:
         )
         return first, second
 
-    def query(self, variable: Symbol) -> Column:
-        value = self.real(value_in(self.evidence.query, variable), variable.sort)
-        return self.binding.interpretation.column(value, variable.sort)
-
-    def is_rigid(self, function: Function) -> bool:
-        role = self.roles.functions.get(function)
-        return role is not None and role not in standins.OPEN_ROLES
+    def column(self, value: Value, sort: Sort) -> Column:
+        return self.binding.interpretation.column(self.real(value, sort), sort)
 
     def size(self, sort: Sort) -> int:
         size = self.evidence.structure.sizes.get(sort.name, 1)
@@ -230,24 +225,22 @@ class Realisation:
         for term in subterms(*member.terms):
             for arg in filter(is_loose, term.args):
                 through_table = term.op is Op.APPLY and (
-                    not self.is_rigid(term.ref) or alike(arg.sort, self.roles.inputs)
+                    not self.roles.is_fixed(term.ref) or alike(arg.sort, self.roles.inputs)
                 )
                 if not through_table:
                     return False
-        return all(self.follows(f, world) for f in functions_of(member.terms) if self.is_rigid(f))
+        fixed = filter(self.roles.is_fixed, functions_of(member.terms))
+        return all(self.follows(function, world) for function in fixed)
 
     def follows(self, function: Function, world: Binding) -> bool:
         """Whether a function with its usual meaning gives what its table does, on all elements."""
         if self.roles.functions[function] not in _BUILT_IN:
             return False
-        interpretation, sorts = world.interpretation, function.parameters
-        code, lift = interpretation.function(function), interpretation.lift_of(function.result)
+        sorts = function.parameters
         for case in itertools.product(*(range(self.size(sort)) for sort in sorts)):
-            pairs = zip(case, sorts, strict=True)
-            arguments = [interpretation.column(self.real(v, sort), sort) for v, sort in pairs]
-            value = self.real(self.valuation.call(function, case), function.result)
-            with torch.no_grad():
-                found = apply(code, lift, *arguments)
-            if not equal(found, interpretation.column(value, function.result)).all():
+            found = world.interpretation.call(function, map(self.column, case, sorts))
+            if not equal(
+                found, self.column(self.valuation.call(function, case), function.result)
+            ).all():
                 return False
         return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -26,13 +26,14 @@ from ...core.shapes import (
 from ...core.spec import Assumption
 from ...core.terms import HIDDEN, Function, Role, Symbol, Term, subterms, var
 from ...core.traversal import functions_of, symbols_of
+from ...core.worlds import value_in
 from ..targets.assumptions import broken
 from ..targets.binding import Binding, definition
 from ..targets.networks import forward
 from ..targets.probes import elements, queries
 from ..targets.roles import NETWORK_KINDS
 from ..tensors.columns import Column, height
-from ..tensors.compiler import compile_terms
+from ..tensors.compiler import Query
 from ..tensors.sets import alike, select
 from .agreement import Valid, confirmed
 from .moves import Move, replacements, symmetries
@@ -42,8 +43,6 @@ SLACK = 1e-9
 """How far apart, relative to their size, High's real numbers may be: the networks are float64."""
 
 _PROBES = 64
-
-Query = Mapping[Symbol, Column]
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def separations(
             "queries to find out where"
         )
         return
-    search = _Search(available(low), available(high), *_precise(binding), valid)
+    search = _Separator(available(low), available(high), *_precise(binding), valid)
     if unbound := search.unbound(search.high):
         yield Abstract(_no_meaning(unbound))
         return
@@ -125,7 +124,7 @@ def _precise(binding: Binding) -> tuple[Binding, float]:
     return binding, 1e-4
 
 
-class _Search:
+class _Separator:
     def __init__(
         self,
         low: tuple[Member, ...],
@@ -140,6 +139,7 @@ class _Search:
         self.terms = terms_of(*self.low, *high)
         self.variables = queries_of(*self.low, *high)
         self.assumptions = _relevant(binding, self.terms)
+        self.linked = symbols_of([a.formula for a in self.assumptions], Role.SECRET)
         self.probes = self.sampled(binding)
 
     def sampled(self, binding: Binding) -> Query:
@@ -156,8 +156,7 @@ class _Search:
         ]
 
     def moves(self) -> Iterator[Move]:
-        linked = symbols_of([a.formula for a in self.assumptions], Role.SECRET)
-        for symbol in dict.fromkeys((*symbols_of(terms_of(*self.low), Role.SECRET), *linked)):
+        for symbol in dict.fromkeys((*symbols_of(terms_of(*self.low), Role.SECRET), *self.linked)):
             if symbol in self.defined or Element(var(symbol)) in self.high:
                 continue
             if symbol == self.binding.roles.theta:
@@ -167,16 +166,15 @@ class _Search:
     @cached_property
     def defined(self) -> dict[Symbol, Term]:
         """The secrets that an assumption works out from others, such as a trained network."""
-        linked = symbols_of([a.formula for a in self.assumptions], Role.SECRET)
         formulas = list(subterms(*(a.formula for a in self.assumptions)))
-        found = {symbol: definition(self.binding.spec, symbol) for symbol in linked}
+        found = {symbol: definition(self.binding.spec, symbol) for symbol in self.linked}
         return {s: t for s, t in found.items() if t is not None and t.secret and t in formulas}
 
     @cached_property
     def actual(self) -> Binding:
         world = self.binding
         for symbol, term in self.defined.items():
-            world = _with_value(world, symbol, term)
+            world = world.with_names({symbol.name: world.answer(term)[0]})
         return world
 
     def by_move(self, move: Move) -> Separation | None:
@@ -184,7 +182,7 @@ class _Search:
         changed, story = {self.binding.spec.symbols[name] for name in move.second}, move.story
         for symbol, term in self.defined.items():
             if not term.free.isdisjoint(changed):
-                second = _with_value(second, symbol, term)
+                second = second.with_names({symbol.name: second.answer(term)[0]})
                 story += f" In each world, `{symbol.name}` is worked out from the other secrets."
                 changed.add(symbol)
         for member in self.high:
@@ -226,7 +224,9 @@ class _Search:
         # The refutation's own query, then the same at each slab, then the samples.
         sampled, probes = self.sampled(first), {}
         for variable in self.variables:
-            rows = [made.query(variable)] * (len(made.middles) + 1)
+            rows = [made.column(value_in(evidence.query, variable), variable.sort)] * (
+                len(made.middles) + 1
+            )
             if sorts.alike(variable.sort, self.binding.roles.inputs) and made.edges:
                 rows[1:] = [x.unsqueeze(0) for x in made.elements(variable.sort)]
             pieces: list[Any] = [*rows, sampled[variable]]
@@ -255,20 +255,15 @@ class _Search:
             return None
         for each in self.high:
             tried = [] if not has_candidates(each) else members_to_try(each, first, second)
-            ours, theirs = (answer(each, world, probes) for world in (first, second))
+            ours, theirs = (world.answer(each, probes) for world in (first, second))
             if not alike(ours, theirs, slack, tried).all():
                 return None
         row = int(rows.nonzero()[0])
         query = {variable: select(column, [row]) for variable, column in probes.items()}
-        ours, theirs = (select(answer(member, w, probes), [row]) for w in (first, second))
+        ours, theirs = (select(w.answer(member, probes), [row]) for w in (first, second))
         return Separation(
             "", "", "", first, second, self.high, member, query, (ours, theirs), probes, slack
         )
-
-
-def answer(root: Member | Term, world: Binding, query: Query) -> Any:
-    program = compile_terms([root], world.interpretation)
-    return program.run({**query, **world.columns(program.symbols)})[0]
 
 
 def members_to_try(member: Member, first: Binding, second: Binding) -> list[Column]:
@@ -281,27 +276,21 @@ def members_to_try(member: Member, first: Binding, second: Binding) -> list[Colu
 def _ruled_out(
     member: Member, first: Binding, second: Binding, probes: Query, margin: float
 ) -> torch.Tensor:
-    ours = answer(member, first, probes)
+    ours = first.answer(member, probes)
     if not has_candidates(member):
-        return ~alike(ours, answer(member, second, probes), margin)
+        return ~alike(ours, second.answer(member, probes), margin)
     rows = torch.zeros(height(*probes.values()), dtype=torch.bool)
     for term in truths_of(member):
-        truth = answer(term, second, probes)
+        truth = second.answer(term, probes)
         rows |= ~(ours.test(truth) | ours.test(truth, margin)).cpu()
     return rows
-
-
-def _with_value(world: Binding, symbol: Symbol, term: Term) -> Binding:
-    return world.with_names({symbol.name: answer(term, world, {})[0]})
 
 
 def _hidden(
     member: Listed, first: Binding, second: Binding, changed: set[Symbol]
 ) -> tuple[Binding, Binding, bool]:
     """The worlds with the other's true member as a decoy, and whether that was needed."""
-    pairs = [
-        (answer(t, first, {}), answer(t, second, {})) for t in member.truths if t.free & changed
-    ]
+    pairs = [(first.answer(t), second.answer(t)) for t in member.truths if t.free & changed]
     differing = [(ours[0], theirs[0]) for ours, theirs in pairs if not alike(ours, theirs).all()]
     if not differing:
         return first, second, False

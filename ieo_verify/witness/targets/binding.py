@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,14 +13,15 @@ from torch import Tensor, nn
 
 from ...core.errors import Diagnostic, InputError
 from ...core.formulas import conjuncts
+from ...core.shapes import Member
 from ...core.sorts import REAL, Enumeration, Sort, Uninterpreted, Vector, alike, item_of
 from ...core.spec import Spec
-from ...core.terms import Function, Op, Role, Symbol, Term
-from ...core.traversal import functions_of
+from ...core.terms import HIDDEN, Function, Op, Role, Symbol, Term, var
+from ...core.traversal import functions_of, symbols_of
 from ..loading.target import Target
-from ..loading.user_code import failure
+from ..loading.user_code import users_code
 from ..tensors.columns import Column
-from ..tensors.compiler import Interpretation, compile_terms
+from ..tensors.compiler import Interpretation, Query, compile_terms
 from ..tensors.sets import listing
 from . import standins
 from .roles import Roles, roles_of
@@ -40,11 +41,10 @@ class Binding:
     dtype: torch.dtype
     _made: dict[Symbol | Function, Any] = field(default_factory=dict, init=False, repr=False)
 
-    @property
+    @cached_property
     def stand_ins(self) -> frozenset[str]:
         """The names that the target does not give, and whose default is an arbitrary choice."""
-        roles = self.roles.functions
-        fixed = {f.name for f, role in roles.items() if role not in standins.OPEN_ROLES}
+        fixed = {f.name for f in self.roles.functions if self.roles.is_fixed(f)}
         symbols = (name for name, s in self.spec.symbols.items() if s.role is not Role.QUERY)
         return frozenset({*symbols, *self.spec.functions} - fixed - set(self.given))
 
@@ -60,7 +60,7 @@ class Binding:
     @cached_property
     def interpretation(self) -> Interpretation:
         return Interpretation(
-            lambda function: Checked(function, self.function(function), self.roles.inputs),
+            lambda function: GuardedFunction(function, self.function(function), self.roles.inputs),
             self.column,
             self.roles.inputs,
             self.dtype,
@@ -75,7 +75,7 @@ class Binding:
             self._made[function] = (
                 standins.meaning(role, self.target)
                 if role
-                else standins.filler(function, self.roles, self.target)
+                else standins.some_function(function, self.roles, self.target)
             )
         return self._made[function]  # type: ignore[no-any-return]
 
@@ -105,8 +105,24 @@ class Binding:
 
     def columns(self, symbols: tuple[Symbol, ...]) -> dict[Symbol, Any]:
         """The world's value for each of these symbols that is a secret or a decoy."""
-        hidden = (Role.SECRET, Role.DECOY, Role.DECOYS)
-        return {symbol: self.column(symbol) for symbol in symbols if symbol.role in hidden}
+        return {symbol: self.column(symbol) for symbol in symbols if symbol.role in HIDDEN}
+
+    def answer(self, root: Term | Member, query: Query | None = None) -> Any:
+        """The column or the set that a term or a member comes to in this world."""
+        program = compile_terms([root], self.interpretation)
+        return program.run({**(query or {}), **self.columns(program.symbols)})[0]
+
+    def scores(self, x: Column) -> Tensor:
+        """Those of the secret network, which the spec must have."""
+        assert self.roles.forward and self.roles.theta
+        forward = self.interpretation.function(self.roles.forward)
+        with torch.no_grad():
+            scores: Tensor = forward(self.value(self.roles.theta.name), x)
+        return scores
+
+    def stand_ins_of(self, terms: Sequence[Term]) -> list[str]:
+        names = [each.name for each in symbols_of(terms)] + [f.name for f in functions_of(terms)]
+        return [name for name in names if name in self.stand_ins]
 
     def sample(self, sort: Sort, number: int) -> Any:
         return standins.sample(sort, number, self.roles, self.target)
@@ -120,10 +136,8 @@ class Binding:
             self._made[symbol] = (
                 self._stand_in(symbol) if declared else self.sample(symbol.sort, symbol.copy)
             )
-            term = definition(self.spec, symbol)
-            if term is not None:
-                program = compile_terms([term], self.interpretation)
-                self._made[symbol] = program.run(self.columns(program.symbols))[0][0]
+            if (term := definition(self.spec, symbol)) is not None:
+                self._made[symbol] = self.answer(term)[0]
         return self._made[symbol]
 
     def _stand_in(self, symbol: Symbol) -> Any:
@@ -139,19 +153,12 @@ class Binding:
 
 def definition(spec: Spec, symbol: Symbol) -> Term | None:
     """The term t of an assumption `symbol == t`."""
-    for assumption in spec.assumptions:
-        for formula in conjuncts(assumption.formula):
-            if formula.op is Op.EQ:
-                for left, right in (formula.args, formula.args[::-1]):
-                    asks = any(each.role is Role.QUERY for each in right.free)
-                    named = left.op is Op.SYMBOL and left.ref == symbol
-                    if (
-                        named
-                        and alike(right.sort, symbol.sort)
-                        and not asks
-                        and symbol not in right.free
-                    ):
-                        return right
+    formulas = (each for assumption in spec.assumptions for each in conjuncts(assumption.formula))
+    for sides in (formula.args for formula in formulas if formula.op is Op.EQ):
+        for left, right in (sides, sides[::-1]):
+            usable = symbol not in right.free and not symbols_of([right], Role.QUERY)
+            if left is var(symbol) and alike(right.sort, symbol.sort) and usable:
+                return right
     return None
 
 
@@ -161,7 +168,7 @@ def _fits(column: Any, sort: Sort, rows: int) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Checked:
+class GuardedFunction:
     """A bound function that reports a crash, or a result that does not have its sort."""
 
     function: Function
@@ -170,12 +177,8 @@ class Checked:
 
     def __call__(self, *arguments: Any) -> Any:
         name, sort = self.function.name, self.function.result
-        try:
+        with users_code(f"`{name}`"):
             result = self.code(*arguments)
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise failure(f"`{name}`", error) from error
         rows = next(
             (
                 len(argument)

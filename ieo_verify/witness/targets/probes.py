@@ -7,7 +7,16 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from ...core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, alike, item_of
+from ...core.sorts import (
+    REAL,
+    Sort,
+    Uninterpreted,
+    Vector,
+    alike,
+    count_of,
+    is_finite,
+    item_of,
+)
 from ...core.terms import Role, Symbol
 from ..loading.bounds import Bounds
 from ..tensors.columns import Column
@@ -25,7 +34,7 @@ def queries(
     x = binding.target.x
     size = max(1, min(128, _ENTRIES // x[0].numel()))
     special = [_corners(binding), x[: count // 2]]
-    if boundaries and any(alike(variable.sort, binding.roles.inputs) for variable in variables):
+    if boundaries and binding.roles.inputs_among(variables):
         special.append(_near_ties(binding, min(size, 16)))
     waiting = torch.cat(special)
     for start in range(0, count, size):
@@ -72,21 +81,16 @@ def _noise(binding: Binding, rows: int, generator: torch.Generator) -> Tensor:
 
 def _near_ties(binding: Binding, pairs: int) -> Tensor:
     """Inputs on either side of a decision boundary, as close as the floats allow."""
-    x, roles = binding.target.x, binding.roles
-    if roles.forward is None or roles.theta is None or not x.is_floating_point():
+    x = binding.target.x[: 2 * pairs]
+    if not binding.roles.has_network or not x.is_floating_point():
         return x[:0]
-    forward = binding.interpretation.function(roles.forward)
-    network = binding.value(roles.theta.name)
-    with torch.no_grad():
-        ends = x[: 2 * pairs]
-        labels = forward(network, ends).argmax(1)
-        apart = (labels != labels.roll(1)).nonzero()[:pairs, 0]
-        near, far, label = ends[apart], ends.roll(1, 0)[apart], labels[apart]
-        for _ in range(_HALVINGS if len(apart) else 0):
-            middle = (near + far) / 2
-            kept = forward(network, middle).argmax(1) == label
-            kept = kept.reshape(-1, *[1] * (x.dim() - 1))
-            near, far = torch.where(kept, middle, near), torch.where(kept, far, middle)
+    labels = binding.scores(x).argmax(1)
+    apart = (labels != labels.roll(1)).nonzero()[:pairs, 0]
+    near, far = x[apart], x.roll(1, 0)[apart]
+    for _ in range(_HALVINGS if len(apart) else 0):
+        middle = (near + far) / 2
+        kept = (binding.scores(middle).argmax(1) == labels[apart]).reshape(-1, *[1] * (x.dim() - 1))
+        near, far = torch.where(kept, middle, near), torch.where(kept, far, middle)
     return torch.cat([near, far])
 
 
@@ -96,9 +100,8 @@ def _values(binding: Binding, variable: Symbol, rows: int, generator: torch.Gene
         known = [column[0] for column in elements(binding, sort)]
         return [known[i] for i in torch.randint(len(known), (rows,), generator=generator).tolist()]
     shape = (rows, sort.length) if isinstance(sort, Vector) else (rows,)
-    if isinstance(item, Enumeration) or item == BOOL:
-        size = len(item.members) if isinstance(item, Enumeration) else 2
-        drawn = torch.randint(size, shape, generator=generator)
+    if is_finite(item):
+        drawn = torch.randint(count_of(item), shape, generator=generator)
     else:
         # Half of the rows are small whole numbers, at which conditions such as `u == 0` are met.
         drawn = torch.randint(-3, 12 if item != REAL else 4, shape, generator=generator).double()

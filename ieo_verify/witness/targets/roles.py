@@ -6,38 +6,49 @@ and only if the signature agrees.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 from ...core.errors import Diagnostic, InputError
 from ...core.sorts import BOOL, INT, REAL, Sort, Uninterpreted, Vector, alike
 from ...core.spec import Spec
 from ...core.terms import Function, Role, Symbol
+from ..loading.target import Target
+from . import networks, open_functions, training
 
-if TYPE_CHECKING:
-    from ..loading.target import Target
 
-# The kinds of the parameters, then of the result.
-_SIGNATURES = {
-    "arch": "Params Arch",
-    "jacobian": "Params Input Jacobian",
-    "backbone": "Params Backbone",
-    "head": "Params Head",
-    "embed": "Backbone Input Features",
-    "read_out": "Head Features Scores",
-    "fit": "Trainer Dataset Seed Params",
-    "loss": "Trainer Loss",
-    "optimizer": "Trainer Optimizer",
-    "resembles": "Trainer Trainer Bool",
-    "subset": "Dataset Dataset",
-    "preprocess": "Defense Setting Seed Input Input",
-    "detects": "Defense Setting Input Bool",
-    "is_defended": "Defense Bool",
-    "ground_truth": "Input Int",
-    "superclass": "Int Int",
-    "nudge": "Input Input",
-    "flip": "Input Input",
+class Meaning(NamedTuple):
+    """What a function of the bundled libraries does on real objects."""
+
+    signature: str  # the kinds of the parameters, then of the result
+    code: Callable[..., Any]
+    needs: tuple[str, ...] = ()  # keyword arguments, which come from the target
+    is_open: bool = False  # it is one choice among many, and so a stand-in
+
+
+MEANINGS = {
+    "forward": Meaning("", networks.forward),
+    "arch": Meaning("Params Arch", networks.arch),
+    "jacobian": Meaning("Params Input Jacobian", networks.jacobian),
+    "backbone": Meaning("Params Backbone", networks.backbone, ("probe",)),
+    "head": Meaning("Params Head", networks.head, ("probe",)),
+    "embed": Meaning("Backbone Input Features", networks.embed),
+    "read_out": Meaning("Head Features Scores", networks.forward),
+    "fit": Meaning("Trainer Dataset Seed Params", training.fit),
+    "loss": Meaning("Trainer Loss", training.loss),
+    "optimizer": Meaning("Trainer Optimizer", training.optimizer),
+    "resembles": Meaning("Trainer Trainer Bool", training.resembles, is_open=True),
+    "subset": Meaning("Dataset Dataset", training.subset, is_open=True),
+    "preprocess": Meaning("Defense Setting Seed Input Input", training.preprocess),
+    "detects": Meaning("Defense Setting Input Bool", training.detects),
+    "is_defended": Meaning("Defense Bool", training.is_defended),
+    "ground_truth": Meaning(
+        "Input Int", open_functions.nearest_label, ("examples", "labels"), is_open=True
+    ),
+    "superclass": Meaning("Int Int", open_functions.superclass, is_open=True),
+    "nudge": Meaning("Input Input", open_functions.nudge, ("bounds",), is_open=True),
+    "flip": Meaning("Input Input", open_functions.flip, is_open=True),
 }
 _NAMED_SORTS = ("Arch", "Dataset", "Trainer", "Loss", "Optimizer", "Defense", "Setting", "Seed")
 
@@ -63,6 +74,17 @@ class Roles:
         scores = self.forward and self.forward.result
         return scores.length if isinstance(scores, Vector) else None
 
+    @property
+    def has_network(self) -> bool:
+        return self.forward is not None and self.theta is not None
+
+    def inputs_among(self, variables: Iterable[Symbol]) -> list[Symbol]:
+        return [variable for variable in variables if alike(variable.sort, self.inputs)]
+
+    def is_fixed(self, function: Function) -> bool:
+        """Whether the function has a role that leaves no choice of what it does."""
+        return function in self.functions and not MEANINGS[self.functions[function]].is_open
+
     def function(self, role: str) -> Function | None:
         return next((f for f, found in self.functions.items() if found == role), None)
 
@@ -83,10 +105,11 @@ def roles_of(spec: Spec) -> Roles:
         sort = spec.sorts.get(name)
         if isinstance(sort, Uninterpreted) and sort not in kinds and name not in kinds.values():
             kinds[sort] = name
-    for role, signature in _SIGNATURES.items():
+    for role, meaning in MEANINGS.items():
         if role in spec.functions and spec.functions[role] not in functions:
             function = spec.functions[role]
-            wider = _matching(kinds, (*function.parameters, function.result), signature.split())
+            sorts = (*function.parameters, function.result)
+            wider = _matching(kinds, sorts, meaning.signature.split())
             if wider is not None:
                 kinds, functions[function] = wider, role
     secrets = [s for s in _symbols(spec, Role.SECRET) if kinds.get(s.sort) == "Params"]
@@ -119,9 +142,7 @@ def _forward(spec: Spec) -> Function | None:
     found = [
         function
         for function in spec.functions.values()
-        if isinstance(function.result, Vector)
-        and function.result.item == REAL
-        and len(function.parameters) == 2
+        if _is_real_vector(function.result) and len(function.parameters) == 2
         for network, query in [function.parameters]
         if isinstance(network, Uninterpreted) and network in secret and query != network
         if any(alike(query, each) for each in asked)

@@ -11,13 +11,23 @@ import torch
 from torch import Tensor, nn
 
 from ...core.errors import InputError
-from ...core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, alike, item_of
+from ...core.sorts import (
+    BOOL,
+    REAL,
+    Enumeration,
+    Sort,
+    Uninterpreted,
+    Vector,
+    alike,
+    count_of,
+    is_finite,
+    item_of,
+)
 from ...core.terms import Function
 from ..loading.bounds import Bounds
 from ..loading.target import Target
-from . import networks, training
-from . import open_functions as fillers
-from .roles import Roles
+from . import networks, open_functions, training
+from .roles import MEANINGS, Roles
 from .training import Defense, Trainer
 
 LOSSES = ("cross-entropy", "hinge")
@@ -79,18 +89,13 @@ def sample(sort: Sort, number: int, roles: Roles, target: Target) -> Any:
     """A value of the sort. Different numbers give different values, while the sort has them."""
     if not isinstance(sort, Uninterpreted):
         return _numbers(sort, number)
-    probe = target.x[:2]
-    match roles.kinds.get(sort):
+    match kind := roles.kinds.get(sort):
         case "Input":
             return target.x[number % len(target.x)]
         case "Params":
             return perceptron(target, 8 + number)
-        case "Arch":
-            return networks.arch(perceptron(target, 8 + number))
-        case "Backbone":
-            return networks.backbone(perceptron(target, 8 + number), probe)
-        case "Head":
-            return networks.head(perceptron(target, 8 + number), probe)
+        case "Arch" | "Backbone" | "Head":
+            return meaning(kind.lower(), target)(perceptron(target, 8 + number))
         case "Dataset":
             return _dataset(target, number)
         case "Trainer":
@@ -134,51 +139,25 @@ def _dataset(target: Target, number: int) -> tuple[Tensor, Tensor]:
 
 def meaning(role: str, target: Target) -> Callable[..., Any]:
     """The function that plays a role. None of them holds the model."""
-    probe = target.x[:2].clone()
-    examples, labels = target.x[:256], target.y[:256]
-    meanings: dict[str, Callable[..., Any]] = {
-        "forward": networks.forward,
-        "arch": networks.arch,
-        "jacobian": networks.jacobian,
-        "backbone": partial(networks.backbone, probe=probe),
-        "head": partial(networks.head, probe=probe),
-        "embed": networks.embed,
-        "read_out": networks.forward,
-        "fit": training.fit,
-        "loss": training.loss,
-        "optimizer": training.optimizer,
-        "resembles": training.resembles,
-        "subset": training.subset,
-        "preprocess": training.preprocess,
-        "detects": training.detects,
-        "is_defended": training.is_defended,
-        "ground_truth": partial(fillers.nearest_label, examples=examples, labels=labels),
-        "superclass": fillers.superclass,
-        "nudge": partial(fillers.nudge, bounds=target.domain),
-        "flip": fillers.flip,
-    }
-    return meanings[role]
+    known = {"probe": target.x[:2].clone(), "bounds": target.domain}
+    known |= {"examples": target.x[:256], "labels": target.y[:256]}
+    _, code, needs, _ = MEANINGS[role]
+    return partial(code, **{name: known[name] for name in needs}) if needs else code
 
 
-OPEN_ROLES = frozenset({"resembles", "subset", "ground_truth", "superclass", "nudge", "flip"})
-"""The roles whose meaning is one choice among many, and so a stand-in."""
-
-
-def filler(function: Function, roles: Roles, target: Target) -> Callable[..., Any]:
+def some_function(function: Function, roles: Roles, target: Target) -> Callable[..., Any]:
     """Some function of this signature."""
     sort, name = function.result, function.name
     if alike(sort, roles.inputs) and sort in function.parameters:
         steps = 1 + sum(name.encode()) % max(1, target.x[0].numel() - 1)
-        return partial(fillers.rolled, position=function.parameters.index(sort), steps=steps)
+        return partial(open_functions.rolled, position=function.parameters.index(sort), steps=steps)
     if isinstance(sort, Uninterpreted):
         on_objects = all(isinstance(p, Uninterpreted) for p in function.parameters)
         if on_objects and sort not in roles.kinds and roles.inputs not in function.parameters:
-            return partial(fillers.digest, name=name)
+            return partial(open_functions.digest, name=name)
         choices = [sample(sort, number, roles, target) for number in range(1, 4)]
-        return partial(fillers.one_of, name=name, choices=choices)
+        return partial(open_functions.one_of, name=name, choices=choices)
     item = item_of(sort)
-    count = len(item.members) if isinstance(item, Enumeration) else 2 if item == BOOL else 3
+    count = None if item == REAL else count_of(item) if is_finite(item) else 3
     length = sort.length if isinstance(sort, Vector) else None
-    return partial(
-        fillers.some_numbers, name=name, length=length, count=None if item == REAL else count
-    )
+    return partial(open_functions.some_numbers, name=name, length=length, count=count)

@@ -20,6 +20,9 @@ from . import columns, sets
 from .columns import Column
 from .operations import MEANINGS
 
+Query = Mapping[Symbol, Column]
+"""A batch of values for each query variable."""
+
 LARGEST_DOMAIN = 4096
 """The most values that a `forall` or a search for an unknown will try."""
 
@@ -46,6 +49,10 @@ class Interpretation:
     def lift_of(self, sort: Sort) -> Callable[[Any], Column]:
         is_object = isinstance(sort, Uninterpreted) and sort != self.inputs
         return columns.one_object if is_object else columns.one_tensor
+
+    def call(self, function: Function, arguments: Iterable[Column]) -> Column:
+        with torch.no_grad():
+            return columns.apply(self.function(function), self.lift_of(function.result), *arguments)
 
     def column(self, value: Any, sort: Sort) -> Column:
         """One value, as a column. Numbers may be exact."""
