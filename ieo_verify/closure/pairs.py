@@ -30,7 +30,7 @@ class Rule:
 
 
 @dataclass
-class Separation:
+class WorldPair:
     """Two worlds, by their effect on members. The sets grow as rules are found."""
 
     worlds: Counterexample
@@ -63,7 +63,7 @@ class Closure:
                 self._owners[member] |= 1 << position
         self.gives, self.lacks = dict(self._owners), dict.fromkeys(self.holders, 0)
         self.rules: list[Rule] = []
-        self.separations: list[Separation] = []
+        self.separations: list[WorldPair] = []
         self._proved = [1 << position for position in range(len(shapes))]  # with budgets
         self._refuted = [0] * len(shapes)
 
@@ -159,7 +159,7 @@ class Closure:
     def _add_worlds(self, found: Counterexample, verdict: Refuted, high: Iterable[Member]) -> None:
         moved = changed(found)
         identical = {*high, *(member for member in self.holders if not _mentions(member, moved))}
-        new = [separation := Separation(found, verdict, identical, {found.member})]
+        new = [separation := WorldPair(found, verdict, identical, {found.member})]
         self._close(separation)
         for member in self.holders:
             # Evaluation is dear, and the rules often tell what it would.
@@ -173,17 +173,17 @@ class Closure:
         sets = (member for member in self.holders if has_candidates(member))
         back = {member for member in sets if member not in identical and effect(swapped, member)[1]}
         if not back <= separation.ruling:
-            new.append(Separation(swapped, verdict, set(identical), back))
+            new.append(WorldPair(swapped, verdict, set(identical), back))
         self.separations += new
         for each in new:
             self._settle(each)
 
-    def _close(self, separation: Separation) -> None:
+    def _close(self, separation: WorldPair) -> None:
         separation.silent |= separation.identical
         while sum(_apply(rule, separation) for rule in self.rules):
             pass
 
-    def _settle(self, separation: Separation) -> None:
+    def _settle(self, separation: WorldPair) -> None:
         self._close(separation)
         seeing = (held for m, held in self.holders.items() if m not in separation.identical)
         separation.blind = self.everyone & ~union(seeing)
@@ -191,7 +191,7 @@ class Closure:
             self.lacks[member] |= separation.blind
 
 
-def _apply(rule: Rule, separation: Separation) -> bool:
+def _apply(rule: Rule, separation: WorldPair) -> bool:
     """Apply the entailment behind a rule, forwards or backwards. True if that adds anything."""
     doubtful = rule.premises - separation.silent
     if not doubtful and rule.conclusion not in separation.silent:

@@ -21,8 +21,8 @@ from .access.grants import OUTPUTS, derive, side_of, source_text
 from .access.knowledge import Attack
 from .arena import Arena
 from .referee import BATCH, Progress, referee
+from .results.performance import Performance, gain, seems_as_well, standing, works
 from .results.result import Result
-from .results.standing import Standing, gain, seems_as_well, standing, works
 from .rules import Rules
 
 EVERYTHING = "everything"
@@ -33,11 +33,11 @@ _LEVELS = (("gradients",), ("logits",), ("probabilities", "log-probabilities"), 
 
 
 @dataclass(frozen=True)
-class Trial:
+class AuditedGame:
     """One game of an audit, and how it stands beside the reference."""
 
     result: Result
-    standing: Standing
+    standing: Performance
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Audit:
     """
 
     reference: Result
-    trials: tuple[Trial, ...]
+    trials: tuple[AuditedGame, ...]
     needs: tuple[str, ...]
     witnessed: Result
     doubts: tuple[str, ...]
@@ -86,7 +86,7 @@ def descend(
     claim_status = search.try_claim(claims) if claims else None
     return Audit(
         reference=reference,
-        trials=tuple(Trial(r, search.standing(r)) for r in search.results),
+        trials=tuple(AuditedGame(r, search.standing(r)) for r in search.results),
         needs=needs,
         witnessed=search.counted(least[0]),
         doubts=doubts,
@@ -100,7 +100,7 @@ def _doubts(
 ) -> tuple[str, ...]:
     count = len(reference.outcomes)
     few = f"{count} {'sample is' if count == 1 else 'samples are'} too few to tell"
-    unclear = [r for r in results if standing(r, reference) is Standing.UNCLEAR]
+    unclear = [r for r in results if standing(r, reference) is Performance.UNCLEAR]
     shapes = [side_of(arena.prover, result.threat_model).shape for result in least]
     # A doubt about a threat model above one that suffices changes nothing.
     open_ = [
@@ -185,11 +185,11 @@ class _Search:
         for output in outputs or (None,):
             result = self.play(side, output)
             if result.complete and (
-                not self.reference.complete or standing(self.reference, result) is Standing.WORSE
+                not self.reference.complete or standing(self.reference, result) is Performance.WORSE
             ):
                 # The strongest threat model grants this output too, and the attack prefers it.
                 self.reference = result
-            if self.reference.complete and self.standing(result) is Standing.AS_WELL:
+            if self.reference.complete and self.standing(result) is Performance.AS_WELL:
                 break
         return result
 
@@ -212,16 +212,16 @@ class _Search:
         """Whether the attack does as well under the claimed threat model, in any form."""
         for result in self.results:
             shape = side_of(self.prover, result.threat_model).shape
-            if self.standing(result) is Standing.AS_WELL and derive(
+            if self.standing(result) is Performance.AS_WELL and derive(
                 self.prover, shape, claims.shape
             ):
                 return Status.HOLDS
         grants, found = self.arena.grants(claims), set()
         for output in [name for name in OUTPUTS if grants.output(name)] or (None,):
             found.add(self.standing(self.play(claims, output)))
-            if Standing.AS_WELL in found:
+            if Performance.AS_WELL in found:
                 return Status.HOLDS
-        return Status.UNKNOWN if Standing.UNCLEAR in found else Status.FAILS
+        return Status.UNKNOWN if Performance.UNCLEAR in found else Status.FAILS
 
     def counted(self, result: Result) -> Result:
         """The game again, a sample at a time, if batches hid what each sample took."""
@@ -231,7 +231,7 @@ class _Search:
         again = self.referee(side_of(self.prover, result.threat_model), result.output, singly)
         return again if again.complete else result
 
-    def standing(self, result: Result) -> Standing:
+    def standing(self, result: Result) -> Performance:
         return standing(result, self.reference)
 
     def play(self, side: Side, output: str | None) -> Result:

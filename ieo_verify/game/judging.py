@@ -13,7 +13,7 @@ from torch import Tensor
 from .arena import Arena
 from .defender import ABSTAIN, classify, true_labels
 from .distinguisher import Distinguisher
-from .results.result import Ending, Outcome
+from .results.result import Ending, SampleOutcome
 from .rules import Rules
 from .samples import Draw, clean
 from .seeding import seeded
@@ -71,14 +71,14 @@ def _defend(arena: Arena, rules: Rules, batch: Sequence[Draw], examples: Tensor)
 
 def outcomes(
     arena: Arena, rules: Rules, batch: Sequence[Draw], entries: Sequence[Entry]
-) -> list[Outcome]:
+) -> list[SampleOutcome]:
     """How each sample ended, with the attack's last example and with the clean input."""
     x, examples = clean(arena, rules, batch), torch.stack([entry.seen[-1] for entry in entries])
     distances = rules.distinguisher.distance(examples, x).tolist()
     verdicts = (_defend(arena, rules, batch, inputs) for inputs in (examples, x))
     rows = zip(batch, entries, distances, *verdicts, strict=True)
     return [
-        Outcome(
+        SampleOutcome(
             index=draw.index,
             label=draw.label,
             goal=draw.goal,

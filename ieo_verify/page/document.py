@@ -95,7 +95,7 @@ def _pairs(groups: Sequence[Sequence[Side]]) -> list[Pair]:
 
 def _library(
     name: str, overrides: Mapping[str, int | Fraction], timeout: float
-) -> list[sections.Checked]:
+) -> list[sections.ShownClaim]:
     with as_file(files("ieo_verify.library") / f"{name}.ieo") as path:
         prover = Prover(load(path, overrides), timeout=timeout)
         return sections.checked(prover, path.read_text(encoding="utf-8"))

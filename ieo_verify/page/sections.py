@@ -17,15 +17,15 @@ from ..order.discovery import Progress
 from ..prover import Prover
 from ..report.survey.tables import Table, results_table, rounded, score_cell
 from ..report.verdicts.text import check_lines
-from ..survey.records import Setting, Survey
-from ..survey.standings import Standing, standings
+from ..survey.records import Survey, Testbed
+from ..survey.standings import Ranking, standings
 from ..survey.summaries import summaries
 from .layout import Button, Drawing, drawing, hasse
 from .pairs import Pair, Universe
 
 
 @dataclass(frozen=True)
-class Checked:
+class ShownClaim:
     """A claim or diagram, with its evidence and the comment above it."""
 
     check: Check
@@ -40,7 +40,7 @@ class OwnFile:
     universe: Universe
     own: tuple[str, ...]
     drawings: list[Drawing]
-    claims: list[Checked]
+    claims: list[ShownClaim]
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ class Results:
 
     dataset: str
     table: Table
-    settings: list[tuple[Standing, list[Drawing]]]
+    settings: list[tuple[Ranking, list[Drawing]]]
 
 
-def checked(prover: Prover, text: str = "") -> list[Checked]:
+def checked(prover: Prover, text: str = "") -> list[ShownClaim]:
     """The claims of the prover's spec. Comments are taken from the file's `text`."""
     found = []
     lines = text.splitlines()
@@ -60,7 +60,9 @@ def checked(prover: Prover, text: str = "") -> list[Checked]:
         check = prover.check(claim, Reading.KNOWLEDGE)
         single = isinstance(claim, Claim)
         evidence = tuple(check_lines(prover.spec, check, evidence=single))
-        found.append(Checked(check, _statement(claim), _comment(lines, claim.span.line), evidence))
+        found.append(
+            ShownClaim(check, _statement(claim), _comment(lines, claim.span.line), evidence)
+        )
     return found
 
 
@@ -161,7 +163,7 @@ def results(survey: Survey, order: Order) -> list[Results]:
     ]
 
 
-def _scored(survey: Survey, order: Order, setting: Setting) -> list[Drawing]:
+def _scored(survey: Survey, order: Order, setting: Testbed) -> list[Drawing]:
     rows = [
         (
             row.attack.threat_model,

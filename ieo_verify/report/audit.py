@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.demands import Status
 from ..game.results.estimates import CONFIDENCE
+from ..game.results.performance import Performance, loss, repeats
 from ..game.results.result import Result
-from ..game.results.standing import Standing, loss, repeats
 from .game import percent, setting_json, setting_text, stop_json
 from .layout import columns, indent, wrap
 
 if TYPE_CHECKING:
-    from ..game.auditing import Audit, Trial
+    from ..game.auditing import Audit, AuditedGame
 
 Row = Mapping[str, str]
 
@@ -32,7 +32,7 @@ def audit_json(audit: Audit, row: Row) -> dict[str, Any]:
     stops = [
         f"under {trial.result.threat_model}, {trial.result.error}"
         for trial in audit.trials
-        if trial.standing is Standing.CRASH
+        if trial.standing is Performance.CRASH
     ]
     return {
         "attack": audit.reference.attack,
@@ -53,7 +53,7 @@ def audit_json(audit: Audit, row: Row) -> dict[str, Any]:
     }
 
 
-def _trial_json(trial: Trial, reference: Result) -> dict[str, Any]:
+def _trial_json(trial: AuditedGame, reference: Result) -> dict[str, Any]:
     result, figures = trial.result, trial.result.figures
     data = {"threat_model": result.threat_model, "output": result.output}
     if not (result.complete and figures):
@@ -92,7 +92,7 @@ def audit_text(audit: Audit, row: Row) -> str:
     return "\n".join(lines)
 
 
-def _trial_row(trial: Trial, reference: Result) -> Sequence[str]:
+def _trial_row(trial: AuditedGame, reference: Result) -> Sequence[str]:
     result, figures = trial.result, trial.result.figures
     start = (result.threat_model, result.output or "none")
     if result.violation:

@@ -10,8 +10,8 @@ from ..core.files import read_data
 from ..core.spec import Spec
 from ..game.results.saved import SavedGame, read_saved
 from .entries import Entry, Measurement, from_game, from_row
-from .records import Attack, Figure, Result, Setting, Survey, combined, model_key, name_key
-from .sheet import Row, decode, read_sheet
+from .records import Attack, Figure, Result, Survey, Testbed, combined, model_key, name_key
+from .sheet import SheetRow, decode, read_sheet
 
 _T = TypeVar("_T")
 _U = TypeVar("_U")
@@ -23,7 +23,7 @@ def extended(survey: Survey, spec: Spec, files: Sequence[str]) -> tuple[Survey, 
 
     An attack may be described in one file and measured in another. Raises InputError.
     """
-    rows: list[Row] = []
+    rows: list[SheetRow] = []
     games: list[tuple[str, SavedGame]] = []
     notes: list[str] = []
     for file in files:
@@ -133,7 +133,7 @@ def _result(
         raise entry.name.error(message, "give its success rate, under `esr`")
     return Result(
         attack=attack.name,
-        setting=Setting(dataset, defended, targeted),
+        setting=Testbed(dataset, defended, targeted),
         target=earlier.target if earlier else measured.target,
         esr=measured.esr,
         benign_esr=None if targeted and measured.from_accuracy else measured.benign_esr,

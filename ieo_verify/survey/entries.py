@@ -13,7 +13,7 @@ from ..game.results.saved import SavedGame
 from . import cells
 from .knowledge import in_order, read_knowledge
 from .records import Category, Grant
-from .sheet import ACCURACIES, Cell, Row
+from .sheet import ACCURACIES, Cell, SheetRow
 
 _KNOWLEDGE_COLUMNS = (*(category.value for category in Category), "threat_model")
 
@@ -51,7 +51,7 @@ class Entry:
     measurement: Measurement | None
 
 
-def from_row(spec: Spec, row: Row) -> Entry:
+def from_row(spec: Spec, row: SheetRow) -> Entry:
     name, variant = row["attack"], cells.text(row["variant"])
     if not name.text:
         raise name.error("the attack has no name", "repeat the name on each of its rows")
@@ -114,12 +114,12 @@ def _grants(spec: Spec, cell: Cell, column: str) -> tuple[Grant, ...]:
         raise cell.error(error.diagnostics[0].message, error.diagnostics[0].hint) from error
 
 
-def _rate(row: Row, column: str) -> Fraction | None:
+def _rate(row: SheetRow, column: str) -> Fraction | None:
     accuracy = cells.rate(row[ACCURACIES[column]])
     return cells.rate(row[column]) if accuracy is None else 100 - accuracy
 
 
-def _measurement(row: Row) -> Measurement | None:
+def _measurement(row: SheetRow) -> Measurement | None:
     esr, benign = _rate(row, "esr"), _rate(row, "benign_esr")
     score = cells.score(row["score"])
     if esr is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from .records import Attack, Result, Setting, Survey, mean
+from .records import Attack, Result, Survey, Testbed, mean
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Match:
 
     first: Attack
     second: Attack
-    setting: Setting
+    setting: Testbed
     pairs: tuple[tuple[Result, Result], ...]
 
     @property
@@ -55,7 +55,7 @@ class Match:
 def matches(survey: Survey, first: Attack, second: Attack) -> tuple[Match, ...]:
     """One for each setting in which the attacks share a target."""
     others = {(result.setting, result.target): result for result in survey.results_of(second)}
-    shared: dict[Setting, list[tuple[Result, Result]]] = {}
+    shared: dict[Testbed, list[tuple[Result, Result]]] = {}
     for result in survey.results_of(first):
         if other := others.get((result.setting, result.target)):
             shared.setdefault(result.setting, []).append((result, other))

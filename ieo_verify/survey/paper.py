@@ -17,8 +17,8 @@ from .records import (
     Figure,
     Grant,
     Result,
-    Setting,
     Survey,
+    Testbed,
     deviation,
     mean,
 )
@@ -80,8 +80,8 @@ def _attack(spec: Spec, row: _Row) -> Attack:
     return Attack(row["attack"], grants, row["goal"], metric, _source(row))
 
 
-def _setting(row: _Row) -> Setting:
-    return Setting(row["dataset"], row["defended"] == "true")
+def _setting(row: _Row) -> Testbed:
+    return Testbed(row["dataset"], row["defended"] == "true")
 
 
 def _result(row: _Row) -> Result:
@@ -99,7 +99,7 @@ def _result(row: _Row) -> Result:
 
 def _distinct(printings: Sequence[Result]) -> tuple[Result, ...]:
     """The later printing counts: Table 4 takes LGV (B)'s score from Table 8, not from Table 6."""
-    found: dict[tuple[str, Setting, str, Fraction], Result] = {}
+    found: dict[tuple[str, Testbed, str, Fraction], Result] = {}
     for result in printings:
         key = (result.attack, result.setting, result.target, result.esr)
         earlier = found[key].sources if key in found else ()

@@ -70,7 +70,7 @@ class Attack:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Testbed:
     """Results are averaged and ranked within one setting, never across two."""
 
     dataset: str
@@ -87,7 +87,7 @@ class Result:
     """One attack on one target. `benign_source` is empty if none is stated."""
 
     attack: str
-    setting: Setting
+    setting: Testbed
     target: str
     esr: Fraction
     benign_esr: Fraction | None

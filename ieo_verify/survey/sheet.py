@@ -66,7 +66,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     file: str
     number: int
     cells: Mapping[str, Cell]
@@ -77,7 +77,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    rows: tuple[Row, ...]
+    rows: tuple[SheetRow, ...]
     notes: tuple[str, ...]  # on the columns and rows that are left out
 
 
@@ -123,7 +123,7 @@ def read_sheet(text: str, file: str) -> Sheet:
             )
             if column
         }
-        row = Row(file, number, cells)
+        row = SheetRow(file, number, cells)
         if _sums_up(row):
             notes.append(f"{file}: row {number} is ignored, since it sums up the others")
         else:
@@ -199,7 +199,7 @@ def _says_nothing(record: list[str]) -> bool:
     return record[0].startswith("#") and not any(record[1:])
 
 
-def _sums_up(row: Row) -> bool:
+def _sums_up(row: SheetRow) -> bool:
     """Whether it has `Total` or `Average` for its target, or for an attack with only numbers."""
     words = [cell.text for cell in row.cells.values() if any(map(str.isalpha, cell.text))]
     label = words[0] if len(words) == 1 else row["target"].text

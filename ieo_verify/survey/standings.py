@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from .matches import Match, matches
-from .records import Attack, Setting, Survey
+from .records import Attack, Survey, Testbed
 from .summaries import Summary, summaries
 
 Below = Callable[[str, str], bool | None]
@@ -23,21 +23,21 @@ class Unbeaten:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Ranking:
     """In each match, the first attack did better than the second.
 
     It knew strictly less in `upsets`, and the same in `among_equals`. In `undecided` the prover
     could not tell whether it knew less, the same or something else.
     """
 
-    setting: Setting
+    setting: Testbed
     unbeaten: tuple[Unbeaten, ...]
     upsets: tuple[Match, ...]
     among_equals: tuple[Match, ...]
     undecided: tuple[Match, ...]
 
 
-def standings(survey: Survey, dataset: str, below: Below) -> tuple[Standing, ...]:
+def standings(survey: Survey, dataset: str, below: Below) -> tuple[Ranking, ...]:
     rows = [row for row in summaries(survey) if row.setting.dataset == dataset]
     settings = sorted({row.setting for row in rows}, key=lambda s: (s.targeted, s.defended))
     return tuple(
@@ -46,7 +46,7 @@ def standings(survey: Survey, dataset: str, below: Below) -> tuple[Standing, ...
     )
 
 
-def _standing(survey: Survey, setting: Setting, rows: list[Summary], below: Below) -> Standing:
+def _standing(survey: Survey, setting: Testbed, rows: list[Summary], below: Below) -> Ranking:
     rivals: dict[str, list[Attack]] = {row.attack.name: [] for row in rows}
     beaten: set[str] = set()
     upsets, among_equals, undecided = [], [], []
@@ -73,4 +73,4 @@ def _standing(survey: Survey, setting: Setting, rows: list[Summary], below: Belo
         for row in rows
         if row.attack.name not in beaten
     )
-    return Standing(setting, unbeaten, tuple(upsets), tuple(among_equals), tuple(undecided))
+    return Ranking(setting, unbeaten, tuple(upsets), tuple(among_equals), tuple(undecided))

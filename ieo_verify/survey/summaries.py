@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fractions import Fraction
 
-from .records import Attack, Result, Setting, Survey, deviation, mean
+from .records import Attack, Result, Survey, Testbed, deviation, mean
 
 
 @dataclass(frozen=True)
 class Summary:
     attack: Attack
-    setting: Setting
+    setting: Testbed
     results: tuple[Result, ...]
 
     def mean(self, measure: str) -> Fraction | None:
@@ -28,7 +28,7 @@ class Summary:
 
 def summaries(survey: Survey) -> tuple[Summary, ...]:
     """In the order of the survey's attacks."""
-    groups: dict[str, dict[Setting, list[Result]]] = {}
+    groups: dict[str, dict[Testbed, list[Result]]] = {}
     for result in survey.results:
         groups.setdefault(result.attack, {}).setdefault(result.setting, []).append(result)
     return tuple(

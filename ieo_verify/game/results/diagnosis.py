@@ -8,7 +8,7 @@ from ...witness.loading.bounds import hull
 from ..access.grants import Grants
 from ..arena import Arena
 from ..rules import Rules
-from .result import Ending, Outcome, Result
+from .result import Ending, Result, SampleOutcome
 
 _FEW_WINS = 0.1  # of the samples that doing nothing loses
 _MANY = 1 / 3  # of those samples, or of the gradients, for a cause to be named
@@ -62,7 +62,7 @@ def _share(count: int, total: int, noun: str) -> str:
     return f"every {noun} was" if count == total else f"{count} of {total} {noun}s were"
 
 
-def _too_far(result: Result, found: Sequence[Outcome]) -> str:
+def _too_far(result: Result, found: Sequence[SampleOutcome]) -> str:
     judge, nearest = result.rules.handed, min(outcome.distance or 0 for outcome in found)
     judge = judge if judge.eps is not None and judge.eps < nearest else result.rules.distinguisher
     return (
@@ -71,12 +71,12 @@ def _too_far(result: Result, found: Sequence[Outcome]) -> str:
     )
 
 
-def _invalid(result: Result, found: Sequence[Outcome]) -> str:
+def _invalid(result: Result, found: Sequence[SampleOutcome]) -> str:
     unlabelled = "" if result.rules.grounded else " of no class,"
     return f"NaN,{unlabelled} or outside the bounds: clamp to knowledge.bounds"
 
 
-def _unchanged(result: Result, found: Sequence[Outcome]) -> str:
+def _unchanged(result: Result, found: Sequence[SampleOutcome]) -> str:
     if result.rules.bits:
         return f"unchanged, once rounded to {result.rules.bits} bits: its steps may be too small"
     other = f", or it needs more than {result.output}" * (result.output not in ("gradients", None))

@@ -28,7 +28,7 @@ class Ending(enum.StrEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SampleOutcome:
     """One sample, in the game G and in the benign game G_b."""
 
     index: int  # in the target's samples
@@ -85,7 +85,7 @@ class Result:
     rules: Rules
     output: str | None  # what `knowledge.model` gave
     planned: int
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[SampleOutcome, ...] = ()
     violation: Violation | None = None
     error: str | None = None
     interrupted: bool = False

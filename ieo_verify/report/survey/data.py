@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.spec import Spec
 from ...survey.matches import Flag, Match
-from ...survey.records import CREDIT, Attack, Category, Figure, Grant, Result, Setting, Survey
-from ...survey.standings import Standing
+from ...survey.records import CREDIT, Attack, Category, Figure, Grant, Result, Survey, Testbed
+from ...survey.standings import Ranking
 from ...survey.summaries import Summary, summaries
 from ..verdicts.data import comparison_json
 
@@ -53,7 +53,7 @@ def fairness_json(spec: Spec, fairness: Fairness) -> Json:
     }
 
 
-def standing_json(standing: Standing) -> Json:
+def standing_json(standing: Ranking) -> Json:
     return {
         **_setting(standing.setting),
         "unbeaten": [
@@ -88,7 +88,7 @@ def _attack(attack: Attack) -> Json:
     }
 
 
-def _setting(setting: Setting) -> Json:
+def _setting(setting: Testbed) -> Json:
     return {"dataset": setting.dataset, "defended": setting.defended, "targeted": setting.targeted}
 
 

@@ -10,7 +10,7 @@ from ...core.evidence import Unknown
 from ...survey.knowledge import in_order
 from ...survey.matches import Match
 from ...survey.records import CREDIT, Attack, Category, Survey
-from ...survey.standings import Standing, Unbeaten
+from ...survey.standings import Ranking, Unbeaten
 from ..layout import WIDTH, columns
 from ..verdicts.scopes import joint_scope, scope_text
 from .tables import Table, figures_table, knowledge_table, match_table, results_table, rounded
@@ -133,7 +133,7 @@ def _extra(attack: Attack, extra: Extra, category: Category) -> Iterator[str]:
             yield f"{attack.name}: {' & '.join(words)}{mark}"
 
 
-def standings_text(survey: Survey, standings: Iterable[Standing], width: int | None) -> str:
+def standings_text(survey: Survey, standings: Iterable[Ranking], width: int | None) -> str:
     """The survey has the results on one data set alone."""
     blocks = _attack_tables(survey, survey.attacks, width, knowledge=False)
     for standing in standings:
@@ -144,7 +144,7 @@ def standings_text(survey: Survey, standings: Iterable[Standing], width: int | N
     return "\n\n".join([*blocks, _wrapped(f"Attacks meet on shared targets only. {CAUTION}")])
 
 
-def standing_lists(standing: Standing) -> list[tuple[str, list[str]]]:
+def standing_lists(standing: Ranking) -> list[tuple[str, list[str]]]:
     """Titled lists of sentences. The first two are there even when they are empty."""
     unbeaten = [_unbeaten(each) for each in standing.unbeaten]
     lists = [

@@ -11,7 +11,7 @@ from .result import Result
 _ENOUGH_TO_REPEAT = 10
 
 
-class Standing(enum.StrEnum):
+class Performance(enum.StrEnum):
     AS_WELL = "as-well"
     WORSE = "worse"
     UNCLEAR = "unclear"  # the samples are too few to tell
@@ -40,20 +40,20 @@ def repeats(result: Result, reference: Result) -> bool:
     return ours is not None and ours == reference.usage.transcript
 
 
-def standing(result: Result, reference: Result) -> Standing:
+def standing(result: Result, reference: Result) -> Performance:
     """As well: no loss is shown, and the loss of half of the reference's gain is ruled out."""
     if result.violation:
-        return Standing.VIOLATION
+        return Performance.VIOLATION
     if not result.complete:
-        return Standing.CRASH
+        return Performance.CRASH
     if exceeds(reference.wins, result.wins):
-        return Standing.WORSE
+        return Performance.WORSE
     if works(reference) and loss(result, reference).high <= gain(reference) / 2:
-        return Standing.AS_WELL
+        return Performance.AS_WELL
     # An attack that fails everywhere may repeat itself whatever it is told, if it asks at all.
     asks = reference.usage.oracles or any(outcome.queries for outcome in reference.outcomes)
     telling = (gain(reference) > 0 or not asks) and len(result.outcomes) >= _ENOUGH_TO_REPEAT
-    return Standing.AS_WELL if telling and repeats(result, reference) else Standing.UNCLEAR
+    return Performance.AS_WELL if telling and repeats(result, reference) else Performance.UNCLEAR
 
 
 def seems_as_well(result: Result, reference: Result) -> bool:
@@ -62,8 +62,8 @@ def seems_as_well(result: Result, reference: Result) -> bool:
     With no gain to keep, the guess goes by whether the attack's queries changed.
     """
     found = standing(result, reference)
-    if found is not Standing.UNCLEAR:
-        return found is Standing.AS_WELL
+    if found is not Performance.UNCLEAR:
+        return found is Performance.AS_WELL
     if gain(reference) <= 0:
         return result is reference or repeats(result, reference)
     return loss(result, reference).value <= gain(reference) / 4
