@@ -5,7 +5,7 @@ import importlib.util
 import pytest
 
 if importlib.util.find_spec("torch") is None:
-    collect_ignore_glob = ["test_[!w]*.py"]
+    collect_ignore_glob = ["test_command.py", "*/test_*.py"]
 
 
 @pytest.fixture(scope="session")

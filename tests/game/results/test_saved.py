@@ -8,7 +8,7 @@ import pytest
 from ieo_verify.core.errors import InputError
 from ieo_verify.game.results.saved import SavedGame, read_saved
 
-FIXTURE = Path(__file__).parent / "fixtures" / "game-v1.json"
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "game-v1.json"
 
 
 def changed(tmp_path, **changes):

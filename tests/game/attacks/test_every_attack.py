@@ -13,8 +13,8 @@ from torch import nn
 
 from ieo_verify.game import Distinguisher, from_art, from_foolbox, from_torchattacks
 from ieo_verify.game.seeding import seeded
+from tests.game.attacks.test_libraries import evasion, foolbox, torchattacks
 from tests.game.images import FORMS, Around, plain
-from tests.game.test_libraries import evasion, foolbox, torchattacks
 from tests.game.toys import game
 
 pytestmark = [
