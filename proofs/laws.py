@@ -21,6 +21,7 @@ from ieo_verify.lemmas.instances import finite_values
 from ieo_verify.logic.knowledge import contains
 from ieo_verify.logic.lemmas import Checker
 from ieo_verify.logic.obligations import Obligation
+from ieo_verify.smt.effort import Effort
 from ieo_verify.smt.solver import Outcome, Solver
 
 WORLD = var(Symbol("world", Uninterpreted("World"), Role.SECRET))
@@ -51,7 +52,9 @@ class Law:
         """Whether z3 finds a small model of the premises in which the goal is false."""
         stated = self._obligation()
         small = (_whole(replace(stated, goal=_finite(stated.goal, size))) for size in _SIZES)
-        return any(Solver(_TIMEOUT).check(each.script)[0] is Outcome.SAT for each in small)
+        return any(
+            Solver(_TIMEOUT).check(each.script, Effort())[0] is Outcome.SAT for each in small
+        )
 
     def _obligation(self) -> Obligation:
         return Obligation("an order law", (), implies(conjoin(self.given), self.goal))

@@ -37,9 +37,9 @@ _FLAWS = (Malformed, Rejected, Undecided, RecursionError)
 def recheck(path: str | os.PathLike[str], timeout: float = 10.0) -> Recheck:
     """Raises InputError if the file is no certificate. `timeout` limits one call to cvc5."""
     (version, runs), installed = opened(path), cvc5_version()
-    with contextlib.closing(Cvc5(timeout)) as solver:
-        found = (_run(run, version, solver, usable=bool(installed)) for run in runs)
-        return Recheck(tuple(found), installed)
+    solver = Cvc5(timeout)
+    found = (_run(run, version, solver, usable=bool(installed)) for run in runs)
+    return Recheck(tuple(found), installed)
 
 
 @dataclass(frozen=True)

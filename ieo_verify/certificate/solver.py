@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
-import json
-import subprocess
-import sys
-import threading
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from ..core.evidence import Lemma
 from ..lemmas.attempts import Attempt, attempts
 from ..logic.obligations import Obligation
+from ..smt import child
 
 _FIRST_TRY = 0.5  # seconds; most scripts that cvc5 settles at all, it settles at once
-_GRACE = 3.0  # seconds past its own limit, for starting up, before cvc5 is killed
+_GRACE = 1.0  # seconds past its own limit, before cvc5 is killed
 # Options, each with what a script must have for them to be of use.
 _STRATEGIES: tuple[tuple[str, Mapping[str, str]], ...] = (
     ("", {}),
@@ -35,11 +30,10 @@ def cvc5_version() -> str | None:
 
 
 class Cvc5:
-    """A child process, started when it is first needed. Close it after use."""
+    """Tries each script in a few ways, first briefly and then for `timeout` seconds."""
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._child: subprocess.Popen[str] | None = None
         self._answers: dict[tuple[str, int, float], str] = {}
         self.denied: set[Obligation] = set()  # even the strongest attempt at these has a model
         self.doubts = 0  # how often a script was settled neither way
@@ -79,32 +73,6 @@ class Cvc5:
             self._answers[script, strategy, limit] = self._ask(script, options, limit)
         return self._answers.get((script, strategy, limit), "unknown")
 
-    def close(self) -> None:
-        child, self._child = self._child, None
-        if child is not None:
-            child.kill()
-            with contextlib.suppress(OSError):
-                child.communicate()
-
     def _ask(self, script: str, options: Mapping[str, str], limit: float) -> str:
-        if self._child is None:
-            worker = str(Path(__file__).with_name("cvc5_worker.py"))
-            pipe, silent = subprocess.PIPE, subprocess.DEVNULL
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", worker], stdin=pipe, stdout=pipe, stderr=silent, text=True
-            )
-        child = self._child
-        assert child.stdin and child.stdout
-        request = [script, {**options, "tlimit-per": str(max(1, int(limit * 1000)))}]
-        watchdog = threading.Timer(limit + _GRACE, child.kill)
-        watchdog.start()
-        try:
-            print(json.dumps(request), file=child.stdin, flush=True)
-            answer: str = child.stdout.readline().strip()
-        except OSError:
-            answer = ""
-        finally:
-            watchdog.cancel()
-        if answer not in ("sat", "unsat", "unknown", "error"):
-            self.close()
-        return answer
+        timed = {**options, "tlimit-per": str(max(1, round(limit * 1000)))}
+        return child.ask("cvc5", script, timed, limit + _GRACE)[0]

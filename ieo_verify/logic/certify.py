@@ -30,13 +30,16 @@ class Unshown(Exception):
         self.shown, self.left = shown, left
 
 
+Propose = Callable[[Obligation], Iterable[Lemma]]
+
+
 class Gate:
     """`propose` gives proofs to try, and is not trusted. `is_unsat` is the solver, which is."""
 
     def __init__(
         self,
         spec: Spec,
-        propose: Callable[[Obligation], Iterable[Lemma]],
+        propose: Propose,
         is_unsat: Callable[[str], bool],
     ) -> None:
         self.spec = spec
@@ -53,6 +56,7 @@ class Gate:
         evidence: Evidence,
         reading: Reading = Reading.KNOWLEDGE,
         assuming: tuple[Assumption, ...] | None = None,
+        propose: Propose | None = None,
     ) -> Proved | Refuted:
         """The verdict that this very evidence gives. Raises Rejected or Unshown.
 
@@ -63,10 +67,10 @@ class Gate:
         if isinstance(evidence, Witness) or (isinstance(evidence, RuleTree) and evidence.holds):
             kept = tuple(a for a in self.spec.assumptions if assuming is None or a in assuming)
             spec = replace(self.spec, assumptions=kept)
-            proofs = self.discharge(obligations(spec, low, high, evidence))
+            proofs = self.discharge(obligations(spec, low, high, evidence), propose)
             scope = self._scope_of_proof(low, high, reading, evidence, proofs)
             return Proved(evidence, scope, (low, high), proofs)
-        proofs = self.discharge(obligations(self.spec, low, high, evidence))
+        proofs = self.discharge(obligations(self.spec, low, high, evidence), propose)
         scope = replace(self.scope(low, high, reading), solver_replayed=bool(proofs))
         return Refuted(evidence, scope, (low, high), proofs)
 
@@ -77,17 +81,17 @@ class Gate:
         self.consistent = True
         return proofs
 
-    def discharge(self, wanted: Iterable[Obligation]) -> Proofs:
+    def discharge(self, wanted: Iterable[Obligation], propose: Propose | None = None) -> Proofs:
         """A checked proof of each. Raises Unshown."""
-        found = {obligation: self._proof(obligation) for obligation in wanted}
+        found = {each: self._proof(each, propose or self._propose) for each in wanted}
         shown = tuple((obligation.label, proof) for obligation, proof in found.items() if proof)
         if left := [obligation for obligation, proof in found.items() if not proof]:
             raise Unshown(shown, left)
         return shown
 
-    def _proof(self, obligation: Obligation) -> Lemma | None:
+    def _proof(self, obligation: Obligation, propose: Propose) -> Lemma | None:
         with suppress(TooLarge):
-            for proof in () if obligation in self._proofs else self._propose(obligation):
+            for proof in () if obligation in self._proofs else propose(obligation):
                 with suppress(Rejected, Undecided, TooLarge):
                     self.checker.check(obligation, proof)
                     return self._proofs.setdefault(obligation, proof)

@@ -11,6 +11,7 @@ from ..core.bitsets import bitset, ones
 from ..core.evidence import Proved, Reason, Refuted, Unknown, Verdict
 from ..core.formulas import connected
 from ..core.shapes import NOTHING, Both, Limit, Member, Ordered, Shape, terms_of
+from ..prover import Level
 from .clusters import Cluster
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Budgeted:
 
     def _quick_proof(self, low: Shape, high: Shape) -> Proved | None:
         if (low, high) not in self._proofs:
-            self._proofs[low, high] = self._prover.prove(low, high, quick=True)
+            self._proofs[low, high] = self._prover.prove(low, high, Level.QUICK)
         return self._proofs[low, high]
 
     def _decide(self, low: int, high: int) -> None:

@@ -9,6 +9,7 @@ from ..closure.pairs import Closure
 from ..core.bitsets import by_count, intersection, lowest, ones, union
 from ..core.evidence import Proved, Reason, Refuted, Unknown, Witness
 from ..core.shapes import Member, Ordered, Shape
+from ..prover import Level
 from .budgets import Budgeted
 from .clusters import Cluster, clusters
 from .expansion import derivation, separation
@@ -85,8 +86,8 @@ class Discovery:
             # What follows from a question that was put off is best put off with it.
             if not self._would_give(member, self._put_off) >> position & 1:
                 high = Ordered(self._closure.members[position])
-                verdict = self.prover.prove(member, high, quick=True)
-                if found := verdict or self.prover.refute(member, high, quick=True):
+                verdict = self.prover.prove(member, high, Level.QUICK)
+                if found := verdict or self.prover.refute(member, high, Level.QUICK):
                     self._learn(member, found)
                     continue
                 failures += 1

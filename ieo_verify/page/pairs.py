@@ -23,7 +23,7 @@ from ..kernel.evaluate import evaluate
 from ..kernel.replay import at, effect
 from ..order import Order
 from ..order.discovery import Progress
-from ..prover import Prover
+from ..prover import Level, Prover
 
 Pair = tuple[str, str]
 
@@ -106,9 +106,9 @@ class _Source:
         if known is None:
             return self.fully(pair) if self._timeouts < _PATIENCE else []
         if known:
-            verdict = prover.prove(low.shape, high.shape, quick=True)
+            verdict = prover.prove(low.shape, high.shape, Level.QUICK)
         elif not (verdict := self._reused(low, high)):
-            verdict = prover.refute(low.shape, high.shape, quick=True)
+            verdict = prover.refute(low.shape, high.shape, Level.QUICK)
             self._remember(verdict)
         return [Decision(Demand(low, high, known), verdict)] if verdict else []
 

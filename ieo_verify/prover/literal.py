@@ -13,10 +13,11 @@ from ..core.terms import TRUE, Term, var
 from ..kernel.rules import bare, check_tree
 from ..logic.knowledge import assumed, contains, identical, inclusion, outsider_of
 from ..logic.obligations import Obligation, of_leaf
+from ..smt.effort import Effort, Level
 from ..smt.validity import Validity
-from .counterexamples.search import Effort, Goal, Refuter
+from .counterexamples.search import Goal, Refuter
 from .counterexamples.shrink import minimised
-from .reductions.budgets import plan_of
+from .reductions.assembly import plan_of
 from .reductions.queries import Asking
 from .reductions.search import StepSearch
 from .unfolding import base_rule, determines, unfold
@@ -35,14 +36,14 @@ class RuleSearch:
         self._validity = validity
         self._steps = steps
         self._refuter = refuter
-        self._trees: dict[tuple[Shape, Shape, bool], RuleTree] = {}
-        self._quick = True
+        self._trees: dict[tuple[Shape, Shape, Level], RuleTree] = {}
+        self._level = Level.PLAIN
         self._depth = 0
 
     def decide(self, low: Shape, high: Shape) -> RuleTree:
         """First with the leaves that are plain to see, so that no leaf is refuted in vain."""
-        for quick in (True, False):
-            self._quick = quick
+        for level in (Level.PLAIN, Level.FULL):
+            self._level = level
             tree = self._from_the_inside(low, high)
             if tree.holds is not None:
                 break
@@ -61,10 +62,10 @@ class RuleSearch:
         return tree
 
     def below(self, low: Shape, high: Shape) -> RuleTree:
-        plain = self._trees.get((low, high, True))
+        plain = self._trees.get((low, high, Level.PLAIN))
         if plain is not None and plain.holds is not None:
             return plain
-        key = low, high, self._quick
+        key = low, high, self._level
         if key not in self._trees:
             if self._depth > _DEEPEST:
                 raise _TooDeep(low, high)
@@ -92,55 +93,48 @@ class RuleSearch:
         y, x = bare(low), bare(high)
         assert isinstance(y, Member) and isinstance(x, Member)
         leaf = RuleTree(base_rule(y, x), low, high, None)
-        solver = self._validity.solver
-        solver.renew()
-        timeouts = solver.timeouts
-        found = (
-            self._function(leaf, y, x) if isinstance(y, Element) else self._inclusion(leaf, y, x)
-        )
-        if found.holds is None and found.reason is None:
-            return replace(
-                leaf, reason=Reason.TIMEOUT if solver.timeouts > timeouts else Reason.INCOMPLETE
-            )
-        return found
+        decide = self._function if isinstance(y, Element) else self._inclusion
+        levels = [Level.QUICK, Level.STEADY, Level.FULL] if self._level else [Level.PLAIN]
+        for effort in map(Effort, levels):
+            found = decide(leaf, y, x, effort)
+            if found.holds is not None or found.reason:
+                return found
+        return replace(leaf, reason=Reason.TIMEOUT if effort.exhausted else Reason.INCOMPLETE)
 
-    def _function(self, leaf: RuleTree, y: Member, x: Member) -> RuleTree:
+    def _function(self, leaf: RuleTree, y: Member, x: Member, effort: Effort) -> RuleTree:
         """Rule 1c."""
         if is_public(y):
             return replace(leaf, holds=True, witness=Witness(()))
         goal = Goal(y, negate(identical(y)), {x: identical(x)}, self._replayer(leaf))
-        for quick in (True,) if self._quick else (True, False):
-            self._validity.solver.renew()
-            if found := self._steps.find(y, available(x), Asking.IN_PLACE, quick=quick):
-                return replace(leaf, holds=True, witness=Witness((plan_of(0, [found], parts(x)),)))
-            if quick and (refuted := self._refuted(leaf, goal)):
+        asked = y, available(x), Asking.IN_PLACE
+        found = self._steps.plain(*asked, Effort(max(effort.level, Level.QUICK)))
+        if not found and effort.level:
+            if refuted := self._refuted(leaf, goal, effort):
                 return refuted
+            found = self._steps.find(*asked, effort.aside())
+        if found:
+            return replace(leaf, holds=True, witness=Witness((plan_of(0, [found], parts(x)),)))
         given = assumed(self._validity.spec.assumptions, worlds=2)
         determined = Obligation("x determines y", given, determines(y, x))
-        if not self._quick and self._validity.holds([determined]):
+        if effort.level is Level.FULL and self._validity.holds([determined], effort):
             return replace(leaf, reason=Reason.NO_EFFICIENT_WITNESS)
         return leaf
 
-    def _inclusion(self, leaf: RuleTree, y: Member, x: Member) -> RuleTree:
+    def _inclusion(self, leaf: RuleTree, y: Member, x: Member, effort: Effort) -> RuleTree:
         """Rules 1a and 1b."""
         if join(y.sort, x.sort) is None:
             return replace(leaf, holds=False)
-        if self._validity.holds(
-            of_leaf(self._validity.spec, replace(leaf, holds=True)), not self._quick
-        ):
+        if self._validity.holds(of_leaf(self._validity.spec, replace(leaf, holds=True)), effort):
             return replace(leaf, holds=True)
         value = outsider_of(x)
         outside = conjoin([contains(x, var(value)), negate(inclusion(y, x))])
         goal = Goal(y, outside, {x: TRUE}, self._replayer(leaf), value)
-        return self._refuted(leaf, goal) or leaf
+        return (effort.level > Level.QUICK and self._refuted(leaf, goal, effort)) or leaf
 
-    def _refuted(self, leaf: RuleTree, goal: Goal) -> RuleTree | None:
-        efforts = [Effort.SOLVE, Effort.PERSIST] if goal.outsider else list(Effort)
-        for effort in () if self._quick else efforts:
-            self._validity.solver.renew()
-            if found := self._refuter.search(goal, effort):
-                return replace(leaf, holds=False, counterexample=minimised(found, goal.replay))
-        return None
+    def _refuted(self, leaf: RuleTree, goal: Goal, effort: Effort) -> RuleTree | None:
+        if not (found := self._refuter.search(goal, effort)):
+            return None
+        return replace(leaf, holds=False, counterexample=minimised(found, goal.replay))
 
     def _replayer(self, leaf: RuleTree) -> Callable[[Counterexample], Iterable[Term]]:
         spec = self._validity.spec

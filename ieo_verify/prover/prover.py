@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..core.demands import Check, Comparison, Decision, demands, reachable
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import (
     Counterexample,
     Evidence,
-    Family,
     Proofs,
     Proved,
     Reason,
     Refuted,
     Unknown,
     Verdict,
-    Witness,
 )
 from ..core.formulas import negate
 from ..core.shapes import Member, Shape, available, has_candidates, members, parts
@@ -28,15 +27,17 @@ from ..kernel.errors import Rejected, Undecided
 from ..logic.certify import Gate, Unshown
 from ..logic.knowledge import assumed, compatible, indistinguishable
 from ..logic.obligations import Obligation, of_condition
+from ..smt.effort import Effort, Level
 from ..smt.models import LADDER, Pins
 from ..smt.solver import Solver, warm_up
 from ..smt.validity import Validity
 from .counterexamples.base_world import find_background
-from .counterexamples.families import find_family
-from .counterexamples.search import Effort, Refuter
+from .counterexamples.search import Refuter
 from .entailment import entailment
 from .literal import RuleSearch
-from .reductions.budgets import plan_of, within_budgets
+from .methods import METHODS
+from .problem import Problem
+from .reductions.assembly import assembled
 from .reductions.queries import Asking
 from .reductions.search import Reduction, StepSearch
 
@@ -86,14 +87,14 @@ class Prover:
         """Raises InputError for the conditions that may be false."""
         failed: list[Diagnostic] = []
         for condition in conditions:
-            self._solver.renew()
-            timeouts = self._solver.timeouts
+            effort = Effort()
             try:
                 self.groundwork[condition] = self.gate.discharge(
-                    [of_condition(self.spec, condition)]
+                    [of_condition(self.spec, condition)],
+                    partial(self._validity.proofs, effort=effort),
                 )
             except Unshown:
-                slow = self._solver.timeouts > timeouts
+                slow = effort.exhausted
                 hint = "the solver ran out of time here: raise --timeout" if slow else None
                 failed.append(replace(condition.diagnostic, hint=hint or condition.diagnostic.hint))
         if failed:
@@ -101,18 +102,23 @@ class Prover:
 
     def valid(self, formula: Term) -> bool | None:
         """True if the assumptions were shown to imply the formula, and None if not."""
-        self._solver.renew()
         with suppress(Unshown):
             self.gate.discharge([Obligation("a formula", assumed(self.spec.assumptions), formula)])
             return True
         return None
 
     def certify(
-        self, low: Shape, high: Shape, evidence: Evidence, reading: Reading = Reading.KNOWLEDGE
+        self,
+        low: Shape,
+        high: Shape,
+        evidence: Evidence,
+        reading: Reading = Reading.KNOWLEDGE,
+        effort: Effort | None = None,
     ) -> Proved | Refuted | None:
         """What the gate makes of the evidence. If it makes nothing of it, the search goes on."""
+        propose = partial(self._validity.proofs, effort=effort)
         try:
-            return self.gate.certify(low, high, evidence, reading)
+            return self.gate.certify(low, high, evidence, reading, propose=propose)
         except (Rejected, Undecided, Unshown):
             return None
 
@@ -142,81 +148,54 @@ class Prover:
             )
         return self._verdicts[key]
 
-    def prove(self, low: Shape, high: Shape, quick: bool = False) -> Proved | None:
-        """Under the knowledge reading. `quick` leaves solve steps out."""
-        self._solver.renew()
-        found: dict[Member, Reduction] = {}
-        highs = available(high)
-        for member in available(low):
-            reduction = self._steps.find(member, highs, Asking.ANYWHERE, quick=quick)
-            if reduction is None:
-                return None
-            found[member] = reduction
-        if proved := self._assembled(low, high, found):
-            return proved
-        shared = within_budgets(parts(low), parts(high), self._steps, self._solver, quick=quick)
-        return self._proved(low, high, shared) if shared else None
+    def prove(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Proved | None:
+        """Under the knowledge reading, with no more effort than `most`."""
+        verdict = self._search(low, high, Proved, most)
+        return verdict if isinstance(verdict, Proved) else None
 
-    def refute(self, low: Shape, high: Shape, quick: bool = False) -> Refuted | None:
-        """Under the knowledge reading. Unlike `decide`, it does not minimise.
+    def refute(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Refuted | None:
+        """Like `prove`. Unlike `decide`, it leaves a counterexample as large as it was found."""
+        verdict = self._search(low, high, Refuted, most)
+        return verdict if isinstance(verdict, Refuted) else None
 
-        `quick` tries only the smallest worlds, and no family.
-        """
-        found = self._evidence_against(low, high, quick)
-        return self._refuted(low, high, found) if found else None
-
-    def _evidence_against(
-        self, low: Shape, high: Shape, quick: bool
-    ) -> Counterexample | Family | None:
-        if quick:
-            return self._by_worlds(low, high, Effort.QUICK)
-        found = (self._by_worlds(low, high, effort) for effort in Effort)
-        return next(filter(None, found), None) or self._by_budget(low, high)
-
-    def _by_worlds(self, low: Shape, high: Shape, effort: Effort) -> Counterexample | None:
-        highs = available(high)
-        for member in available(low):
-            self._solver.renew()
-            if self._steps.find(member, highs, Asking.ANYWHERE, quick=True):
-                continue
-            # Nothing refutes what is entailed. Showing that can take long, so it comes in steps.
-            if effort is Effort.SOLVE:
-                if self._validity.holds_plainly(entailment(self.spec, member, highs), share=0.3):
-                    continue
-            elif effort is Effort.PERSIST and self._entails(member, highs, share=0.3):
-                continue
-            self._solver.renew()
-            if found := self._refuter.refute(member, highs, effort):
-                return found
-        return None
+    def _search(
+        self, low: Shape, high: Shape, seeking: type | None, most: Level = Level.FULL
+    ) -> Proved | Refuted | set[type]:
+        """A verdict; or else the kinds of verdict for which the last level ran out of work."""
+        tools = self._validity, self._steps, self._refuter
+        problem = Problem(low, high, self.spec, self.world, *tools)
+        for level in map(Level, range(Level.QUICK, most + 1)):
+            cut_short: set[type] = set()
+            for method in (each for each in METHODS if seeking in (None, each.seeks)):
+                effort = Effort(level)
+                for evidence in method.search(problem, effort):
+                    if verdict := self.certify(low, high, evidence, effort=effort):
+                        return verdict
+                if effort.exhausted:
+                    cut_short.add(method.seeks)
+        return cut_short
 
     def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
-        verdict: Verdict | None = self.prove(low, high, quick=True)
-        at_first = self._solver.timeouts
-        if verdict is None and (found := self._evidence_against(low, high, quick=False)):
-            if isinstance(found, Counterexample):
-                found = self._refuter.minimised(found, available(high))
-            verdict = self._refuted(low, high, found)
-        after_refuting = self._solver.timeouts
-        verdict = verdict or self.prove(low, high)
-        if verdict is not None:
-            return verdict
-        reason = Reason.TIMEOUT
-        if self._solver.timeouts == after_refuting:
-            reason = self._obstacle(low, high)
+        found = self._search(low, high, None)
+        if isinstance(found, Refuted) and isinstance(found.counterexample, Counterexample):
+            small = self._refuter.minimised(found.counterexample, available(high))
+            return self.certify(low, high, small) or found
+        if not isinstance(found, set):
+            return found
+        reason = Reason.TIMEOUT if Proved in found else self._obstacle(low, high)
         # What is entailed has no counterexample, however long the search for one.
-        if after_refuting > at_first and reason is not Reason.NO_EFFICIENT_WITNESS:
+        if Refuted in found and reason is not Reason.NO_EFFICIENT_WITNESS:
             reason = Reason.TIMEOUT
         return Unknown(reason, _HINTS[reason], self.gate.scope(low, high, Reading.KNOWLEDGE))
 
     def _obstacle(self, low: Shape, high: Shape) -> Reason:
-        highs = available(high)
-        missing = [
-            m
-            for m in available(low)
-            if not self._steps.find(m, highs, Asking.ANYWHERE, quick=False)
+        highs, find = available(high), self._steps.find
+        missing = [m for m in available(low) if not find(m, highs, Asking.ANYWHERE, Effort())]
+        doubtful = [
+            member
+            for member in missing
+            if not self._validity.holds([entailment(self.spec, member, highs)], Effort())
         ]
-        doubtful = [member for member in missing if not self._entails(member, highs)]
         if missing and not doubtful:
             return Reason.NO_EFFICIENT_WITNESS
         if not missing and len(parts(high)) > 1:
@@ -224,51 +203,22 @@ class Prover:
         if any(map(has_candidates, highs)):
             for member in doubtful:
                 formulas = [negate(compatible(member)), *map(indistinguishable, highs)]
-                if any(self._refuter.models(formulas, Pins(), LADDER)):
+                if any(self._refuter.models(formulas, Pins(), LADDER, Effort())):
                     return Reason.SET_LEAKS
         return Reason.INCOMPLETE
-
-    def _entails(self, low: Member, high: tuple[Member, ...], share: float = 1) -> bool:
-        claim = entailment(self.spec, low, high)
-        return self._validity.holds([claim], share)
-
-    def _by_budget(self, low: Shape, high: Shape) -> Family | None:
-        self._solver.renew()
-        return find_family(self._validity, self.world, low, high)
-
-    def _assembled(
-        self, low: Shape, high: Shape, found: Mapping[Member, Reduction]
-    ) -> Proved | None:
-        """The witness with one plan for each part of Low, if that fits the budgets."""
-        highs = parts(high)
-        plans = (
-            replace(plan_of(index, [found[m] for m in part.members], highs), share=part.budget)
-            for index, part in enumerate(parts(low))
-            if part.members
-        )
-        return self._proved(low, high, Witness(tuple(plans)))
-
-    def _proved(self, low: Shape, high: Shape, witness: Witness) -> Proved | None:
-        verdict = self.certify(low, high, witness)
-        return verdict if isinstance(verdict, Proved) else None
-
-    def _refuted(self, low: Shape, high: Shape, found: Counterexample | Family) -> Refuted | None:
-        verdict = self.certify(low, high, found)
-        return verdict if isinstance(verdict, Refuted) else None
 
     def _following(self, claim: Claim) -> Verdict | None:
         low, high = claim.left.shape, claim.right.shape
         secret = [member for member in members(low) if any(term.secret for term in member.terms)]
         hints = dict(zip(secret, (members(shape) for shape in claim.by or ()), strict=False))
         found: dict[Member, Reduction] = {}
-        self._solver.renew()
-        timeouts = self._solver.timeouts
+        effort = Effort()
         for member in available(low):
             hint = next(iter(hints.get(member, ())), member)
-            reduction = self._steps.following(member, hint, available(high))
+            reduction = self._steps.following(member, hint, available(high), effort)
             if isinstance(reduction, str):
                 verdict = self.decide(low, high)
-                if isinstance(verdict, Refuted) or self._solver.timeouts > timeouts:
+                if isinstance(verdict, Refuted) or effort.exhausted:
                     return verdict
                 advice = (
                     "restate each secret member through the higher side's outputs, or drop `by`"
@@ -277,7 +227,7 @@ class Prover:
                     Diagnostic(f"this `by` is no witness: {reduction}", claim.span, advice)
                 )
             found[member] = reduction
-        return self._assembled(low, high, found)
+        return self.certify(low, high, assembled(low, high, found))
 
     def _by_rules(self, low: Shape, high: Shape) -> Verdict:
         tree = self._rules.decide(low, high)

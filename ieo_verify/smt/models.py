@@ -34,6 +34,7 @@ from ..logic.axioms import within
 from ..logic.flatten import Flattening, TooLarge
 from ..logic.lemmas import for_all_values
 from ..logic.smtlib import Script
+from .effort import Effort
 from .read_model import Extraction, Model
 from .solver import Outcome, Solver
 
@@ -52,15 +53,15 @@ class Pins:
 
 def models(
     solver: Solver,
+    effort: Effort,
     formulas: Sequence[Term],
     pins: Pins = Pins(),
     ladder: Iterable[tuple[int, int]] = LADDER,
     queries: Container[str] = (),
-    share: float = 1,
 ) -> Iterator[Model]:
     """Models of the formulas, smallest first: a few for each rung of the ladder that has any.
 
-    `queries` names the query variables, bound or not. Each call gets a `share` of the time.
+    `queries` names the query variables, bound or not.
     """
     stand_ins = StandIns()
     pinned = skolemise(_with_pins(formula, pins, stand_ins) for formula in formulas)
@@ -84,7 +85,7 @@ def models(
                 flat = conjuncts(flatten(wanted, flattening, by_shares=by_shares).formula)
                 stated = list(map(for_all_values, flat))
                 script = Script(stated, extraction.terms, quantified=quantified, numbered=True)
-                outcome, reply = solver.check(script.text, extraction.questions(script), share)
+                outcome, reply = solver.check(script.text, effort, extraction.questions(script))
                 if outcome is Outcome.SAT:
                     for model in extraction.models(script, reply):
                         yield scope.completed(model, pins)

@@ -1,25 +1,22 @@
-"""Calls to z3, each under a time limit that holds whatever z3 does."""
+"""Calls to z3, each with a bound on its work."""
 
 from __future__ import annotations
 
-import atexit
 import enum
 import importlib.util
-import json
-import os
-import subprocess
-import sys
-import time
-from contextlib import suppress
-from pathlib import Path
 
 from ..core.errors import Diagnostic, InputError
 from ..logic.lemmas import PLAIN
+from . import child
+from .effort import Effort, Level
 
-_LONGEST_TIMEOUT = 1e6  # z3 counts milliseconds in 32 bits
-
-# Workers keep no state between calls and take a tenth of a second to start, so they are reused.
-_IDLE: dict[int, list[subprocess.Popen[str]]] = {}
+# Work is z3's own count of steps, its `rlimit`. This much takes it about a second.
+_WORK_IN_A_SECOND = 1_000_000
+_MOST_WORK = 2**32 - 1
+_SECONDS = {Level.PLAIN: 0.0, Level.QUICK: 0.04, Level.STEADY: 0.4}
+# Some of z3's steps take far longer than others, so processor time is bounded too, but loosely.
+_SLOWEST = 6
+_GRACE = 0.2
 
 
 class Outcome(enum.StrEnum):
@@ -30,96 +27,45 @@ class Outcome(enum.StrEnum):
 
 
 class Solver:
-    """Once calls have run out of one whole timeout, it gives up on more at once, until `renew`."""
+    """A call at full effort gets the work that z3 does in about `timeout` seconds."""
 
     def __init__(self, timeout: float) -> None:
-        self.timeout = min(timeout, _LONGEST_TIMEOUT)
+        self.timeout = min(timeout, _MOST_WORK / _WORK_IN_A_SECOND)
         self.calls = 0
-        self.timeouts = 0
-        self._wasted = 0.0
-        self._outcomes: dict[str, Outcome] = {PLAIN: Outcome.UNSAT}  # of scripts with no questions
-
-    def renew(self) -> None:
-        self._wasted = 0.0
+        self._answers: dict[tuple[str, str], tuple[Outcome, str]] = {
+            (PLAIN, ""): (Outcome.UNSAT, "")
+        }
+        self._too_hard: dict[str, Level] = {}
 
     def is_unsat(self, script: str) -> bool:
-        """For the gate, whose calls always get their time."""
-        self.renew()
-        return self.check(script)[0] is Outcome.UNSAT
+        """For the gate, whose calls always get full effort."""
+        return self.check(script, Effort())[0] is Outcome.UNSAT
 
-    def check(self, script: str, questions: str = "", share: float = 1) -> tuple[Outcome, str]:
-        """The outcome and, if it is SAT, the reply to the questions.
+    def check(self, script: str, effort: Effort, questions: str = "") -> tuple[Outcome, str]:
+        """The outcome and, if it is SAT, the reply to the questions."""
+        if (script, questions) in self._answers:
+            return self._answers[script, questions]
+        if effort.level > self._too_hard.get(script, Level.PLAIN) and not effort.is_spent:
+            answer = self._ask(script, questions, effort.level)
+            if answer[0] is not Outcome.TIMEOUT:
+                return self._answers.setdefault((script, questions), answer)
+            self._too_hard[script] = effort.level
+        effort.exhausted += 1
+        return Outcome.TIMEOUT, ""
 
-        A call with a `share` of the time below 1 is a long shot, and running out is no timeout.
-        """
-        if script in self._outcomes and not questions:
-            return self._outcomes[script], ""
-        outcome, reply = Outcome.TIMEOUT, ""
-        if self._wasted < 1:
-            self.calls += 1
-            outcome, reply = _ask(script, questions, self.timeout * share)
-        if outcome is Outcome.TIMEOUT:
-            self._wasted += share
-            self.timeouts += share == 1
-        elif not questions:
-            self._outcomes[script] = outcome
-        return outcome, reply
+    def _ask(self, script: str, questions: str, level: Level) -> tuple[Outcome, str]:
+        self.calls += 1
+        seconds = min(self.timeout, _SECONDS.get(level, self.timeout))
+        options = {"rlimit": str(max(1, int(seconds * _WORK_IN_A_SECOND)))}
+        longest = min(self.timeout, seconds * _SLOWEST) + _GRACE
+        status, reply = child.ask("z3", script, options, longest, questions)
+        if status not in list(Outcome):
+            raise RuntimeError(f"z3 did not accept a script: {status} {reply}")
+        return Outcome(status), reply
 
 
 def warm_up() -> None:
-    """Start a worker without waiting for it."""
-    idle = _IDLE.setdefault(os.getpid(), [])
-    if not idle:
-        idle.append(_start())
-
-
-def _start() -> subprocess.Popen[str]:
+    """Start z3 without waiting for it."""
     if importlib.util.find_spec("z3") is None:
         raise InputError(Diagnostic("z3 is not installed", hint="pip install z3-solver"))
-    return subprocess.Popen(
-        [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-        start_new_session=True,  # Ctrl-C is for this process: z3 would turn it into `unknown`
-    )
-
-
-def _ask(script: str, questions: str, seconds: float) -> tuple[Outcome, str]:
-    idle = _IDLE.setdefault(os.getpid(), [])
-    try:
-        worker = idle.pop()
-    except IndexError:
-        worker = _start()
-    assert worker.stdin and worker.stdout
-    line, started = "", time.monotonic()
-    try:
-        with suppress(OSError):  # a worker that has died gives no reply
-            worker.stdin.write(json.dumps([script, questions, seconds]) + "\n")
-            worker.stdin.flush()
-            line = worker.stdout.readline()
-    finally:
-        if not line.endswith("\n"):
-            _stop(worker)
-    if not line.endswith("\n"):
-        return Outcome.TIMEOUT if time.monotonic() - started > seconds else Outcome.UNKNOWN, ""
-    idle.append(worker)
-    status, reply = json.loads(line)
-    if status not in list(Outcome):
-        if "canceled" in reply or "timeout" in reply:
-            return Outcome.TIMEOUT, ""
-        raise RuntimeError(f"z3 did not accept a script: {status} {reply}")
-    return Outcome(status), reply
-
-
-def _stop(worker: subprocess.Popen[str]) -> None:
-    worker.kill()
-    with suppress(OSError), worker:
-        pass  # leaving the block closes the pipes and reaps the process
-
-
-@atexit.register
-def _stop_all() -> None:
-    for worker in _IDLE.pop(os.getpid(), []):
-        _stop(worker)
+    child.warm_up("z3")

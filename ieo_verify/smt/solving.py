@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ..core.terms import Role, Symbol, Term
 from ..core.worlds import Structure, Value, value_in
+from .effort import Effort
 from .models import Pins, models
 from .solver import Solver
 
@@ -24,7 +25,7 @@ def solve(
     publics = {s: value_in(structure.publics, s) for s in fits.free if s.role is Role.PUBLIC}
     sizes = {name: size for name, size in structure.sizes.items() if size is not None}
     pins = Pins(sizes, {}, {**publics, **known})
-    found = list(models(Solver(timeout), [fits], pins, ladder=[(10, 10)]))
+    found = list(models(Solver(timeout), Effort(), [fits], pins, ladder=[(10, 10)]))
     return (
         {symbol: value_in(found[:2][-1].values, symbol) for symbol in unknowns} if found else None
     )

@@ -11,6 +11,7 @@ from ..core.spec import Spec
 from ..lemmas.attempts import Attempt, attempts, evident
 from ..logic.knowledge import assumed
 from ..logic.obligations import Obligation
+from .effort import Effort, Level
 from .solver import Outcome, Solver
 
 _MOST_TRIED_ALONE = 6
@@ -32,28 +33,28 @@ class Validity:
         self._origins = {f: a for a in spec.assumptions for f in assumed([a], worlds=2)}
         self._proofs: dict[Obligation, _Proof | None] = {}
 
-    def holds(self, obligations: Iterable[Obligation], share: float = 1) -> bool:
-        """Whether all were shown, each in a `share` of the time; with 0, no solver is asked."""
-        return all(self._proof(obligation, share) for obligation in obligations)
-
-    def holds_plainly(self, obligation: Obligation, share: float) -> bool:
-        """Whether it was shown without putting a quantifier to the solver."""
-        return self._proof(obligation, share, quantified=False) is not None
+    def holds(
+        self, obligations: Iterable[Obligation], effort: Effort, *, quantified: bool = True
+    ) -> bool:
+        """Whether all were shown; unless `quantified`, with no quantifier put to the solver."""
+        return all(self._proof(each, effort, quantified=quantified) for each in obligations)
 
     def holds_as_easily(
         self, obligations: Iterable[Obligation], shown: Iterable[Obligation]
     ) -> bool:
         """Whether all were shown by attempts no more precise than those that `shown` needed."""
         tries = max((proof.tries for o in shown if (proof := self._proofs.get(o))), default=1)
-        return all(self._proof(obligation, 0.1, tries) for obligation in obligations)
+        return all(
+            self._proof(obligation, Effort(Level.QUICK), tries) for obligation in obligations
+        )
 
-    def proofs(self, obligation: Obligation) -> Iterator[Lemma]:
+    def proofs(self, obligation: Obligation, effort: Effort | None = None) -> Iterator[Lemma]:
         """The first has as few assumptions, and is for as many sizes, as a quick look can find."""
-        if (proof := self._proof(obligation, 1)) is None:
+        if (proof := self._proof(obligation, effort or Effort())) is None:
             return
         lighter = self._without_spare_assumptions(obligation, proof) or proof
         general = lighter.attempt.at_any_length()
-        if general and self.solver.check(general.script, share=0.2)[0] is Outcome.UNSAT:
+        if general and self.solver.check(general.script, Effort(Level.STEADY))[0] is Outcome.UNSAT:
             yield general.proof
         yield lighter.attempt.proof
         yield proof.attempt.proof
@@ -66,21 +67,22 @@ class Validity:
         for assumptions in ([], *singles, related):
             kept = {None, *assumptions}
             premises = tuple(p for p in obligation.premises if self._origins.get(p) in kept)
-            if found := self._proof(replace(obligation, premises=premises), 0.2, proof.tries):
+            lighter = replace(obligation, premises=premises)
+            if found := self._proof(lighter, Effort(Level.STEADY), proof.tries):
                 return found
         return None
 
     def _proof(
         self,
         obligation: Obligation,
-        share: float,
+        effort: Effort,
         most_tries: int = _ALL,
         *,
         quantified: bool = True,
     ) -> _Proof | None:
         if obligation in self._proofs:
             return self._proofs[obligation]
-        if not share or not most_tries:
+        if effort.level is Level.PLAIN or not most_tries:
             if (attempt := evident(obligation)) is None:
                 return None
             return self._proofs.setdefault(obligation, _Proof(attempt, 0))
@@ -90,8 +92,8 @@ class Validity:
                 return None
             if attempt.is_absurd:
                 return self._proofs.setdefault(obligation, _Proof(attempt, 0))
-            time = min(share, 0.3) if attempt.rough else share
-            outcome, _ = self.solver.check(attempt.script, share=time)
+            allowed = effort.aside(Level.STEADY) if attempt.rough else effort
+            outcome, _ = self.solver.check(attempt.script, allowed)
             if outcome is Outcome.UNSAT:
                 return self._proofs.setdefault(obligation, _Proof(attempt, tries))
             settled &= outcome is not Outcome.TIMEOUT

@@ -1,17 +1,20 @@
-"""z3 in a process of its own: one JSON request a line in, one JSON reply a line out.
+"""A solver in a process of its own: one JSON request a line in, one JSON reply a line out.
 
-Run as a script, so that it starts without importing the package.
+Run as a script, with `z3` or `cvc5` as its argument, so that it starts without the package.
 """
 
 import faulthandler
 import json
 import os
 import re
+import signal
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 
-import z3
+Answer = Callable[[str, Mapping[str, str], str], tuple[str, str]]
 
 _MOST_MEGABYTES = 4096
 _MOST_GUESSES = 12
@@ -20,28 +23,69 @@ _BEYOND_LINEAR = re.compile(
 )
 
 
-def _fresh() -> z3.Context:
+def fresh_z3() -> Answer:
     """Each query gets its own: otherwise an answer can depend on earlier queries."""
+    import z3
+
+    z3.set_param("memory_max_size", _MOST_MEGABYTES)
+    # Where every model is infinite, z3 would go on guessing finite ones until its work is done.
+    z3.set_param("smt.mbqi.max_iterations", _MOST_GUESSES)
     context = z3.Context()
-    z3.Z3_eval_smtlib2_string(context.ref(), '(echo "")')  # sets its parser up
-    return context
 
-
-def _answer(context: z3.Context, script: str, questions: str, seconds: float) -> tuple[str, str]:
     def run(commands: str) -> str:
         return str(z3.Z3_eval_smtlib2_string(context.ref(), commands)).strip()
 
-    if "(forall" in script and not _BEYOND_LINEAR.search(script):
-        # Quantified linear arithmetic is decidable, but z3 does not use that unless told to.
-        script = script.replace("(check-sat)", "(check-sat-using (or-else qsat smt))")
-    try:
-        status = run(f"(set-option :timeout {max(1, round(seconds * 1000))})\n{script}")
-        if status == "unknown":
+    def answer(script: str, options: Mapping[str, str], questions: str) -> tuple[str, str]:
+        if "(forall" in script and not _BEYOND_LINEAR.search(script):
+            # Quantified linear arithmetic is decidable, but z3 does not use that unless told to.
+            script = script.replace("(check-sat)", "(check-sat-using (or-else qsat smt))")
+        try:
+            status = run("".join(f"(set-option :{k} {v})" for k, v in options.items()) + script)
+            if status != "unknown":
+                return status, run(questions) if status == "sat" and questions else ""
             reason = run("(get-info :reason-unknown)")
-            return "timeout" if "timeout" in reason or "canceled" in reason else status, ""
-        return status, run(questions) if status == "sat" and questions else ""
-    except z3.Z3Exception as error:
-        return "unknown" if "memory" in str(error) else "error", str(error)
+        except z3.Z3Exception as error:
+            reason = str(error)
+            status = "unknown" if "memory" in reason else "error"
+        return "timeout" if re.search("canceled|resource limit", reason) else status, reason
+
+    run('(echo "")')  # sets its parser up
+    return answer
+
+
+def fresh_cvc5() -> Answer:
+    import cvc5
+
+    terms = cvc5.TermManager()
+    solver, symbols = cvc5.Solver(terms), cvc5.SymbolManager(terms)
+
+    def answer(script: str, options: Mapping[str, str], questions: str) -> tuple[str, str]:
+        try:
+            for name, value in options.items():
+                solver.setOption(name, value)
+            parser = cvc5.InputParser(solver, symbols)
+            parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "obligation")
+            while not (command := parser.nextCommand()).isNull():
+                if printed := command.invoke(solver, symbols).split():
+                    return printed[0] if printed[0] in ("sat", "unsat", "unknown") else "error", ""
+        except RuntimeError as error:
+            return "error", str(error)
+        return "error", "the script asks nothing"
+
+    return answer
+
+
+@contextmanager
+def _ended_after(seconds: float) -> Iterator[None]:
+    """Solvers can run far past their own limits. Neither of these watchdogs needs Python to run."""
+    if sys.platform == "win32":  # it has no timer of processor time
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        yield
+        faulthandler.cancel_dump_traceback_later()
+    else:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        yield
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _follow(parent: int) -> None:
@@ -51,21 +95,16 @@ def _follow(parent: int) -> None:
     os._exit(0)
 
 
-def main() -> None:
+def main(fresh: Callable[[], Answer]) -> None:
     threading.Thread(target=_follow, args=(os.getppid(),), daemon=True).start()
-    z3.set_param("memory_max_size", _MOST_MEGABYTES)
-    # Where every model is infinite, z3 would go on guessing finite ones until its time is up.
-    z3.set_param("smt.mbqi.max_iterations", _MOST_GUESSES)
-    context = _fresh()
+    answer = fresh()
     for line in sys.stdin:
-        script, questions, seconds = json.loads(line)
-        # z3 can run far past its own limit. This watchdog is in C and ends the process.
-        faulthandler.dump_traceback_later(seconds * 1.1 + 0.5, exit=True)
-        reply = _answer(context, script, questions, seconds)
-        faulthandler.cancel_dump_traceback_later()
+        script, options, questions, seconds = json.loads(line)
+        with _ended_after(seconds):
+            reply = answer(script, options, questions)
         print(json.dumps(reply), flush=True)
-        context = _fresh()  # while the prover is busy with the reply
+        answer = fresh()  # while the parent is busy with the reply
 
 
 if __name__ == "__main__":
-    main()
+    main(fresh_z3 if sys.argv[1] == "z3" else fresh_cvc5)

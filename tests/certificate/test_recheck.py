@@ -10,7 +10,6 @@ import pytest
 
 from ieo_verify.certificate import recheck as rechecking
 from ieo_verify.certificate import solver
-from ieo_verify.certificate.cvc5_worker import answer
 from ieo_verify.certificate.findings import ClaimFindings, Finding, Recheck, RunFindings
 from ieo_verify.certificate.solver import Cvc5
 from ieo_verify.language import Sources, load
@@ -18,6 +17,7 @@ from ieo_verify.language.reading.sources import LIBRARIES
 from ieo_verify.logic.flatten import TooLarge
 from ieo_verify.logic.lemmas import Checker
 from tests.trust.certificates import certified, stored
+from tests.trust.solving import cvc5_answer
 
 pytest.importorskip("cvc5", reason="rechecking proofs needs the `cvc5` extra")
 
@@ -36,7 +36,7 @@ def written(text):
 
 @cache
 def _answer(script):
-    return answer(script, {"tlimit-per": "2000"})
+    return cvc5_answer(script, {"tlimit-per": "2000"})
 
 
 @pytest.fixture
@@ -253,30 +253,6 @@ def test_an_obligation_is_denied_only_by_a_model_of_its_strongest_attempt(
     monkeypatch.setattr(solver, "attempts", attempts)
     cvc5, _ = scripted(monkeypatch, *answers)
     assert (list(cvc5.proofs("goal")), "goal" in cvc5.denied) == (proofs, denied)
-
-
-def test_each_script_gets_its_own_answer_from_the_child_process():
-    cvc5 = Cvc5(10)
-    try:
-        scripts = [f"(set-logic ALL)(assert {each})(check-sat)" for each in ("false", "true", "?")]
-        assert [cvc5._ask(each, {}, 10) for each in scripts[:1]] == ["unsat"]
-        child = cvc5._child
-        assert [cvc5._ask(each, {}, 10) for each in scripts[1:]] == ["sat", "error"]
-        assert child.poll() is None and cvc5._child is child
-    finally:
-        cvc5.close()
-    assert child.poll() is not None
-
-
-def test_a_child_that_overruns_is_replaced_so_that_no_answer_comes_late(monkeypatch):
-    cvc5 = Cvc5(10)
-    try:
-        with monkeypatch.context() as patch:
-            patch.setattr(solver, "_GRACE", 0)  # so that even starting up overruns it
-            assert cvc5._ask("(set-logic ALL)(assert false)(check-sat)", {}, 0) == ""
-        assert cvc5._ask("(set-logic ALL)(assert true)(check-sat)", {}, 10) == "sat"
-    finally:
-        cvc5.close()
 
 
 def test_a_stored_proof_that_is_too_large_to_check_is_a_flaw(recheck, monkeypatch):

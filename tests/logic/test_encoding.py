@@ -8,7 +8,6 @@ from random import Random
 import pytest
 import z3
 
-from ieo_verify.certificate.cvc5_worker import answer
 from ieo_verify.core.formulas import conjoin, equal, forall, implies, negate
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import (
@@ -34,7 +33,7 @@ from ieo_verify.logic.lemmas import script_of
 from ieo_verify.logic.smtlib import Script
 from tests.trust.notation import has, symbol, term
 from tests.trust.random_terms import random_term, random_values
-from tests.trust.solving import is_unsat
+from tests.trust.solving import cvc5_answer, is_unsat
 
 WRITTEN = {"written": True, "quantified": True}
 
@@ -230,7 +229,7 @@ def test_a_script_is_standard_smt_lib():
     compared = [build(Op.LT, each, literal(-1, REAL)) for each in mixed]
     compared += [term("n > a"), build(Op.AND, term("bit")), build(Op.OR, term("bit"))]
     text = Script([*compared, var(Symbol("θ", BOOL, Role.PUBLIC))]).text
-    assert answer(text, {"strict-parsing": "true", "finite-model-find": "true"}) == "sat"
+    assert cvc5_answer(text, {"strict-parsing": "true", "finite-model-find": "true"}) == "sat"
     assert "(- (to_real n.0))" in text and "(+ (to_real n.0) a" in text and " (- 1.0))" in text
     assert "(> (to_real n.0) a" in text and "(to_real a" not in text and "(and " not in text
     assert "(or " not in text and "(declare-fun v." in text

@@ -171,11 +171,11 @@ class Shortsighted(Prover):
         label, theta = (members(self.spec.oracles[name].shape)[0] for name in "LM")
         return any(label in one and theta in two for one, two in (found, found[::-1]))
 
-    def prove(self, low, high, quick=False):
-        return None if self._blind(low, high) else super().prove(low, high, quick)
+    def prove(self, low, high, *most):
+        return None if self._blind(low, high) else super().prove(low, high, *most)
 
-    def refute(self, low, high, quick=False):
-        return None if self._blind(low, high) else super().refute(low, high, quick)
+    def refute(self, low, high, *most):
+        return None if self._blind(low, high) else super().refute(low, high, *most)
 
     def decide(self, low, high, reading=Reading.KNOWLEDGE):
         if self._blind(low, high):

@@ -6,7 +6,6 @@ from ieo_verify.core.errors import InputError
 from ieo_verify.core.worlds import value_in
 from ieo_verify.language import parse, parse_side, show
 from ieo_verify.prover import Prover
-from ieo_verify.smt.solver import Outcome, Solver
 
 
 def decide(text, low, high, **constants):
@@ -110,11 +109,3 @@ def test_a_by_supplies_a_query_that_the_search_would_miss():
         claim [a] <= [spike(u), u]"""
     spec = parse(text)
     assert [Prover(spec).check(claim).status for claim in spec.claims] == ["holds", "unknown"]
-
-
-def test_a_stuck_call_times_out_and_the_next_one_works():
-    cubes = """(declare-const a Int) (declare-const b Int) (declare-const c Int)
-        (assert (= (+ (* a a a) (* b b b) (* c c c)) 114)) (check-sat)"""
-    solver = Solver(0.2)
-    assert solver.check(cubes)[0] is Outcome.TIMEOUT
-    assert Solver(60).check("(assert false) (check-sat)")[0] is Outcome.UNSAT

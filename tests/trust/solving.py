@@ -8,6 +8,7 @@ from ieo_verify.language import parse
 from ieo_verify.lemmas.attempts import attempts
 from ieo_verify.logic.certify import Gate, Unshown
 from ieo_verify.logic.obligations import Obligation
+from ieo_verify.smt.worker import fresh_cvc5
 
 
 @cache  # for mutation testing, where most scripts come out as before
@@ -41,3 +42,7 @@ def is_wrongly_shown(formula, *premises):
     """For a formula that is not valid. A false fact gives a short proof, and a model takes long."""
     found = attempts(Obligation("a test", premises, formula))
     return any(is_unsat(each.script, rlimit=30_000, timeout=100) for each in found)
+
+
+def cvc5_answer(script, options):
+    return fresh_cvc5()(script, options, "")[0]

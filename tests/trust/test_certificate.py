@@ -10,7 +10,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ieo_verify.certificate import Run, solver
-from ieo_verify.certificate.cvc5_worker import answer
 from ieo_verify.certificate.recheck import recheck
 from ieo_verify.certificate.write import certificate
 from ieo_verify.core.demands import Check, Decision, demands
@@ -22,6 +21,7 @@ from ieo_verify.kernel.reals import exp
 from ieo_verify.language import Sources, load
 from tests.trust.certificates import HERE, certified, stored
 from tests.trust.finite_specs import finite_spec
+from tests.trust.solving import cvc5_answer
 
 pytest.importorskip("cvc5", reason="rechecking proofs needs the `cvc5` extra")
 
@@ -212,7 +212,9 @@ def test_each_emitted_script_is_unsat_for_both_solvers(ieo, tmp_path):
     for script in scripts:
         other = z3.Solver()
         other.from_string(script)
-        assert (str(other.check()), answer(script, {"strict-parsing": "true"})) == ("unsat",) * 2
+        assert (str(other.check()), cvc5_answer(script, {"strict-parsing": "true"})) == (
+            "unsat",
+        ) * 2
 
 
 def test_emitting_again_replaces_only_earlier_scripts(ieo, tmp_path):

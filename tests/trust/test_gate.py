@@ -20,7 +20,9 @@ from ieo_verify.order import discovery
 from ieo_verify.order.budgets import Budgeted
 from ieo_verify.prover import literal as rules
 from ieo_verify.prover import prover
+from ieo_verify.prover.counterexamples import families
 from ieo_verify.prover.counterexamples import search as refuting
+from ieo_verify.prover.reductions import assembly
 from ieo_verify.prover.reductions import budgets as plans
 from ieo_verify.prover.reductions import search as steps
 from ieo_verify.smt import validity
@@ -115,15 +117,25 @@ SHARED = f"{F} limit 2 <= {F} limit 1 & [f(a, x), b * x] limit 1"
 FLOORED = "[a] <= [floor(a)]"
 FALSE_FACT = Fact(FALSE, lambda: cited("exp of 0").lemma)
 BREAKS = {
-    "renaming loses the value": (plans, "_renamed", setting(values=(literal(0),)), "[-a] <= [a]"),
-    "renaming swaps answers": (prover, "plan_of", swapped_names, "[a - b] <= [a, b]"),
-    "renaming drops what must fit": (plans, "_renamed", setting(fits=TRUE), "[a] <= [a * a * a]"),
-    "a call has the wrong query": (prover, "plan_of", asked_at_zero, f"{F} <= {F}"),
+    "renaming loses the value": (
+        assembly,
+        "_renamed",
+        setting(values=(literal(0),)),
+        "[-a] <= [a]",
+    ),
+    "renaming swaps answers": (assembly, "plan_of", swapped_names, "[a - b] <= [a, b]"),
+    "renaming drops what must fit": (
+        assembly,
+        "_renamed",
+        setting(fits=TRUE),
+        "[a] <= [a * a * a]",
+    ),
+    "a call has the wrong query": (assembly, "plan_of", asked_at_zero, f"{F} <= {F}"),
     "routing avoids the limits": (plans, "routings", routed_to_part_0, SHARED),
     "calls cost nothing": (plans, "cost", always(0), f"{F} limit 3 <= {F} limit 2"),
     "queries get no share": (plans, "_shared_out", after(lambda w: Witness(w.plans[1:])), SHARED),
     "a family is too small": (
-        *(prover, "find_family", setting(count=2)),
+        *(families, "Family", setting(count=2)),
         "[n == k, k] limit 3 <= [n == k, k] limit 2",
     ),
     "shrinking merges the worlds": (refuting, "minimised", setting(actual={}, other={}), FLOORED),
@@ -133,7 +145,7 @@ BREAKS = {
         *(steps, "of_entailment", always(())),
         "[a + b] <= {v like a | v + b == a + b}",
     ),
-    "a reduction reads the secret": (steps.StepSearch, "find", low_as_it_is, "[a] <= [b]"),
+    "a reduction reads the secret": (steps.StepSearch, "plain", low_as_it_is, "[a] <= [b]"),
     "all numbers seem equal": (normal.Normaliser, "_equal", always(TRUE), FLOORED),
     "all numbers seem positive": (
         *(normal.Normaliser, "_entrywise", all_positive),

@@ -26,7 +26,7 @@ OPPOSITE = {"proved": "refuted", "refuted": "proved", "holds": "fails", "fails":
 
 @pytest.fixture(scope="module")
 def recheck(tmp_path_factory):
-    """Rechecks JSON data. One cvc5 process serves all, since it is slow to start."""
+    """Rechecks JSON data. One solver serves all, since it remembers its answers."""
     path, solver = tmp_path_factory.mktemp("tampering") / "c.json", Cvc5(2)
 
     def run(data):
@@ -35,9 +35,7 @@ def recheck(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rechecking, "Cvc5", lambda timeout: solver)
-        patch.setattr(solver, "close", lambda: None)
         yield run
-    solver.close()
 
 
 def flaws(result):

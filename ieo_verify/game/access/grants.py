@@ -14,7 +14,7 @@ from ...core.sorts import alike
 from ...core.spec import Side, Spec
 from ...core.terms import Op, Role, Term
 from ...language import parse_side, show_shape
-from ...prover import Prover
+from ...prover import Level, Prover
 from ...witness.targets.roles import roles_of
 
 OUTPUTS = ("gradients", "logits", "probabilities", "log-probabilities", "labels")
@@ -46,8 +46,8 @@ def side_of(prover: Prover, text: str) -> Side:
 
 def derive(prover: Prover, low: Shape, high: Shape) -> Witness | None:
     """A verified reduction. A quick counterexample spares the long search for one."""
-    proof = prover.prove(low, high, quick=True)
-    if proof is None and not prover.refute(low, high, quick=True):
+    proof = prover.prove(low, high, Level.QUICK)
+    if proof is None and not prover.refute(low, high, Level.QUICK):
         proof = prover.prove(low, high)
     return proof.witness if proof and isinstance(proof.witness, Witness) else None
 
@@ -134,7 +134,7 @@ class Grants:
         hopeful = name not in _WEAKER or self.output(_WEAKER[name]) is not None
         for source in sources(self.prover.spec)[name]:
             shape = shape_of(source)
-            worth = hopeful or self.prover.prove(shape, self._unlimited, quick=True)
+            worth = hopeful or self.prover.prove(shape, self._unlimited, Level.QUICK)
             if worth and (route := self.route(shape)):
                 yield source, route
             hopeful = False

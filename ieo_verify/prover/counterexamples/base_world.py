@@ -17,6 +17,7 @@ from ...kernel.evaluate import constant
 from ...kernel.replay import admits
 from ...logic.knowledge import assumed, twin
 from ...logic.obligations import Obligation, of_residual
+from ...smt.effort import Effort
 from ...smt.models import LADDER, Pins, models
 from ...smt.read_model import Model
 from ...smt.validity import Validity
@@ -24,10 +25,10 @@ from ...smt.validity import Validity
 Background = tuple[Structure, World]
 
 
-def accepted(validity: Validity, check: Callable[[], Iterable[Term]]) -> bool:
+def accepted(validity: Validity, effort: Effort, check: Callable[[], Iterable[Term]]) -> bool:
     """Whether a check of the kernel passes, and what it leaves for the solver holds."""
     try:
-        return validity.holds(map(of_residual, check()))
+        return validity.holds(map(of_residual, check()), effort)
     except Rejected:
         return False
 
@@ -39,23 +40,23 @@ def find_background(validity: Validity) -> Background | None:
 
     def admitted(model: Model) -> Background | None:
         structure, world = split(model, None)
-        passed = accepted(validity, lambda: admits(spec, structure, world))
+        passed = accepted(validity, Effort(), lambda: admits(spec, structure, world))
         return (structure, world) if passed else None
 
     agreeable = {f: Table({}, TRUE) for f in functions_of(formulas) if f.result == BOOL}
     plain = (Model({}, {}, {}), Model({}, agreeable, {}))
     ladder = [(1, 1), (2, 2)]
     small = (
-        m for pins in templates(formulas) for m in models(validity.solver, formulas, pins, ladder)
+        m
+        for pins in templates(formulas)
+        for m in models(validity.solver, Effort(), formulas, pins, ladder)
     )
     if found := next(filter(None, map(admitted, itertools.chain(plain, small))), None):
         return found
-    validity.solver.renew()
     if _clash(validity, spec.assumptions):
         raise InputError(_contradiction(validity, spec))
     for pins in templates(formulas):
-        validity.solver.renew()
-        larger = models(validity.solver, formulas, pins, LADDER[2:])
+        larger = models(validity.solver, Effort(), formulas, pins, LADDER[2:])
         if found := next(filter(None, map(admitted, larger)), None):
             return found
     return None
@@ -83,7 +84,7 @@ def templates(formulas: Sequence[Term]) -> Iterator[Pins]:
 def _clash(validity: Validity, assumptions: Sequence[Assumption]) -> bool:
     formulas = assumed(assumptions)
     # An obligation sees the premises that are connected to its goal, so deny them all there.
-    return validity.holds([Obligation("a contradiction", (), negate(conjoin(formulas)))])
+    return validity.holds([Obligation("a contradiction", (), negate(conjoin(formulas)))], Effort())
 
 
 def _contradiction(validity: Validity, spec: Spec) -> Diagnostic:

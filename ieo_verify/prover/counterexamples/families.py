@@ -11,25 +11,24 @@ import itertools
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from ...core.evidence import VARIANT, Family
 from ...core.formulas import conjoin, connected, disjoin, equal, negate
-from ...core.shapes import Part, Shape, parts, queries_of, terms_of
+from ...core.shapes import Part, parts, queries_of, terms_of
 from ...core.sorts import BOOL, INT, REAL, Sort, Uninterpreted, Vector, is_numeric
 from ...core.terms import Function, Op, Role, Symbol, Term, apply, build, literal, make, var
 from ...core.traversal import functions_of, substitute, symbols_of, transform
 from ...core.worlds import Table, parameters_of, value_in
 from ...kernel.evaluate import constant
-from ...kernel.replay import replay
 from ...lemmas.attempts import about_all_of
 from ...lemmas.normal import Normaliser
 from ...logic.knowledge import assumed, compatible, for_every_query, identical, in_world, twin
+from ...smt.effort import Effort, Level
 from ...smt.models import LADDER, Pins, models, table_term
 from ...smt.read_model import Model
-from ...smt.validity import Validity
+from ..problem import Problem
 from ..reductions.rewriting import any_value
-from .base_world import Background, accepted, split
+from .base_world import split
 
 _MOST_LISTED = 12
 _MOST_CHOICES = 8
@@ -47,11 +46,11 @@ class _Design:
     functions: Mapping[Function, Term] | None = None  # over `parameters_of` each
 
 
-def find_family(
-    validity: Validity, background: Background | None, low: Shape, high: Shape
-) -> Family | None:
-    """A family that the kernel has replayed."""
-    spec, lows, highs = validity.spec, parts(low), parts(high)
+def search(problem: Problem, effort: Effort) -> Iterator[Family]:
+    if effort.level is Level.QUICK:
+        return
+    low, high, background = problem.low, problem.high, problem.world
+    spec, lows, highs = problem.spec, parts(low), parts(high)
     everything, terms = assumed(spec.assumptions), terms_of(low, high)
     # A sort that the variants enlarge brings in whatever is assumed of all its elements.
     sorts = {symbol.sort for symbol in symbols_of(terms) if isinstance(symbol.sort, Uninterpreted)}
@@ -64,15 +63,13 @@ def find_family(
             formulas = _formulas(design, [lows[i] for i in asking], highs, touched, assumptions)
             pins = Pins({sort.name: design.sample + 1 for sort in design.clans})
             ladder = LADDER[1:2] if design.clans else LADDER[2:]
-            for model in itertools.islice(models(validity.solver, formulas, pins, ladder), 3):
+            found = models(problem.validity.solver, effort, formulas, pins, ladder)
+            for model in itertools.islice(found, 3):
                 structure, base = split(_with_clans(model, design, count), background)
                 variant = {s: _filled(term, model) for s, term in design.variant.items()}
                 variant = {s: t for s, t in variant.items() if t is not _filled(var(s), model)}
                 query = {s: _filled(term, model) for s, term in design.query.items()}
-                family = Family(structure, base, count, variant, query, design.key, touched, asking)
-                if accepted(validity, partial(replay, spec, low, high, family)):
-                    return family
-    return None
+                yield Family(structure, base, count, variant, query, design.key, touched, asking)
 
 
 def _choices(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,11 +9,12 @@ from functools import partial
 from ...core.evidence import Counterexample
 from ...core.formulas import connected, negate
 from ...core.shapes import Member, Ordered, queries_of, terms_of
-from ...core.terms import Function, Op, Role, Symbol, Term, apply, subterms, var
+from ...core.terms import Function, Op, Role, Symbol, Term, apply, var
 from ...core.traversal import symbols_of
 from ...core.worlds import Table, default, parameters_of, value_in
 from ...kernel.replay import effect, replay
 from ...logic.knowledge import assumed, compatible, for_every_query, identical, twin
+from ...smt.effort import Effort, Level
 from ...smt.models import LADDER, Pins, models
 from ...smt.read_model import Model
 from ...smt.validity import Validity
@@ -43,13 +43,6 @@ class Goal:
     outsider: Symbol | None = None
 
 
-class Effort(enum.Enum):
-    QUICK = enum.auto()  # the first concrete proposals, and the smallest worlds
-    SAMPLE = enum.auto()  # all concrete proposals
-    SOLVE = enum.auto()  # z3, on small worlds
-    PERSIST = enum.auto()  # z3, on ever larger worlds
-
-
 class Refuter:
     def __init__(self, validity: Validity, background: Background | None) -> None:
         self._validity = validity
@@ -60,29 +53,28 @@ class Refuter:
         self.sampler = Sampler(spec, background)
         self._found: dict[Member, list[Counterexample]] = {}
         self._small: dict[int, Counterexample] = {}
-        self._failed: set[tuple[Member, tuple[Member, ...], Effort]] = set()
+        self._failed: set[tuple[Member, tuple[Member, ...], Level]] = set()
 
-    def remembered(self, low: Member, high: tuple[Member, ...]) -> Counterexample | None:
+    def remembered(
+        self, low: Member, high: tuple[Member, ...], effort: Effort
+    ) -> Counterexample | None:
         """A counterexample for the same member against another High often serves again."""
         for earlier in self._found.get(low, [])[:_MOST_REMEMBERED]:
             blind = all(effect(earlier, member)[0] for member in high)
-            if blind and accepted(self._validity, partial(self._replay, earlier, high)):
+            if blind and accepted(self._validity, effort, partial(self._replay, earlier, high)):
                 return earlier
         return None
 
     def refute(
         self, low: Member, high: tuple[Member, ...], effort: Effort
     ) -> Counterexample | None:
-        if (low, high, effort) in self._failed:
+        if (low, high, effort.level) in self._failed:
             return None
-        if effort is Effort.PERSIST and (low, high, Effort.SOLVE) not in self._failed:
-            return None  # the small worlds already took too long
-        timeouts = self._validity.solver.timeouts
         same = {member: for_every_query(identical(member)) for member in high}
         goal = Goal(low, negate(compatible(low)), same, lambda found: self._replay(found, high))
-        found = self.remembered(low, high) or self.search(goal, effort)
-        if found is None and self._validity.solver.timeouts == timeouts:
-            self._failed.add((low, high, effort))
+        found = self.remembered(low, high, effort.aside()) or self.search(goal, effort)
+        if found is None and not effort.exhausted:
+            self._failed.add((low, high, effort.level))
         elif found is not None and found not in self._found.setdefault(low, []):
             self._found[low].append(found)
         return found
@@ -102,7 +94,7 @@ class Refuter:
                 goal.low,
                 goal.outsider and value_in(model.values, goal.outsider),
             )
-            if accepted(self._validity, partial(goal.replay, found)):
+            if accepted(self._validity, effort.aside(), partial(goal.replay, found)):
                 return found
         return None
 
@@ -129,35 +121,41 @@ class Refuter:
                 partial(replay, replace(self._spec, assumptions=kept), found.member, Ordered(high)),
             )
             small = replace(small, actual={**rest, **small.actual}, other={**rest, **small.other})
-            if accepted(self._validity, partial(self._replay, small, high)):
+            if accepted(self._validity, Effort(), partial(self._replay, small, high)):
                 return small
         return minimised(found, lambda proposal: self._replay(proposal, high))
 
     def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
         formulas: dict[Member | None, Term] = dict([*goal.high.items(), (None, goal.differs)])
         everything = list(formulas.values())
-        if effort in (Effort.SOLVE, Effort.PERSIST):
-            ladder = LADDER[:_SMALL] if effort is Effort.SOLVE else LADDER[_SMALL:]
+        if effort.level < Level.FULL and goal.outsider is None:
+            yield from self._concrete(goal, formulas, effort.aside())
+        if effort.level > Level.QUICK:
+            ladder = LADDER[:_SMALL] if effort.level is Level.STEADY else LADDER
             for pins in templates(connected(self._assumptions, everything)):
-                yield from self.models(everything, pins, ladder)
-            return
+                yield from self.models(everything, pins, ladder, effort)
+
+    def _concrete(
+        self, goal: Goal, formulas: dict[Member | None, Term], effort: Effort
+    ) -> Iterator[Model]:
+        everything = list(formulas.values())
         leaves = vector_leaves(terms_of(goal.low, *goal.high))
         needs_them = bool(vector_leaves(goal.low.terms))
-        quick = effort is Effort.QUICK
+        quick = effort.level is Level.QUICK
         # z3 finds better worlds than these, so they come first only where it may get stuck.
         if not leaves and quick == any(formula.depth > _DEEP for formula in everything):
             near = connected(self._assumptions, everything)
             yield from nudges(goal.differs, [*goal.high.values(), *near])
         # Low may differ with every vector constant, which is the easiest problem for z3.
-        # Even so it can get stuck on a `floor`, and a proof may well be easier.
-        share = 0.1 if any(t.op is Op.FLOOR for t in subterms(*everything)) else 1
-        still = self.models(everything, _constant(leaves), LADDER[:1], share) if quick else iter(())
+        still = (
+            self.models(everything, _constant(leaves), LADDER[:1], effort) if quick else iter(())
+        )
         if not needs_them:
             yield from still
         if leaves:
             rest = [f for m, f in formulas.items() if not vector_leaves((m or goal.low).terms)]
             for pins in self.sampler.pins(goal.low, list(goal.high), quick=quick):
-                yield from self.models(rest, pins, LADDER[:1])
+                yield from self.models(rest, pins, LADDER[:1], effort.aside())
         yield from still
 
     def models(
@@ -165,7 +163,7 @@ class Refuter:
         formulas: Sequence[Term],
         pins: Pins,
         ladder: Sequence[tuple[int, int]],
-        share: float = 1,
+        effort: Effort,
     ) -> Iterator[Model]:
         """Models with the assumptions that bear on the formulas and pins; then with all of them."""
         touched = [*formulas, *map(var, pins.values), *map(_mention, pins.tables)]
@@ -175,7 +173,12 @@ class Refuter:
         for assumptions in dict.fromkeys([tuple(near), self._assumptions]):
             found = False
             for model in models(
-                self._validity.solver, [*formulas, *assumptions], pins, ladder, self._queries, share
+                self._validity.solver,
+                effort,
+                [*formulas, *assumptions],
+                pins,
+                ladder,
+                self._queries,
             ):
                 found = True
                 yield model

@@ -18,6 +18,7 @@ from ...core.worlds import Structure, Value
 from ...kernel.errors import Undecided
 from ...kernel.evaluate import Valuation, constant
 from ...logic.knowledge import compatible, identical
+from ...smt.effort import Effort
 from ...smt.models import LADDER, Pins
 from ..counterexamples.search import Refuter
 
@@ -45,6 +46,7 @@ class _Tree:
 
 def strategy(
     refuter: Refuter,
+    effort: Effort,
     low: Sequence[Member],
     free: Sequence[Member],
     high: Sequence[Member],
@@ -80,7 +82,7 @@ def strategy(
             depth += 1
             continue
         queries = list(_as_terms(trees, start, replies, candidates))
-        found = refuter.models([*unsettled, *map(agrees, queries)], Pins(), LADDER[2:3])
+        found = refuter.models([*unsettled, *map(agrees, queries)], Pins(), LADDER[2:3], effort)
         if (model := next(found, None)) is None:
             return queries
         valuation = Valuation(Structure(model.sizes, model.tables, model.values), model.values)

@@ -1,20 +1,22 @@
-"""From reductions for single members to a witness for all of Low that fits High's budgets."""
+"""The method that shares Low's queries out among several plans, to fit High's budgets."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...core.evidence import Answer, Plan, Step, Witness, calls_for
+from ...core.evidence import Plan, Witness, calls_for
 from ...core.formulas import conjoin
-from ...core.shapes import Member, Part
+from ...core.shapes import Member, Part, available, parts
 from ...core.sorts import INT
 from ...core.terms import Op, Role, Symbol, Term, build, literal, var
-from ...core.traversal import substitute, symbols_of
 from ...kernel.form import cost
+from ...smt.effort import Effort, Level
 from ...smt.models import models
 from ...smt.solver import Solver
+from ..problem import Problem
+from .assembly import plan_of
 from .queries import Asking
 from .search import Reduction, StepSearch
 
@@ -22,64 +24,28 @@ _MOST_SUBSETS = 16
 _MOST_ROUTINGS = 64
 
 
-def plan_of(part: int, reductions: Sequence[Reduction], highs: Sequence[Part]) -> Plan:
-    """One plan for all the reductions, which reads each member from the first part that has it."""
-    answers = {answer.symbol: answer for found in reductions for answer in found.answers}
-    single = len(answers) == 1
-    names = {
-        old: Symbol("answer" if single else f"answer{number}", old.sort, Role.ANSWER)
-        for number, old in enumerate(answers, 1)
-    }
-    terms = {old: var(new) for old, new in names.items()}
-    renamed = tuple(
-        Answer(
-            names[answer.symbol],
-            next(i for i, high in enumerate(highs) if answer.member in high.members),
-            answer.member,
-            tuple((symbol, substitute(term, terms)) for symbol, term in answer.query),
-            answer.exposed,
-        )
-        for answer in answers.values()
-    )
-    return Plan(part, None, renamed, tuple(_renamed(found.step, names) for found in reductions))
-
-
-def _renamed(step: Step, names: Mapping[Symbol, Symbol]) -> Step:
-    read = (*symbols_of(step.terms, Role.ANSWER), *(u.among for u in step.unknowns if u.among))
-    names = {old: names[old] for old in read}
-    numbered = enumerate((unknown.symbol for unknown in step.unknowns), 1)
-    names |= {old: replace(old, name=f"u{number}") for number, old in numbered}
-    terms = {old: var(new) for old, new in names.items()}
-    return Step(
-        step.member,
-        tuple(substitute(value, terms) for value in step.values),
-        step.test and (step.test[0], substitute(step.test[1], terms)),
-        tuple(
-            replace(u, symbol=names[u.symbol], among=u.among and names[u.among])
-            for u in step.unknowns
-        ),
-        substitute(step.fits, terms),
-        tuple(term and substitute(term, terms) for term in step.exposed),
-    )
-
-
-def within_budgets(
-    lows: Sequence[Part], highs: Sequence[Part], search: StepSearch, solver: Solver, *, quick: bool
-) -> Witness | None:
-    """Share Low's queries out among all the plans that can be found."""
+def search(problem: Problem, effort: Effort) -> Iterator[Witness]:
+    lows, highs, steps = parts(problem.low), parts(problem.high), problem.steps
+    if len(highs) == 1:
+        return
+    given = available(problem.high)
+    if not all(steps.find(m, given, Asking.ANYWHERE, effort) for m in available(problem.low)):
+        return
     options = [
-        list(_options(index, part, highs, search, quick)) if part.members else None
+        list(_options(index, part, highs, steps, effort)) if part.members else None
         for index, part in enumerate(lows)
     ]
     if [] in options:
-        return None
-    found = _shared_out(lows, highs, options, solver)
-    if found or quick:
-        return found
+        return
+    if found := _shared_out(lows, highs, options, problem.validity.solver, effort):
+        yield found
+    if effort.level is Level.QUICK:
+        return
     for index, (part, own) in enumerate(zip(lows, options, strict=True)):
         if own is not None:
-            own += _adaptive_options(index, part, highs, search)
-    return _shared_out(lows, highs, options, solver)
+            own += _adaptive_options(index, part, highs, steps, effort)
+    if found := _shared_out(lows, highs, options, problem.validity.solver, effort):
+        yield found
 
 
 def _shared_out(
@@ -87,6 +53,7 @@ def _shared_out(
     highs: Sequence[Part],
     options: Sequence[Sequence[Plan] | None],
     solver: Solver,
+    effort: Effort,
 ) -> Witness | None:
     shares: dict[Symbol, Plan] = {}
     needs: list[Term] = []
@@ -112,7 +79,7 @@ def _shared_out(
     for high, costs in zip(highs, spent, strict=True):
         if high.budget is not None:
             needs.append(build(Op.LE, build(Op.ADD, literal(0), *costs), literal(high.budget)))
-    model = next(models(solver, [conjoin(needs)]), None)
+    model = next(models(solver, effort, [conjoin(needs)]), None)
     if model is None:
         return None
     chosen = ((model.values[s], plan) for s, plan in shares.items() if model.values.get(s))
@@ -120,7 +87,7 @@ def _shared_out(
 
 
 def _options(
-    index: int, part: Part, highs: Sequence[Part], search: StepSearch, quick: bool
+    index: int, part: Part, highs: Sequence[Part], search: StepSearch, effort: Effort
 ) -> Iterator[Plan]:
     limited = range(1, len(highs))
     subsets = (c for n in range(len(highs)) for c in itertools.combinations(limited, n))
@@ -129,7 +96,7 @@ def _options(
     for subset, asking in itertools.product(sources, (Asking.ANYWHERE, Asking.ONCE)):
         high = tuple(dict.fromkeys(m for i in (0, *subset) for m in highs[i].members))
         for member, found in ways.items():
-            if reduction := search.find(member, high, asking, quick=quick):
+            if reduction := search.find(member, high, asking, effort):
                 found[reduction] = None
     choices = itertools.islice(itertools.product(*ways.values()), _MOST_ROUTINGS)
     for reductions in choices:
@@ -137,11 +104,11 @@ def _options(
 
 
 def _adaptive_options(
-    index: int, part: Part, highs: Sequence[Part], search: StepSearch
+    index: int, part: Part, highs: Sequence[Part], search: StepSearch, effort: Effort
 ) -> Iterator[Plan]:
     each = [Asking.ANYWHERE] * bool(part.budget)
     for high, asking in itertools.product(highs[1:], (Asking.ONCE, *each)):
-        if reductions := search.adaptive(part, highs[0], high, asking):
+        if reductions := search.adaptive(part, highs[0], high, asking, effort):
             yield from routings(plan_of(index, reductions, highs), highs)
 
 
@@ -152,7 +119,7 @@ def routings(plan: Plan, highs: Sequence[Part]) -> Iterator[Plan]:
         [i for i, high in enumerate(highs) if all(a.member in high.members for a in call.answers)]
         for call in calls
     ]
-    for parts in itertools.islice(itertools.product(*able), _MOST_ROUTINGS):
-        route = {a.symbol: i for call, i in zip(calls, parts, strict=True) for a in call.answers}
+    for chosen in itertools.islice(itertools.product(*able), _MOST_ROUTINGS):
+        route = {a.symbol: i for call, i in zip(calls, chosen, strict=True) for a in call.answers}
         answers = (replace(a, part=route.get(a.symbol, a.part)) for a in plan.answers)
         yield replace(plan, answers=tuple(answers))

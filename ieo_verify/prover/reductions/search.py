@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...core.evidence import Answer, Plan, Query, Step, calls_for
@@ -18,8 +18,9 @@ from ...lemmas.instances import with_instances
 from ...lemmas.normal import Normaliser
 from ...logic.knowledge import asked_at, assumed
 from ...logic.obligations import Obligation, of_entailment, of_step
+from ...smt.effort import Effort, Level
 from ...smt.validity import Validity
-from ..counterexamples.search import Effort, Refuter
+from ..counterexamples.search import Refuter
 from .adaptive import strategy
 from .queries import Asking, Inquiry
 from .rewriting import Derivation, as_sort, equations_of
@@ -39,6 +40,9 @@ class Reduction:
     obligations: tuple[Obligation, ...]
 
 
+Finder = Callable[[Member, tuple[Member, ...], Asking, Effort], Reduction | None]
+
+
 class StepSearch:
     def __init__(self, validity: Validity, refuter: Refuter) -> None:
         self._validity = validity
@@ -48,38 +52,51 @@ class StepSearch:
         used = terms_of(Ordered(tuple(oracle.shape for oracle in validity.spec.oracles.values())))
         self._normal = Normaliser(with_instances([*self._assumptions, *mentions(used)]))
         self._names: dict[tuple[Member, Query, int | None], Symbol] = {}
-        self._found: dict[tuple[Member, tuple[Member, ...], Asking, bool], Reduction | None] = {}
+        self._found: dict[tuple[Member, tuple[Member, ...], Asking, Finder], Reduction | None] = {}
+
+    def plain(
+        self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
+    ) -> Reduction | None:
+        """A term or a set of known values."""
+        return self._remembered(self._plain, low, high, asking, effort)
 
     def find(
-        self, low: Member, high: tuple[Member, ...], asking: Asking, *, quick: bool
+        self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
-        """A term or a set of known values if there is one, and else (unless quick) a solve step."""
+        """A plain step if there is one, and else, unless the effort is quick, a solve step."""
+        found = self.plain(low, high, asking, effort.aside())
+        if found or effort.level is Level.QUICK:
+            return found
+        return self._remembered(self._solved, low, high, asking, effort)
+
+    def _remembered(
+        self, finder: Finder, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
+    ) -> Reduction | None:
+        """A search that ran out of work may end otherwise next time, so that is not kept."""
         if len(high) > _MANY_MEMBERS and low in high:
             high = (low,)
-        key = low, high, asking, quick
+        key = low, high, asking, finder
         if key not in self._found:
-            timeouts = self._validity.solver.timeouts
-            if quick:
-                found = self._plain(low, high, asking)
-            else:
-                found = self.find(low, high, asking, quick=True) or self._solved(low, high, asking)
-            if found is None and self._validity.solver.timeouts > timeouts:
+            found = finder(low, high, asking, effort)
+            if found is None and effort.exhausted:
                 return None
             self._found[key] = found
         return self._found[key]
 
-    def following(self, low: Member, hint: Member, high: tuple[Member, ...]) -> Reduction | str:
+    def following(
+        self, low: Member, hint: Member, high: tuple[Member, ...], effort: Effort
+    ) -> Reduction | str:
         """The step that a `by` spells out, or why it is none."""
         inquiry = self._inquiry(hint, high, Asking.ANYWHERE)
         list(inquiry.rounds(wide=False))
         steps = [replace(step, member=low) for step in self._known(inquiry)]
         if not steps:
             return "a secret or a hard function occurs outside the outputs of the higher side"
-        found = (self._checked(inquiry, step, Asking.ANYWHERE) for step in steps)
+        found = (self._checked(inquiry, step, Asking.ANYWHERE, effort) for step in steps)
         return next(filter(None, found), None) or "it was not shown to equal the lower side"
 
     def adaptive(
-        self, low: Part, free: Part, high: Part, asking: Asking
+        self, low: Part, free: Part, high: Part, asking: Asking, effort: Effort
     ) -> tuple[Reduction, ...] | None:
         """Steps for all of a part of Low, whose queries to `high` may depend on its answers."""
         given = tuple(member for member in free.members if not queries_of(member))
@@ -88,6 +105,7 @@ class StepSearch:
             return None
         queries = strategy(
             self._refuter,
+            effort,
             low.members,
             given,
             high.members,
@@ -99,8 +117,10 @@ class StepSearch:
         for inquiry in inquiries if queries is not None else ():
             inquiry.follow(queries or ())
             tried: set[Step] = set()
-            steps = (self._solved_once(inquiry, asking, tried, assuming=a) for a in (False, True))
-            known = (self._checked(inquiry, step, asking) for step in self._known(inquiry))
+            steps = (
+                self._solved_once(inquiry, asking, effort, tried, assuming=a) for a in (False, True)
+            )
+            known = (self._checked(inquiry, step, asking, effort) for step in self._known(inquiry))
             if reduction := next(filter(None, itertools.chain(known, steps)), None):
                 found.append(reduction)
         return tuple(found) if len(found) == len(inquiries) else None
@@ -109,19 +129,21 @@ class StepSearch:
         derivation = Derivation(self._normal, self._equations)
         return Inquiry(low, high, asking, derivation, self._assumptions, self._names)
 
-    def _plain(self, low: Member, high: tuple[Member, ...], asking: Asking) -> Reduction | None:
+    def _plain(
+        self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
+    ) -> Reduction | None:
         inquiry = self._inquiry(low, high, asking)
         tried: set[Step] = set()
         for _ in inquiry.rounds(wide=True):
             # A guess must be right by its normal form; the other steps nearly always are right.
             attempts = itertools.chain(
-                ((step, 1) for step in self._known(inquiry)),
-                ((step, 0) for step in self._guessed(inquiry)),
-                ((step, 1) for step in self._renormalised(inquiry)),
-                ((step, 1) for step in self._from_sets(inquiry)),
+                ((step, effort) for step in self._known(inquiry)),
+                ((step, Effort(Level.PLAIN)) for step in self._guessed(inquiry)),
+                ((step, effort) for step in self._renormalised(inquiry)),
+                ((step, effort) for step in self._from_sets(inquiry)),
             )
-            for step, share in attempts:
-                if step not in tried and (found := self._checked(inquiry, step, asking, share)):
+            for step, allowed in attempts:
+                if step not in tried and (found := self._checked(inquiry, step, asking, allowed)):
                     return found
                 tried.add(step)
         return None
@@ -159,7 +181,9 @@ class StepSearch:
         if any(inquiry.sets(Listed)):
             yield from Abstraction(inquiry, members_only=True).steps(with_assumptions=False)
 
-    def _solved(self, low: Member, high: tuple[Member, ...], asking: Asking) -> Reduction | None:
+    def _solved(
+        self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
+    ) -> Reduction | None:
         inquiry = self._inquiry(low, high, asking)
         near = connected(self._assumptions, low.terms + sum((m.terms for m in high), ()))
         if self._falls_short(low, high, asking):
@@ -169,20 +193,20 @@ class StepSearch:
             if not inquiry.answers and any(map(queries_of, high)) and not tried:
                 tried.add(Step(low))
                 continue  # nothing has been asked yet
-            found = self._solved_once(inquiry, asking, tried, assuming=False)
+            found = self._solved_once(inquiry, asking, effort, tried, assuming=False)
             # The assumptions may also save calls.
             if near and (found is None or (found.step.solves and _calls(found) > 1)):
-                other = self._solved_once(inquiry, asking, tried, assuming=True)
+                other = self._solved_once(inquiry, asking, effort, tried, assuming=True)
                 found = min(filter(None, (found, other)), key=_calls, default=None)
             if found is not None:
                 return found
         return None
 
     def _solved_once(
-        self, inquiry: Inquiry, asking: Asking, tried: set[Step], *, assuming: bool
+        self, inquiry: Inquiry, asking: Asking, effort: Effort, tried: set[Step], *, assuming: bool
     ) -> Reduction | None:
         for step in Abstraction(inquiry, members_only=False).steps(with_assumptions=assuming):
-            if step not in tried and (found := self._checked(inquiry, step, asking)):
+            if step not in tried and (found := self._checked(inquiry, step, asking, effort)):
                 tried.add(step)
                 readable = self._readable(inquiry, found, asking)
                 return readable or self._thrifty(inquiry, found, asking)
@@ -199,7 +223,7 @@ class StepSearch:
         heard = [asked_at(answer.member, queries[s]) for s, answer in inquiry.answers.items()]
         picked = symbols_of(terms_of(*heard), Role.ARBITRARY)
         heard = [asked_at(m, {s: var(replace(s, role=Role.QUERY)) for s in picked}) for m in heard]
-        return self._refuter.refute(low, tuple(dict.fromkeys(heard)), Effort.QUICK) is not None
+        return bool(self._refuter.refute(low, tuple(dict.fromkeys(heard)), Effort(Level.QUICK)))
 
     def _readable(self, inquiry: Inquiry, solved: Reduction, asking: Asking) -> Reduction | None:
         for step in itertools.islice(dict.fromkeys(self._guessed(inquiry)), _MOST_GUESSES):
@@ -219,14 +243,14 @@ class StepSearch:
             facts = [f for f in conjuncts(found.step.fits) if dropped.isdisjoint(f.free)]
             step = narrowed(replace(found.step, unknowns=tuple(unknowns)), facts)
             if step != found.step:
-                found = self._checked(inquiry, step, asking, 0.2) or found
+                found = self._checked(inquiry, step, asking, Effort(Level.STEADY)) or found
         return found
 
     def _checked(
-        self, inquiry: Inquiry, step: Step, asking: Asking, share: float = 1
+        self, inquiry: Inquiry, step: Step, asking: Asking, effort: Effort
     ) -> Reduction | None:
         candidates = self._well_formed(inquiry, step, asking)
-        return next((c for c in candidates if self._validity.holds(c.obligations, share)), None)
+        return next((c for c in candidates if self._validity.holds(c.obligations, effort)), None)
 
     def _well_formed(self, inquiry: Inquiry, step: Step, asking: Asking) -> Iterator[Reduction]:
         """The step, with the values that Low hands over and without. Neither is checked yet."""

@@ -1,0 +1,28 @@
+"""The methods of search, in the order in which they are tried at each level of effort."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..core.evidence import Evidence, Proved, Refuted
+from ..smt.effort import Effort
+from .counterexamples import families, two_worlds
+from .problem import Problem
+from .reductions import budgets, by_solving, by_terms
+
+
+class Method(NamedTuple):
+    """`search` proposes evidence for the gate, until that makes a verdict of the kind `seeks`."""
+
+    seeks: type[Proved | Refuted]
+    search: Callable[[Problem, Effort], Iterator[Evidence]]
+
+
+METHODS = (
+    Method(Proved, by_terms.search),
+    Method(Refuted, two_worlds.search),
+    Method(Proved, by_solving.search),
+    Method(Proved, budgets.search),
+    Method(Refuted, families.search),
+)

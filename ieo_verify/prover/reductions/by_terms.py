@@ -1,0 +1,14 @@
+"""The method that writes each member of Low as a term, or a set, of High's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...core.evidence import Witness
+from ...smt.effort import Effort
+from ..problem import Problem
+from .assembly import member_by_member
+
+
+def search(problem: Problem, effort: Effort) -> Iterator[Witness]:
+    return member_by_member(problem.low, problem.high, problem.steps.plain, effort)
