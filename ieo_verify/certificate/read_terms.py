@@ -19,6 +19,7 @@ from ..core.sorts import (
     Vector,
     alike,
     as_written,
+    axes_of,
     widens,
 )
 from ..core.spec import Spec
@@ -181,5 +182,6 @@ def _sized_vectors(spec: Spec) -> dict[str, Sort]:
     terms += (condition.formula for condition in spec.conditions)
     sorts = {term.sort for term in subterms(*terms, *map(var, spec.symbols.values()))}
     sorts.update(sort for f in spec.functions.values() for sort in (*f.parameters, f.result))
+    sorts.update(axis for sort in list(sorts) for axis in axes_of(sort) or ())
     sized = (sort for sort in sorts if isinstance(sort, Vector) and sort.size)
     return {as_written(s.of(item)): s.of(item) for s in sized for item in _BASIC.values()}

@@ -55,6 +55,10 @@ class Op(enum.StrEnum):
     INDEX = "index"  # (v, i), from i = 0
     FILL = "fill"  # the vector with its one argument in each entry
     VECTOR = "vector"  # the vector of its arguments
+    ONEHOT = "onehot"  # (i): 1 at that index, and 0 elsewhere
+    GATHER = "gather"  # (v, indices): the vector of v[i] for each of them
+    ROW = "row"  # (W, i): the i-th stretch of W that is as long as the result
+    MATVEC = "@"  # (W, x): the vector of sum(row(W, i) * x)
 
 
 class Operand(enum.Enum):
@@ -65,6 +69,7 @@ class Operand(enum.Enum):
     NUMBERS = enum.auto()
     SCALAR = enum.auto()  # a Bool, Int or Real
     POSITION = enum.auto()  # an Int
+    POSITIONS = enum.auto()  # a vector of Ints
     VECTOR = enum.auto()
     SCORES = enum.auto()  # a vector of numbers
 
@@ -82,6 +87,8 @@ class Operand(enum.Enum):
                 return isinstance(sort, Basic)
             case Operand.POSITION:
                 return sort == INT
+            case Operand.POSITIONS:
+                return isinstance(sort, Vector) and sort.item == INT
             case Operand.VECTOR | Operand.SCORES:
                 return isinstance(sort, Vector) and (self is Operand.VECTOR or is_numeric(sort))
         return True
@@ -126,7 +133,8 @@ class Operation(NamedTuple):
 
 
 _ANY, _TRUTHS, _NUMBERS = Operand.ANY, Operand.TRUTHS, Operand.NUMBERS
-_SCORES, _POSITION, _EACH = Operand.SCORES, Operand.POSITION, Length.ENTRYWISE
+_VECTOR, _SCORES, _POSITION = Operand.VECTOR, Operand.SCORES, Operand.POSITION
+_EACH = Length.ENTRYWISE
 
 OPERATIONS: Mapping[Op, Operation] = {
     Op.EQ: Operation((_ANY, _ANY), Length.SCALAR, BOOL),
@@ -157,11 +165,15 @@ OPERATIONS: Mapping[Op, Operation] = {
     Op.SOFTMAX: Operation(
         (_SCORES,), Length.LAST, REAL, None, Range.PROBABILITY, transcendental=True
     ),
-    Op.INDEX: Operation(
-        (Operand.VECTOR, _POSITION), Length.SCALAR, None, Domain.INDEX, Range.ENTRY
-    ),
+    Op.INDEX: Operation((_VECTOR, _POSITION), Length.SCALAR, None, Domain.INDEX, Range.ENTRY),
     Op.FILL: Operation((Operand.SCALAR,), Length.STATED, range=Range.ENTRY),
     Op.VECTOR: Operation((Operand.SCALAR,), Length.COUNT, variadic=True),
+    Op.ONEHOT: Operation((_POSITION,), Length.STATED, INT, Domain.INDEX),
+    Op.GATHER: Operation(
+        (_VECTOR, Operand.POSITIONS), Length.LAST, None, Domain.INDEX, Range.ENTRY
+    ),
+    Op.ROW: Operation((_VECTOR, _POSITION), Length.STATED, None, Domain.INDEX, Range.ENTRY),
+    Op.MATVEC: Operation((_SCORES, _SCORES), Length.STATED),
 }
 
 ENTRYWISE = frozenset(op for op, row in OPERATIONS.items() if row.length is _EACH)

@@ -39,6 +39,7 @@ class Size(NamedTuple):
 
     text: str
     constants: tuple[str, ...]
+    axes: tuple[Vector, Vector] | None = None  # of a matrix: like a column, and like a row
 
 
 class _WithSize(Shared):
@@ -50,7 +51,8 @@ class _WithSize(Shared):
 class Vector(_Sort, metaclass=_WithSize):
     """`length` is the present value of `size`; a length that is a numeral has no size.
 
-    Vectors of one length go together whatever their sizes, but only at that length.
+    Vectors of one length go together whatever their sizes, but only at that length. A matrix is
+    the vector of its entries, row after row, and only its size tells that it is one.
     """
 
     item: Basic
@@ -59,7 +61,21 @@ class Vector(_Sort, metaclass=_WithSize):
 
     @property
     def name(self) -> str:
-        return f"{self.item.name}[{self.length}]"
+        return f"{self.item.name}[{', '.join(map(str, self.lengths))}]"
+
+    @property
+    def axes(self) -> tuple[Vector, Vector] | None:
+        return self.size.axes if self.size else None
+
+    @property
+    def lengths(self) -> tuple[int, ...]:
+        """Along each axis."""
+        return tuple(axis.length for axis in self.axes or [self])
+
+    @property
+    def extent(self) -> str:
+        """What stands in the brackets, as it was written."""
+        return self.size.text if self.size else str(self.length)
 
     def of(self, item: Sort) -> Vector:
         """The vector of the same size with other entries."""
@@ -74,10 +90,21 @@ INT = Basic("Int")
 REAL = Basic("Real")
 
 
+def matrix(item: Basic, rows: Vector, columns: Vector) -> Vector:
+    """The sort with a row for each entry of one vector, and a column for each of another."""
+    constants = {name for axis in (rows, columns) if axis.size for name in axis.size.constants}
+    axes = rows.of(INT), columns.of(INT)
+    size = Size(f"{rows.extent}, {columns.extent}", tuple(sorted(constants)), axes)
+    return Vector(item, rows.length * columns.length, size)
+
+
+def axes_of(sort: Sort) -> tuple[Vector, Vector] | None:
+    return sort.axes if isinstance(sort, Vector) else None
+
+
 def as_written(sort: Sort) -> str:
     """`Real[classes]`, where the name is `Real[3]`."""
-    size = sort.size if isinstance(sort, Vector) else None
-    return f"{item_of(sort).name}[{size.text}]" if size else sort.name
+    return f"{sort.item.name}[{sort.extent}]" if isinstance(sort, Vector) else sort.name
 
 
 def item_of(sort: Sort) -> Sort:

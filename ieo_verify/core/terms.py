@@ -174,6 +174,18 @@ def fill(item: Term, like: Vector) -> Term:
     return build(Op.FILL, item, like=like)
 
 
+def onehot(index: Term, like: Vector) -> Term:
+    return build(Op.ONEHOT, index, like=like)
+
+
+def count_positions(term: Term) -> int:
+    """How many values of its last argument, an index or a rank, are in range."""
+    among = term.sort if term.op is Op.ONEHOT else term.args[0].sort
+    assert isinstance(among, Vector)
+    is_row = term.op is Op.ROW
+    return among.length // (term.sort.length if is_row and isinstance(term.sort, Vector) else 1)
+
+
 def subterms(*roots: Term, enter: Callable[[Term], bool] | None = None) -> Iterator[Term]:
     """Each distinct subterm once, arguments first, at any depth and without recursion.
 

@@ -83,7 +83,17 @@ def _fits_its_row(op: Op, sorts: Sequence[Sort], sort: Sort) -> bool:
     if extra < 0 or (extra and not row.variadic) or misfit(row.takes, sorts):
         return False
     stated = sort if isinstance(sort, Vector) else None
-    if row.length is Length.STATED and not stated:
+    if row.length is Length.STATED and not (stated and _can_give(op, sorts, stated.length)):
         return False
     # Putting an Int for a Real variable leaves the sorts of the terms around it as they were.
     return widens(sort_of(op, sorts, stated), sort) and (row.gives != INT or item_of(sort) == INT)
+
+
+def _can_give(op: Op, sorts: Sequence[Sort], length: int) -> bool:
+    """Whether the matrix, if the operation takes one, has rows to suit a result of this length."""
+    match op, sorts:
+        case Op.ROW, [Vector(length=entries), _]:
+            return entries % length == 0
+        case Op.MATVEC, [Vector(length=entries), Vector(length=columns)]:
+            return entries == length * columns
+    return True

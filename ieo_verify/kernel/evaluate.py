@@ -116,6 +116,17 @@ class Valuation:
                 return repeated(item, term.sort.length)
             case Op.VECTOR, _:
                 return from_entries(args)
+            case Op.ONEHOT, [index] if isinstance(term.sort, Vector):
+                before = clamp(index, term.sort.length)
+                return from_runs([(0, before), (1, 1), (0, term.sort.length - before - 1)])
+            case Op.GATHER, [vector, indices]:
+                return entrywise(lambda index: vector[clamp(index, len(vector))], [indices])
+            case Op.ROW, [matrix, index] if isinstance(term.sort, Vector):
+                return _row(matrix, index, term.sort.length)
+            case Op.MATVEC, [matrix, vector] if isinstance(term.sort, Vector):
+                rows = (_row(matrix, i, len(vector)) for i in range(term.sort.length))
+                products = (entrywise(_ON_ENTRIES[Op.MUL], [row, vector]) for row in rows)
+                return from_entries(reals.bounded(total(each)) for each in products)
             case Op.NAMED, [value]:
                 return value
             case Op.CAST, [value]:
@@ -158,6 +169,11 @@ def _same(left: Value, right: Value) -> bool:
         if has_entries(vector) and not has_entries(other):
             return all(entry == other for entry in extremes(vector))
     return bool(left == right)
+
+
+def _row(matrix: Entries, index: int, columns: int) -> Value:
+    start = clamp(index, len(matrix) // columns) * columns
+    return matrix[start : start + columns]
 
 
 @lru_cache(maxsize=1024)

@@ -15,6 +15,7 @@ from .evaluate import inhabits
 # The kernel and the encoding give these one meaning, in every structure.
 _ANYWHERE = ENTRYWISE | {Op.VALUE, Op.SYMBOL, Op.NAMED, Op.FORALL, Op.EQ, Op.NE, Op.FILL, Op.VECTOR}
 _ANYWHERE |= {Op.MAX, Op.MIN, Op.SUM, Op.RANK, Op.ARGSORT, Op.SOFTMAX, Op.INDEX}
+_ANYWHERE |= {Op.ONEHOT, Op.GATHER, Op.ROW, Op.MATVEC}
 
 
 class Place(enum.Enum):

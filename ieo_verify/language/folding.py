@@ -11,7 +11,7 @@ from ..core.shapes import NOTHING, Member, Shape
 from ..core.spec import Definition, Oracle, Spec
 from ..core.terms import Op, Term, var
 from ..core.traversal import substitute
-from .builtins import calls_of
+from .builtins import Call, calls_of
 
 _TRIES = 100  # `def`s with parameters tried on one term, the deepest that could fit first
 
@@ -55,7 +55,7 @@ class Names:
                 return definition.name, tuple(values[each] for each in definition.parameters)
         return None
 
-    def built_in(self, term: Term) -> tuple[str, tuple[Term, ...]] | None:
+    def built_in(self, term: Term) -> Call | None:
         """Likewise a built-in function, unless the spec has taken its name."""
         return next((call for call in calls_of(term) if call[0] not in self.taken), None)
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from ..core.shapes import Both, Element, Like, Limit, Listed, Ordered, Shape, terms_of
-from ..core.sorts import BOOL, REAL, Enumeration, Uninterpreted, as_written
+from ..core.sorts import BOOL, REAL, Enumeration, Uninterpreted, Vector, as_written, axes_of
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term
+from ..core.terms import Op, Role, Symbol, Term, build
 from ..core.traversal import symbols_of
 from . import limits
 from .folding import Names, names_of
@@ -26,6 +26,7 @@ _INFIX = {
     Op.SUB: _SUM,
     Op.MUL: _PRODUCT,
     Op.DIV: _PRODUCT,
+    Op.MATVEC: _PRODUCT,
 }
 
 
@@ -119,7 +120,7 @@ class Printer:
                 taken.add(term.ref)
             elif term.op is Op.VALUE and isinstance(term.sort, Enumeration):
                 taken.add(_value(term)[1])
-            new = set(call[1] if call else term.args) - seen
+            new = {arg for arg in (call[1] if call else term.args) if isinstance(arg, Term)} - seen
             seen |= new
             stack += new
         return self.labelled(symbols, labels, taken)
@@ -166,8 +167,8 @@ class Printer:
             passed = [arg.args[0] if arg.op is Op.FILL else arg for arg in call[1]]
             bare = not passed and (op is not Op.APPLY or args)
             return _ATOM, (call[0],) if bare else _applied(call[0], passed, labels)
-        if call := self.names.built_in(term):
-            return _ATOM, _applied(*call, labels)
+        if built_in := self.names.built_in(term):
+            return _ATOM, _applied(*built_in, labels)
         if op in _INFIX:
             return _INFIX[op], _infix(term, labels)
         match op:
@@ -182,7 +183,7 @@ class Printer:
                 return _NOT, ("not ", part(0, _NOT))
             case Op.NEG:
                 return _SIGN, ("-", part(0, _ATOM))
-            case Op.INDEX:
+            case Op.INDEX | Op.GATHER | Op.ROW:
                 return _ATOM, (part(0, _ATOM), "[", part(1, _BINDER), "]")
             case Op.IF:
                 condition = ("if ", part(0, _IMPLIES), " then ", part(1, _IMPLIES))
@@ -193,6 +194,12 @@ class Printer:
                 return _COMPARE, (part(1, _SUM), " in ", part(0, _SUM))
             case Op.COVERS:
                 return _COMPARE, (part(0, _SUM), " within {", *_listed(args[1:], labels), "}")
+            case Op.FILL | Op.ONEHOT if isinstance(term.sort, Vector):
+                return _ATOM, _applied(op.value, (*args, term.sort), labels)
+            case Op.VECTOR if axes := axes_of(term.sort):
+                width = axes[1].length
+                rows = (build(op, *args[i : i + width]) for i in range(0, len(args), width))
+                return _ATOM, _applied(op.value, rows, labels)
             case Op.CAST:
                 return _ATOM, _applied(term.sort.name, args, labels)
         return _ATOM, _applied(op.value, args, labels)
@@ -220,15 +227,17 @@ def _infix(term: Term, labels: Mapping[Symbol, str]) -> _Pieces:
     return pieces
 
 
-def _applied(name: str, args: Iterable[Term], labels: Mapping[Symbol, str]) -> _Pieces:
+def _applied(name: str, args: Iterable[Term | Vector], labels: Mapping[Symbol, str]) -> _Pieces:
     return (name + "(", *_listed(args, labels), ")")
 
 
-def _listed(items: Iterable[Term | Shape], labels: Mapping[Symbol, str]) -> Iterator[str | _Part]:
+def _listed(
+    items: Iterable[Term | Shape | Vector], labels: Mapping[Symbol, str]
+) -> Iterator[str | _Part]:
     for position, item in enumerate(items):
         if position:
             yield ", "
-        yield _Part(item, _BOTH, labels)
+        yield item.extent if isinstance(item, Vector) else _Part(item, _BOTH, labels)
 
 
 def _value(term: Term) -> tuple[int, str]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 _NEARBY = 300  # words tried on each side in the alphabet: comparing is slow, and a spec may be long
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
+def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A hint that names the closest known word, or "" if none is close."""
     from difflib import get_close_matches  # only bad input pays for the import
 
@@ -19,7 +19,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
             spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), []).append(name)
     plain, ordered = unicodedata.normalize("NFKC", word).casefold(), sorted(spellings)
     middle = bisect(ordered, plain)
-    close = get_close_matches(plain, ordered[max(0, middle - _NEARBY) : middle + _NEARBY], n=1)
+    nearby = ordered[max(0, middle - _NEARBY) : middle + _NEARBY]
+    close = get_close_matches(plain, nearby, n=1, cutoff=cutoff)
     if not close:
         return ""
     # Case counts only between names that differ in nothing else, like `train` and `Train`.

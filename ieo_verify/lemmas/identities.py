@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from ..core.formulas import conjoin, equal
 from ..core.operations import ARITHMETIC, ENTRYWISE
@@ -21,7 +22,7 @@ from ..core.terms import (
 )
 from ..core.traversal import with_args
 from ..logic.axioms import at, difference, inverted
-from ..logic.flatten import ONE, ZERO, Flattening, less, log_shares, plus
+from ..logic.flatten import ONE, ZERO, Flattening, less, log_shares, plus, products_in
 from .facts import Fact, cited, solved
 from .normal import Normaliser, Reason, Rewrite, positive_inside
 from .vectors import vector_facts
@@ -98,11 +99,15 @@ class _Identities:
                         yield cited("crossing", one, two)
                         yield from (cited("entry", same_logs, index) for index in indices)
                 case "linear sum", _:
-                    linear = cited(name, *terms)
-                    yield from (linear, *_entry_by_entry(linear.formula.args[0])[0])
+                    yield from _linear_sum(*terms)
+                case "linear product", [product, *pairs]:
+                    for index in indices:
+                        row = partial(products_in, index=Flattening()(index))
+                        parts = zip(pairs[::2], map(row, pairs[1::2]), strict=True)
+                        yield from _linear_sum(row(product), ZERO, *itertools.chain(*parts))
                 case "positive", [factor]:
                     yield from self._positive(factor, indices)
-                case "all shares" | "length" | "written", _:
+                case "all shares" | "at least" | "length" | "one-hot sum" | "written", _:
                     yield cited(name, *terms)
                 case _:
                     yield from (cited(name, *each) for each in _entries(terms, indices))
@@ -129,6 +134,11 @@ class _Identities:
         about = vector_facts(conjoin([source.formula, claim]), Flattening())
         yield solved(claim, [source, *about])
         yield from (cited("entry", claim, index) for index in indices if is_vector(inner))
+
+
+def _linear_sum(*terms: Term) -> list[Fact]:
+    linear = cited("linear sum", *terms)
+    return [linear, *_entry_by_entry(linear.formula.args[0])[0]]
 
 
 def _entry_by_entry(formula: Term) -> tuple[list[Fact], list[Term]]:

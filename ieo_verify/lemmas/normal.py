@@ -9,14 +9,17 @@ ring it uses these, where c is a scalar, a > 0 and k is a positive integer:
 - a * v + c and exp(v) rank their entries as v does;
 - max(v) = v[rank(v, 1)], min(v) = v[rank(-v, 1)] and argsort(v)[i] = rank(v, i + 1);
 - an index passes through every operation that works entry by entry;
+- so do a vector of indices and the number of a row; and (W @ x)[i] = sum(W[i] * x);
+- `@` is linear on each side, and sum(onehot(i) * v) = v[i];
 - `sum` is linear, and adds up the entries of a vector that is written out;
 - floor(t + m) = floor(t) + m and floor((floor(t) + m) / k) = floor((t + m) / k) for integers m.
 """
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
@@ -33,10 +36,11 @@ from ..core.terms import (
     fill,
     is_vector,
     literal,
+    make,
     subterms,
 )
 from ..core.traversal import with_args
-from ..logic.flatten import ONE, ZERO, log_shares, normaliser
+from ..logic.flatten import ONE, ZERO, count_entries, log_shares, normaliser, products_in
 from .polynomials import (
     MOST_MONOMIALS,
     Monomial,
@@ -156,6 +160,13 @@ class Normaliser:
                 return build(Op.ARGSORT, self._ranked(vector, ONE))
             case Op.INDEX, [vector, index]:
                 return self._index(vector, index)
+            case Op.GATHER, [vector, indices] if indices.op is Op.VECTOR:
+                entries = (self._index(vector, index) for index in indices.args)
+                return make(Op.VECTOR, tuple(entries), term.sort)
+            case Op.GATHER | Op.ROW, [vector, place]:
+                return self._inside(vector, lambda leaf: _picking(term, leaf, place))
+            case Op.MATVEC, _:
+                return self._product(term)
             case Op.SUM, [vector]:
                 return self._sum(vector)
             case Op.SOFTMAX, [vector]:
@@ -352,23 +363,57 @@ class Normaliser:
         return build(Op.RANK, ranked, k)
 
     def _index(self, vector: Term, index: Term) -> Term:
-        entries: dict[Term, Term] = {}
+        return self._inside(vector, lambda leaf: self._entry(leaf, index))
+
+    def _inside(self, vector: Term, pick: Callable[[Term], Term]) -> Term:
+        """With entries picked from the vectors that it is worked out from, entry by entry."""
+        picked: dict[Term, Term] = {}
         for term in subterms(vector, enter=lambda t: is_vector(t) and t.op in ENTRYWISE):
             if not is_vector(term):
-                entries[term] = term
+                picked[term] = term
             elif term.op in ENTRYWISE:
-                entries[term] = self._entrywise(term.op, tuple(entries[arg] for arg in term.args))
-            elif term.op is Op.FILL:
-                entries[term] = term.args[0]
-            elif term.op is Op.VECTOR and index.op is Op.VALUE:
-                entries[term] = term.args[max(0, min(index.ref, len(term.args) - 1))]
-            elif term.op is Op.ARGSORT:
-                entries[term] = self._rank(
-                    term.args[0], self._entrywise(Op.ADD, (index, literal(1)))
-                )
+                picked[term] = self._entrywise(term.op, tuple(picked[arg] for arg in term.args))
             else:
-                entries[term] = build(Op.INDEX, term, index)
-        return entries[vector]
+                picked[term] = term.args[0] if term.op is Op.FILL else pick(term)
+        return picked[vector]
+
+    def _entry(self, vector: Term, index: Term) -> Term:
+        match vector.op, vector.args:
+            case Op.VECTOR, items if index.op is Op.VALUE:
+                return items[max(0, min(index.ref, len(items) - 1))]
+            case Op.ARGSORT, [ranked]:
+                return self._rank(ranked, self._entrywise(Op.ADD, (index, ONE)))
+            case Op.GATHER, [source, indices]:
+                return self._index(source, self._index(indices, index))
+            case Op.ONEHOT, [place] if place is index:
+                return ONE
+            case Op.ONEHOT, [place] if place.op is index.op is Op.VALUE:
+                first, last = sorted((place.ref, index.ref))
+                if first >= 0 and last < count_entries(vector):
+                    self._because("at least", vector, literal(last + 1))
+                    return ZERO
+            case Op.MATVEC, _:
+                written = products_in(vector, index)
+                products = self._entrywise(Op.MUL, written.args)
+                self._because("linear sum", written, ZERO, ONE, products)
+                return self._sum(products)
+        return build(Op.INDEX, vector, index)
+
+    def _product(self, product: Term) -> Term:
+        """`W @ x` as a sum of such products, with the scalars outside."""
+        left, right = map(self.polynomial, product.args)
+        if len(left) * len(right) > MOST_MONOMIALS:
+            return product
+        parts: list[Polynomial] = []
+        pairs: list[Term] = []
+        for (m, a), (n, b) in itertools.product(left.items(), right.items()):
+            scalars = self._monomial(tuple(f for f in (*m, *n) if not is_vector(f)))
+            sides = (self.term({tuple(filter(is_vector, each)): 1}) for each in (m, n))
+            part = with_args(product, tuple(map(_widened, sides, (t.sort for t in product.args))))
+            pairs += (self.term({scalars: a * b}), part)
+            parts.append({self._monomial((*scalars, part)): a * b})
+        self._because("linear product", product, *pairs)
+        return self.term(add(parts))
 
     def _sum(self, vector: Term) -> Term:
         assert isinstance(vector.sort, Vector)
@@ -383,6 +428,11 @@ class Normaliser:
             if not vectors:
                 self._because("length", vector)
                 offset[scalars], total = coefficient, {(): vector.sort.length}
+            elif hot := next((factor for factor in vectors if factor.op is Op.ONEHOT), None):
+                rest = _widened(self.term({without(vectors, hot): 1}), vector.sort)
+                self._because("one-hot sum", hot, rest)
+                summed = build(Op.MUL, hot, rest)
+                total = self.polynomial(self._index(rest, hot.args[0]))
             elif any(factor.op is Op.VECTOR for factor in vectors):
                 self._because("written", build(Op.SUM, summed))
                 entries = (self._index(summed, literal(i)) for i in range(vector.sort.length))
@@ -439,6 +489,12 @@ def _said_to_be_positive(formula: Term) -> Iterator[tuple[Term, Term]]:
             strict = part.op in (Op.LT, Op.GT)
             if large.op in (Op.SYMBOL, Op.APPLY) and (bound > 0 or (bound == 0 and strict)):
                 yield large, source
+
+
+def _picking(term: Term, vector: Term, place: Term) -> Term:
+    """The same row or entries of another vector."""
+    assert isinstance(term.sort, Vector)
+    return build(term.op, vector, place, like=term.sort)
 
 
 def _is_inverse(factor: Term) -> bool:

@@ -14,7 +14,7 @@ from ..core.formulas import equal
 from ..core.sorts import Enumeration
 from ..core.terms import Op, Role, Term, build, is_vector, literal, subterms
 from ..core.traversal import is_ground
-from ..logic.axioms import at, difference, first, inverted, length, rank
+from ..logic.axioms import at, difference, first, inverted, rank
 from ..logic.flatten import (
     LONGEST_SORTED,
     ONE,
@@ -24,6 +24,7 @@ from ..logic.flatten import (
     clamped,
     count_entries,
     is_normaliser,
+    length,
     less,
     log_shares,
     plus,
@@ -60,6 +61,12 @@ class _Instances:
         self._calls: list[Term] = []  # of functions that take vectors
 
     def facts(self, formula: Term) -> list[Fact]:
+        for term in filter(is_ground, subterms(formula)):
+            if term.op is Op.ONEHOT:
+                self._see(at(term, term.args[0]))
+                self._index(term, self._flat(term.args[0]))
+            elif term.op in (Op.ROW, Op.MATVEC):  # their entries are placed by the present lengths
+                self._sized = True
         self._see(formula)
         for u, v in self._pairs(self._sums):
             self._state("linear sum", u, ZERO, ONE, v)

@@ -12,8 +12,8 @@ from fractions import Fraction
 from functools import lru_cache, partial
 
 from ..core.formulas import conjoin, disjoin, equal, forall, implies, negate
-from ..core.sorts import INT, REAL, Enumeration, Vector, count_of, is_finite, is_numeric, widens
-from ..core.terms import Op, Role, Symbol, Term, build, is_vector, literal, make, var
+from ..core.sorts import INT, REAL, Enumeration, count_of, is_finite, is_numeric, widens
+from ..core.terms import Op, Role, Term, build, is_vector, literal, make
 from ..core.traversal import is_ground, substitute
 from ..core.worlds import Structure
 from ..kernel import reals
@@ -27,19 +27,12 @@ from .flatten import (
     at_most,
     clamped,
     count_entries,
+    length,
     less,
     log_shares,
     plus,
     total,
 )
-
-
-def length(vector: Term) -> Term:
-    """A length that is written with a `const` is a variable, so that a proof covers every value."""
-    sort = vector.sort
-    assert isinstance(sort, Vector)
-    named = sort.size and var(Symbol(sort.size.text, INT, Role.LENGTH, sort.length))
-    return named or literal(sort.length)
 
 
 def at(vector: Term, index: Term) -> Term:
@@ -151,6 +144,11 @@ def _linear(u: Term, offset: Term, *rest: Term) -> Term:
     return implies(equal(u, whole), equal(build(Op.SUM, u), total(sums or [ZERO])))
 
 
+def _picked(hot: Term, v: Term) -> Term:
+    require(hot.op is Op.ONEHOT, "no entry is picked")
+    return equal(build(Op.SUM, build(Op.MUL, hot, v)), at(v, hot.args[0]))
+
+
 def _partial_sum(v: Term, *indices: Term) -> Term:
     bounded = at_most(total(at(v, i) for i in indices), build(Op.SUM, v))
     return implies(_apart(v, *indices), disjoin([less(at(v, first(less(v, ZERO))), ZERO), bounded]))
@@ -215,6 +213,7 @@ SCHEMAS: Mapping[str, tuple[str, Callable[..., Term]]] = {
     "not skipped": ("vn[in]", _not_skipped),
     "inversion": ("vv", _inversion),
     "linear sum": ("v[xin]([xin]v)*", _linear),
+    "one-hot sum": ("vv", _picked),
     "partial sum": ("v[in]+", _partial_sum),
     "all shares": ("v", lambda v: equal(build(Op.SUM, _exp(log_shares(v))), ONE)),
     "some shares": ("v[in]+", _some_shares),

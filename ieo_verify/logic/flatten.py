@@ -10,8 +10,19 @@ from collections.abc import Iterable
 
 from ..core.formulas import conjoin, disjoin, equal, forall, negate
 from ..core.operations import ENTRYWISE
-from ..core.sorts import Vector
-from ..core.terms import Op, Role, Symbol, Term, build, is_vector, literal, subterms, var
+from ..core.sorts import INT, Vector
+from ..core.terms import (
+    Op,
+    Role,
+    Symbol,
+    Term,
+    build,
+    count_positions,
+    is_vector,
+    literal,
+    subterms,
+    var,
+)
 from ..core.traversal import fresh, is_ground, substitute, with_args
 
 LONGEST_SORTED = 64
@@ -115,9 +126,27 @@ class Flattening:
                 return self._rank(vector, plus(index, 1))
             case Op.SOFTMAX, [vector]:
                 return self.entry(build(Op.EXP, log_shares(vector)), index)
+            case Op.ONEHOT, [place]:
+                size = literal(count_entries(term)) if self.written else length(term)
+                here = equal(clamped(index, size), clamped(self(place), size))
+                return build(Op.IF, here, ONE, ZERO)
+            case Op.GATHER, [vector, indices]:
+                return self.entry(vector, self._inside(self.entry(indices, index), vector))
+            case Op.ROW, [matrix, _]:
+                return self.entry(matrix, self._place_in_matrix(term, index))
+            case Op.MATVEC, _:
+                return self(build(Op.SUM, products_in(term, index)))
             case Op.SYMBOL | Op.APPLY, _:
                 return build(Op.INDEX, self._over_flat_args(term), index)
         return build(term.op, *(self._entries[arg, index] for arg in term.args))
+
+    def _place_in_matrix(self, row: Term, index: Term) -> Term:
+        columns = literal(count_entries(row))
+        i = clamped(self(row.args[1]), literal(count_positions(row)))
+        j = clamped(index, columns)
+        if i.op is j.op is Op.VALUE:
+            return literal(i.ref * columns.ref + j.ref)
+        return build(Op.ADD, build(Op.MUL, columns, i), j)
 
     # Under a quantifier no axiom is at hand, so the next two say everything in place.
 
@@ -169,7 +198,24 @@ def log_shares(vector: Term) -> Term:
     return build(Op.SUB, vector, normaliser(vector))
 
 
+def products_in(product: Term, index: Term) -> Term:
+    """W[index] * x, whose sum is that entry of W @ x."""
+    matrix, vector = product.args
+    assert isinstance(vector.sort, Vector)
+    return build(Op.MUL, build(Op.ROW, matrix, index, like=vector.sort), vector)
+
+
+def length(vector: Term) -> Term:
+    """A length that is written with a `const` is a variable, so that a proof covers every value."""
+    sort = vector.sort
+    assert isinstance(sort, Vector)
+    named = sort.size and var(Symbol(sort.size.text, INT, Role.LENGTH, sort.length))
+    return named or literal(sort.length)
+
+
 def clamped(index: Term, length: Term) -> Term:
+    if index.op is length.op is Op.VALUE:
+        return literal(max(0, min(index.ref, length.ref - 1)))
     capped = build(Op.IF, less(index, length), index, plus(length, -1))
     return build(Op.IF, less(index, ZERO), ZERO, capped)
 

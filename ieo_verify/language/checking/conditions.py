@@ -11,7 +11,7 @@ from ...core.operations import DOMAINS, ENTRYWISE, Domain
 from ...core.shapes import Like
 from ...core.sorts import Vector
 from ...core.spec import Condition, Definition, Spec
-from ...core.terms import FALSE, TRUE, Op, Term, build, literal, subterms, var
+from ...core.terms import FALSE, TRUE, Op, Term, build, count_positions, literal, subterms, var
 from ...core.traversal import fresh, substitute
 from ..printing import show
 from ..reading.syntax import quoted
@@ -198,9 +198,8 @@ def _need(term: Term) -> Term | None:
 
 
 def _limits(term: Term) -> tuple[int, int]:
-    sort = term.args[0].sort
-    assert isinstance(sort, Vector)
-    return (0, sort.length - 1) if DOMAINS[term.op] is Domain.INDEX else (1, sort.length)
+    first = int(DOMAINS[term.op] is Domain.RANK)
+    return first, first + count_positions(term) - 1
 
 
 def _at_any_entry(reach: _Reach) -> _Reach:

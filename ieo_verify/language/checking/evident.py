@@ -135,9 +135,12 @@ class Glance:
             case Range.PROBABILITY:
                 return Bounds(Bound(0, 1), Bound(1))
             case Range.ENTRY:
-                # These read other entries than the one that a vector fact speaks of.
-                scalar = tuple(fact for fact in facts if not isinstance(fact.sort, Vector))
-                return self._range(args[0], scalar, depth)
+                return self._range(args[0], _of_scalars(facts), depth)
+            case Op.VECTOR:
+                return _hull([self._range(arg, _of_scalars(facts), depth) for arg in args])
+            case Op.SUM:
+                low = self._range(args[0], _of_scalars(facts), depth).low
+                return Bounds(low if low and low.value >= 0 else None)
             case Op.ABS:
                 low, high = self._range(args[0], facts, depth)
                 zero = Bound(0)
@@ -148,17 +151,27 @@ class Glance:
                 return Bounds(_total([r.low for r in ranges]), _total([r.high for r in ranges]))
             case Op.IF:
                 fixed = self._constants.value(args[0])
-                ranges = [
-                    self._range(branch, learn(facts, args[0], holds), depth)
-                    for branch, holds in ((args[1], True), (args[2], False))
-                    if fixed is None or bool(fixed) == holds
-                ]
-                lows, highs = [r.low for r in ranges if r.low], [r.high for r in ranges if r.high]
-                return Bounds(
-                    min(lows) if len(lows) == len(ranges) else None,
-                    max(highs) if len(highs) == len(ranges) else None,
+                return _hull(
+                    [
+                        self._range(branch, learn(facts, args[0], holds), depth)
+                        for branch, holds in ((args[1], True), (args[2], False))
+                        if fixed is None or bool(fixed) == holds
+                    ]
                 )
         return Bounds()
+
+
+def _of_scalars(facts: Facts) -> Facts:
+    """For reading other entries than the one that a vector fact speaks of."""
+    return tuple(fact for fact in facts if not isinstance(fact.sort, Vector))
+
+
+def _hull(ranges: list[Bounds]) -> Bounds:
+    lows, highs = [r.low for r in ranges if r.low], [r.high for r in ranges if r.high]
+    return Bounds(
+        min(lows) if len(lows) == len(ranges) else None,
+        max(highs) if len(highs) == len(ranges) else None,
+    )
 
 
 def _total(bounds: list[Bound | None]) -> Bound | None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 from typing import TypeAlias, TypeVar
 
 from ...core.errors import InputError, Span
@@ -11,7 +13,10 @@ from ...core.sorts import BOOL, INT, REAL, Basic, Enumeration, Uninterpreted
 from ...core.spec import Definition, Oracle, Spec
 from ...core.terms import FALSE, TRUE, Function, Op, Symbol, Term, literal, make
 from ..builtins import NAMES
+from ..reading.parsing import parse_statements
+from ..reading.sources import LIBRARIES, Origin, Sources
 from ..reading.syntax import Node, Statement, quoted
+from ..reading.text import Text
 from ..suggestions import suggest
 from .constants import Constants
 from .expansion import Expansion
@@ -54,7 +59,9 @@ class Scope:
     def all(self, kind: type[_M]) -> dict[str, _M]:
         return {name: meaning for name, meaning in self.names.items() if isinstance(meaning, kind)}
 
-    def find(self, statement: Statement, name: Node, *bound: str) -> Meaning:
+    def find(
+        self, statement: Statement, name: Node, bound: Iterable[str] = (), *, called: bool = False
+    ) -> Meaning:
         """Raises an InputError with no diagnostic if an earlier error is the cause."""
         word = name.word
         if word in self.names:
@@ -70,9 +77,26 @@ class Scope:
         if later := self.places.get(word):
             hint = f"move the declaration at {later.file}:{later.line} above this one"
             raise statement.error(name, f"{quoted(word)} is used before it is declared", hint)
-        hint = suggest(word, [*bound, *self.names, *NAMES])
-        hint = hint or "declare it above, or import the file or library that does"
-        raise statement.error(name, f"unknown name {quoted(word)}", hint)
+        raise statement.error(name, f"unknown name {quoted(word)}", self._hint(word, bound, called))
+
+    def _hint(self, word: str, bound: Iterable[str], called: bool) -> str:
+        """It suggests only what could stand there: a function, or anything else."""
+        if library := next((each for each in LIBRARIES if word in _declared_in(each)), None):
+            return f"declare it above, or write `import {library}`, which declares it"
+        if not called:
+            return (
+                suggest(word, [*bound, *self.names])
+                or "declare it above, or import a file that does"
+            )
+        close = suggest(word, [*self.all(Function), *self.all(Definition), *NAMES], cutoff=0.8)
+        return close or f"declare it with `def` or `fn`; built in are {', '.join(sorted(NAMES))}"
+
+
+@cache
+def _declared_in(library: str) -> set[str]:
+    origin = Origin.of_library(library, Origin.of_file(""))
+    statements = parse_statements(Text(Sources().read(origin, None), origin.name))
+    return {name.word for s in statements if isinstance(s, Statement) for name in s.declared}
 
 
 def check_unreserved(statement: Statement, name: Node) -> None:

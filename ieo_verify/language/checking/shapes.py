@@ -9,7 +9,7 @@ from ...core.sorts import Sort, join
 from ...core.spec import Oracle, Side
 from ...core.terms import Role, Symbol, Term
 from ..reading.syntax import Node
-from .operators import a
+from .operators import a, have_one_shape
 from .scope import check_unreserved
 from .terms import Typer
 
@@ -80,7 +80,7 @@ def _listed(typer: Typer, node: Node) -> Listed:
         else:
             truths.append(typer.term(child))
             own = truths[-1].sort
-        if sort and join(sort, own) is None:
+        if sort and not (join(sort, own) and have_one_shape(sort, own)):
             message = f"a set's members have one sort, but {typer.quote(child)} is {a(own)}"
             raise typer.error(child, message, f"the member before it is {a(sort)}")
         sort = join(sort or own, own)

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from ...core.errors import InputError
 from ...core.formulas import conjoin, conjuncts, forall
+from ...core.operations import TRANSCENDENTAL
 from ...core.shapes import Member
 from ...core.sorts import (
     BOOL,
@@ -20,7 +21,9 @@ from ...core.sorts import (
     Sort,
     Uninterpreted,
     Vector,
+    axes_of,
     item_of,
+    matrix,
 )
 from ...core.spec import Definition, Oracle
 from ...core.terms import (
@@ -32,16 +35,17 @@ from ...core.terms import (
     Term,
     apply,
     build,
+    is_vector,
     literal,
     subterms,
     var,
 )
 from .. import limits
-from ..builtins import NAMES
+from ..builtins import NAMES, BuiltIn, Constant
 from ..reading.syntax import Node, Statement, quoted
 from .constants import Number, numeral
 from .operators import WrongArgument, a, built_in, call, operate, pass_to
-from .scope import Meaning, Scope, check_unreserved, kind_of
+from .scope import RESERVED, Meaning, Scope, check_unreserved, kind_of
 
 _OPERATORS = {
     "implies": Op.IMPLIES,
@@ -49,8 +53,8 @@ _OPERATORS = {
     "and": Op.AND,
     "not": Op.NOT,
     "negative": Op.NEG,
-    "index": Op.INDEX,
 }
+_INEXACT = TRANSCENDENTAL | {Op.APPLY}
 
 
 class Typer:
@@ -64,12 +68,11 @@ class Typer:
         self.members: dict[Member, Node] = {}
         self.formulas: list[Term] = []  # what it assumes
 
-    def meaning(self, name: Node) -> Meaning:
+    def meaning(self, name: Node, *, called: bool = False) -> Meaning:
         word = name.word
         if word in self.bound:
             return self.bound[word]
-        known = word in self.scope.names
-        return self.scope.find(self.statement, name, *(() if known else self.bound))
+        return self.scope.find(self.statement, name, self.bound, called=called)
 
     @contextmanager
     def binding(self, symbols: Sequence[Symbol]) -> Iterator[None]:
@@ -104,9 +107,16 @@ class Typer:
         if not isinstance(sort, Basic):
             hint = f"for a family of {sort.name}, declare `fn f(Int) -> {sort.name}`"
             raise self.error(name, "a vector's entries are Bool, Int or Real", hint)
-        length, constants = self._length(size[0]), self.constants_in(size[0])
-        written = Size(self.statement.spell(size[0]), constants) if constants else None
-        return Vector(sort, length, written)
+        axes = list(map(self._axis, size))
+        whole = matrix(sort, *axes) if axes[1:] else axes[0].of(sort)
+        self._check_length(node, whole.length)
+        return whole
+
+    def _axis(self, node: Node) -> Vector:
+        length, constants = self._length(node), self.constants_in(node)
+        return Vector(
+            INT, length, Size(self.statement.spell(node), constants) if constants else None
+        )
 
     def _length(self, node: Node) -> int:
         term, refused = self.term(node), self.scope.refused_lengths
@@ -115,21 +125,29 @@ class Typer:
         if term.op is Op.NAMED:
             refused.add(term)
         length = self.count(node, "a vector's length", 1)
+        self._check_length(node, length)
+        refused.discard(term)
+        return length
+
+    def _check_length(self, node: Node, length: int) -> None:
         if length > limits.VECTOR_LENGTH:
             message = f"this vector is longer than the limit of {limits.VECTOR_LENGTH:,} entries"
             raise self.error(node, message, "for data that is never indexed, declare a `sort`")
-        refused.discard(term)
-        return length
+
+    def _digits(self, node: Node) -> Term:
+        value = self.constant(node, "the number of digits")
+        if value.denominator != 1 or not -limits.DIGITS < value < limits.DIGITS:
+            message = f"the number of digits is a whole number, within {limits.DIGITS - 1} of 0"
+            raise self.error(node, message, "`round(a, 2)` keeps two decimals")
+        return self.term(node)
 
     def constant(self, node: Node, what: str) -> Number:
         term = self.term(node)
         value = self.scope.constants.value(term)
         if value is not None and term.sort in (INT, REAL):
             return int(value) if term.sort == INT else Fraction(value)
-        ops = {each.op for each in subterms(term)}
-        if term.sort not in (INT, REAL) or not ops.isdisjoint(
-            (Op.SYMBOL, Op.APPLY, Op.LOG, Op.FILL)
-        ):
+        varies = (t.free or t.op in _INEXACT or is_vector(t) for t in subterms(term))
+        if term.sort not in (INT, REAL) or any(varies):
             hint = "use numerals, `const` names and arithmetic"
             raise self.error(node, f"{what} is a constant number; {self.quote(node)} is not", hint)
         divisors = (each.args[1] for each in subterms(term) if each.op is Op.DIV)
@@ -171,6 +189,8 @@ class Typer:
                 return self._call(node)
             case "arithmetic":
                 return self._arithmetic(node)
+            case "index":
+                return self._index(node)
             case "if":
                 return self._choice(node)
             case "forall":
@@ -218,15 +238,17 @@ class Typer:
         name, *operands = node.children
         word = name.word
         # A user's own `argsort` must not change what a bundled library means.
-        own = word in self.bound or (word in self.scope.names and not self.bundled)
-        callee = None if word in NAMES and not own else self.meaning(name)
+        declared = word in self.scope.names or word in (self.scope.doubtful or ())
+        own = word in self.bound or (declared and word not in RESERVED and not self.bundled)
+        callee = None if word in NAMES and not own else self.meaning(name, called=True)
         if callee is not None and not isinstance(callee, Function | Definition):
             hint = "to multiply, write `*`; to pick an entry, write `v[i]`"
+            hint = f"your `{word}` hides the built-in one: rename it" if word in NAMES else hint
             raise self.error(name, f"{quoted(word)} is {kind_of(callee)}, not a function", hint)
         args = list(map(self.term, operands))
         try:
             if callee is None:
-                term = call(built_in(word, len(args)), args)
+                term = self._built_in(node, built_in(word, len(args)), args)
             elif isinstance(callee, Function):
                 term = apply(callee, *pass_to(word, callee.parameters, args))
             else:
@@ -239,6 +261,28 @@ class Typer:
             raise self._misfit(misfit, operands, args) from None
         self.sites.setdefault(term, node)
         return self.scope.expansion.hold(term)
+
+    def _built_in(self, node: Node, callee: BuiltIn, args: list[Term]) -> Term:
+        count = len(args) - len(callee.then)
+        constants = [
+            self._axis(operand) if kind is Constant.LENGTH else self._digits(operand)
+            for kind, operand in zip(callee.then, node.children[1 + count :], strict=True)
+        ]
+        term = call(callee, args[:count], constants)
+        self._check_length(node, term.sort.length if isinstance(term.sort, Vector) else 1)
+        self.scope.expansion.spend(len(term.args) // 4)
+        return term
+
+    def _index(self, node: Node) -> Term:
+        """`W[i, j]` is `W[i][j]`."""
+        whole, *places = node.children
+        term = self.term(whole)
+        if places[1:] and is_vector(term) and not axes_of(term.sort):
+            message = f"two indices pick an entry of a matrix, but {self._is(whole, term)}"
+            raise self.error(whole, message, "for several entries, write `v[vector(i, j)]`")
+        for place in places:
+            term = self._operate(Op.INDEX, node, (whole, place), [term, self.term(place)])
+        return term
 
     def _arithmetic(self, node: Node) -> Term:
         """From left to right. A run of `+` is one term."""

@@ -8,9 +8,11 @@ from functools import reduce
 
 from ...core.formulas import conjuncts, negate
 from ...core.matching import match
+from ...core.operations import OPERATIONS, Length
 from ...core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, item_of, join
 from ...core.terms import Op, Role, Symbol, Term, build, fill, literal, subterms, var
 from ...core.traversal import substitute, with_args
+from ...core.typecheck import misfit
 from ...lemmas.instances import universal
 from ...lemmas.normal import Normaliser
 from ...lemmas.polynomials import Monomial, Polynomial, add, scale
@@ -188,7 +190,10 @@ def _rebuilt(term: Term, args: list[Term | None]) -> Term | None:
     loose = any(
         join(new.sort, old.sort) != old.sort for new, old in zip(known, term.args, strict=True)
     )
-    if loose and term.op in (Op.APPLY, Op.INDEX, Op.RANK, Op.FILL, Op.FORALL):
+    row = OPERATIONS.get(term.op)
+    if loose and (
+        not row or row.length is Length.STATED or misfit(row.takes, [t.sort for t in known])
+    ):
         return None
     rebuilt = build(term.op, *known) if loose else with_args(term, known)
     return None if rebuilt.hard else rebuilt

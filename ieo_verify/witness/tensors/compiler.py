@@ -12,6 +12,7 @@ import torch
 
 from ...core import formulas, terms, traversal
 from ...core.errors import InputError
+from ...core.operations import ARITHMETIC, ENTRYWISE, OPERATIONS, Length
 from ...core.shapes import Element, Like, Listed, Member
 from ...core.sorts import BOOL, REAL, Enumeration, Sort, Uninterpreted, Vector, is_finite, item_of
 from ...core.terms import Function, Op, Role, Symbol, Term
@@ -179,7 +180,7 @@ def closure(
     return [done[root] for root in roots], known
 
 
-_WIDENING = terms.ARITHMETIC | {Op.SOFTMAX, Op.VECTOR}
+_WIDENING = ARITHMETIC | {Op.SOFTMAX, Op.VECTOR, Op.MATVEC}
 _SLACK = 0
 
 
@@ -250,14 +251,16 @@ class _Compiler:
                 return self.application(term, args)
             case Op.COVERS:
                 args[1:] = [self.emit(sets.listing, *args[1:])]
-            case Op.FILL if isinstance(term.sort, Vector):
-                return self.emit(MEANINGS[op], *args, length=term.sort.length)
             case Op.RANK if term.args[1] is terms.literal(1):
                 return self.emit(torch.argmax, args[0], dim=1)
             case Op.LOG if term.args[0].op is Op.SOFTMAX:
                 inner = term.args[0].args[0]
                 scores = self.widened(self.slots[inner], inner.sort, term.sort)
                 return self.emit(torch.log_softmax, scores, dim=1)
+            case Op.LOG if term.args[0].op is Op.SUM and term.args[0].args[0].op is Op.EXP:
+                inner = term.args[0].args[0].args[0]
+                scores = self.widened(self.slots[inner], inner.sort, term.sort)
+                return self.emit(torch.logsumexp, scores, dim=1)
         return self.operation(term, args)
 
     def literal(self, term: Term) -> int:
@@ -285,7 +288,7 @@ class _Compiler:
             raise InputError(f"`{op}` into {term.sort.name} cannot be run on real objects")
         if op in _WIDENING:
             args = [self.widened(*pair, term.sort) for pair in zip(args, sorts, strict=True)]
-        if any(map(terms.is_vector, term.args)) and op in {*terms.ENTRYWISE, Op.EQ, Op.NE}:
+        if any(map(terms.is_vector, term.args)) and op in {*ENTRYWISE, Op.EQ, Op.NE}:
             args = [
                 slot if isinstance(sort, Vector) else self.emit(torch.unsqueeze, slot, dim=1)
                 for slot, sort in zip(args, sorts, strict=True)
@@ -294,4 +297,6 @@ class _Compiler:
             return self.converted(self.emit(MEANINGS[op], *args, _SLACK), BOOL)
         if op in (Op.AND, Op.OR, Op.ADD, Op.MUL):
             return reduce(partial(self.emit, MEANINGS[op]), args)
+        if OPERATIONS[op].length is Length.STATED and isinstance(term.sort, Vector):
+            return self.emit(MEANINGS[op], *args, length=term.sort.length)
         return self.emit(MEANINGS[op], *args)

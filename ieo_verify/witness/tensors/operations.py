@@ -68,9 +68,26 @@ def argsort(values: Tensor) -> Tensor:
 
 
 def index(values: Tensor, position: Tensor) -> Tensor:
-    rows = height(values, position)
-    within = position.clamp(0, values.shape[1] - 1).expand(rows).unsqueeze(1)
-    return values.expand(rows, -1).gather(1, within).squeeze(1)
+    return gather(values, position.unsqueeze(1)).squeeze(1)
+
+
+def gather(values: Tensor, positions: Tensor) -> Tensor:
+    rows = height(values, positions)
+    within = positions.clamp(0, values.shape[1] - 1)
+    return values.expand(rows, -1).gather(1, within.expand(rows, -1))
+
+
+def onehot(position: Tensor, length: int) -> Tensor:
+    return torch.nn.functional.one_hot(position.clamp(0, length - 1), length)
+
+
+def row(matrix: Tensor, position: Tensor, length: int) -> Tensor:
+    start = position.clamp(0, matrix.shape[1] // length - 1) * length
+    return gather(matrix, start.unsqueeze(1) + torch.arange(length, device=start.device))
+
+
+def matvec(matrix: Tensor, values: Tensor, length: int) -> Tensor:
+    return torch.einsum("bij,bj->bi", matrix.reshape(len(matrix), length, values.shape[1]), values)
 
 
 def rank(values: Tensor, k: Tensor) -> Tensor:
@@ -85,6 +102,9 @@ MEANINGS: Mapping[Op, Callable[..., Any]] = {
     Op.COVERS: covers,
     # These take a part of the result's sort: its length, or its type of tensor.
     Op.FILL: fill,
+    Op.ONEHOT: onehot,
+    Op.ROW: row,
+    Op.MATVEC: matvec,
     Op.CAST: convert,
     Op.NOT: torch.logical_not,
     Op.AND: torch.logical_and,
@@ -111,6 +131,7 @@ MEANINGS: Mapping[Op, Callable[..., Any]] = {
     Op.ARGSORT: argsort,
     Op.SOFTMAX: softmax,
     Op.INDEX: index,
+    Op.GATHER: gather,
     Op.VECTOR: vector,
 }
 """A saved file spells each out, so each is a named function or a `partial` of one: no lambda."""
