@@ -79,6 +79,7 @@ def signatures(op, ref=None, first=()):
 
 
 SPECIAL = ("value", "symbol", "apply", "named", "forall", "fill", "vector", "cast", "has", "covers")
+SPECIAL += ("onehot", "gather", "row", "@")
 
 
 @pytest.mark.parametrize("op", [op for op in Op if op not in SPECIAL])
@@ -109,12 +110,26 @@ def test_operations_that_state_their_sort():
     assert signatures(Op.FORALL, Symbol("k", INT, Role.BOUND)) == {"b": "b"}
     assert signatures(Op.FORALL, Symbol("k", INT, Role.SECRET)) == {}
     assert signatures(Op.FILL) == {"b": "B", "i": "IRW", "r": "RW"}
+    assert signatures(Op.ONEHOT) == {"i": "I"}
+    assert signatures(Op.GATHER) == {"BI": "B", "II": "IR", "RI": "R", "WI": "R"}
     assert signatures(Op.CAST) == {"e": "i", "i": "e"}
     assert signatures(Op.VECTOR) == {"bb": "B", "ii": "IR", "ir": "R", "ri": "R", "rr": "R"}
     assert accepted(Op.VECTOR, terms("iri")) == "W"
     assert typecheck.is_well_sorted(Op.VECTOR, terms("i"), Vector(INT, 1), None)
     assert signatures(Op.NAMED, "n") == {}
     assert [accepted(Op.NAMED, (literal(v),), "n") for v in (1, True)] == ["ir", "b"]
+
+
+def test_a_matrix_has_whole_rows():
+    six, four, five = (var(Symbol("a", Vector(REAL, n), Role.PUBLIC)) for n in (6, 4, 5))
+    assert [accepted(Op.ROW, (each, *terms("i"))) for each in (six, four, five)] == ["RW", "R", ""]
+    assert [accepted(Op.MATVEC, (each, *terms("I"))) for each in (six, four, five)] == [
+        "W",
+        "R",
+        "",
+    ]
+    assert signatures(Op.ROW, first=(six,)).keys() == {"i"}
+    assert signatures(Op.MATVEC, first=(six,)) == {"I": "W", "R": "W", "W": "R"}
 
 
 @pytest.mark.parametrize("role", Role)

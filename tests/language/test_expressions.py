@@ -118,7 +118,10 @@ def test_declarations():
         "Int[4]",
     ]
     assert found.oracles["O"].shape.term.hard
-    assert [found.symbols[name].sort.size for name in "vk"] == [("n", ("n",)), ("n + 1", ("n",))]
+    assert [found.symbols[name].sort.size[:2] for name in "vk"] == [
+        ("n", ("n",)),
+        ("n + 1", ("n",)),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ SYMBOLS = {
     sort: [Symbol(name, sort, Role.SECRET) for name in names]
     for sort, names in {REAL: "ab", INT: "mn", BOOL: "p", HUE: "h", REALS: "uv", INTS: "w"}.items()
 }
+MATRIX = Vector(REAL, 9)
+SYMBOLS[MATRIX] = [Symbol("W", MATRIX, Role.SECRET)]
 # Few values, so that ties, zeros and exact multiples are common.
 NUMBERS = [0, 0, 1, 1, -1, 2, 3, -2, Fraction(1, 2), Fraction(-1, 2), Fraction(7, 10)]
 
@@ -29,7 +31,7 @@ def random_values(random):
 def random_term(random, sort=None, depth=3, transcendental=False):
     """With `transcendental`, softmax and log occur too."""
     sort = sort or random.choice([BOOL, BOOL, REAL, REAL, INT, REALS, INTS, HUE])
-    if depth <= 0 or random.random() < 0.1:
+    if sort == MATRIX or depth <= 0 or random.random() < 0.1:
         if sort in SYMBOLS and (isinstance(sort, Vector) or random.random() < 0.7):
             return var(random.choice(SYMBOLS[sort]))
         if sort != BOOLS:
@@ -44,7 +46,7 @@ def random_term(random, sort=None, depth=3, transcendental=False):
         return fill(args[0], REALS)
     if op is Op.NAMED:
         return make(op, (literal(random_value(random, INT)),), INT, "size")
-    return build(op, *args)
+    return build(op, *args, like=REALS)
 
 
 def _signatures(sort, transcendental):
@@ -58,6 +60,8 @@ def _signatures(sort, transcendental):
         found.append((Op.INDEX, whole, INT))
     else:
         found += [(Op.FILL, item), (Op.VECTOR, item, item, item), (Op.IF, BOOLS, sort, item)]
+        found += [(Op.GATHER, sort, INTS)] + [(Op.ONEHOT, INT)] * (item == INT)
+        found += [(Op.ROW, MATRIX, INT), (Op.MATVEC, MATRIX, REALS)] * (item == REAL)
     if item == BOOL:
         orderings = (Op.LT, Op.LE, Op.GT, Op.GE)
         found += [(op, reals, other) for op in orderings for other in (reals, INT)]

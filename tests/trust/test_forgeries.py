@@ -31,6 +31,7 @@ LEAVES = [
     ),
     *(literal(number, THING) for number in (0, 1)),
     literal(-1),
+    build(Op.VECTOR, term("b")),
     *map(var, BOUND),
     *(var(symbol(name)) for name in ("got_hue", "ds")),
 ]

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ieo_verify.core import formulas, terms
+from ieo_verify.core import formulas
 from ieo_verify.core.errors import InputError
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
@@ -22,36 +22,17 @@ u, v, r, k = map(var, (U, V, R, K))
 B = Symbol("b", BOOL, Role.BOUND)
 less, small = build(Op.LT, u, v), build(Op.LE, r, k)
 
+# `tests/core/test_operations.py` tries each operation alone.
 TERMS = [
-    *(build(op, *args) for op in terms.ORDERINGS for args in [(u, v), (u, r), (k, v), (r, k)]),
-    *(
-        build(op, *args)
-        for op in (Op.EQ, Op.NE, Op.ADD, Op.SUB, Op.MUL, Op.DIV)
-        for args in [(u, v), (u, r), (k, v), (r, k), (k, literal(2)), (literal(Fraction(1, 4)), u)]
-    ),
-    *(build(op, a) for op in (Op.NEG, Op.ABS, Op.FLOOR, Op.LOG, Op.EXP) for a in (u, r, k)),
-    *(
-        build(op, a)
-        for op in (Op.MAX, Op.MIN, Op.SUM, Op.ARGSORT, Op.SOFTMAX)
-        for a in (u, build(Op.FLOOR, u))
-    ),
-    *(build(op, *args) for op in (Op.AND, Op.OR, Op.IMPLIES) for args in [(less, small)]),
-    build(Op.NOT, less),
-    build(Op.ADD, u, r, k),
-    build(Op.IF, less, u, k),
+    build(Op.EQ, k, literal(2)),
+    build(Op.DIV, literal(Fraction(1, 4)), u),
     build(Op.IF, less, r, k),
-    build(Op.IF, small, u, v),
-    build(Op.IF, small, r, k),
     build(Op.RANK, u, literal(1)),
-    build(Op.RANK, u, k),
-    build(Op.INDEX, u, k),
     build(Op.INDEX, build(Op.VECTOR, literal(1), literal(5), literal(7)), k),
     build(Op.LOG, build(Op.SOFTMAX, u)),
-    build(Op.VECTOR, r, k, literal(1)),
-    terms.fill(r, Vector(REAL, 3)),
+    build(Op.LOG, build(Op.SUM, build(Op.EXP, build(Op.MUL, u, literal(1000))))),
     formulas.forall([B], build(Op.OR, var(B), small)),
 ]
-TERMS.sort(key=repr)
 
 # Quarters are exact in floating point, and tie often.
 reals = st.integers(-6, 6).map(lambda n: Fraction(n, 4))
@@ -60,7 +41,7 @@ rows = st.fixed_dictionaries({U: vectors, V: vectors, R: reals, K: st.integers(-
 
 
 @given(st.lists(rows, min_size=1, max_size=4))
-def test_every_operation_agrees_with_the_kernel(batch):
+def test_compound_terms_agree_with_the_kernel(batch):
     columns = {s: torch.cat([PLAIN.column(row[s], s.sort) for row in batch]) for s in batch[0]}
     for term, found in zip(TERMS, compile_terms(TERMS, PLAIN).run(columns), strict=True):
         exact = [PLAIN.column(evaluate(term, Structure(), row), term.sort) for row in batch]
