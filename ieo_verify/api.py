@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from .core.demands import Check, Comparison, Status
 from .core.errors import Diagnostic, InputError, Span
 from .core.spec import Reading, Side, Spec
+from .core.tolerance import Tolerance
 from .language import load, parse_side
 from .prover import Prover
+from .report.numbers import exact_number, number_text
 from .report.verdicts.data import check_json, comparison_json
 from .report.verdicts.text import check_text, comparison_text, relation_text, status_line
 
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
 
 SpecLike = Spec | str | os.PathLike[str]
 """A loaded spec, or the path of a file."""
+
+Amount = int | float | Fraction | str
+"""An exact number. A float means the decimal that it prints as: 0.1 is one tenth."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,16 +76,18 @@ def compare(
     *,
     reading: Reading | str = Reading.KNOWLEDGE,
     timeout: float = 10.0,
+    within: Amount | None = None,
 ) -> ComparisonResult:
     """Decide both directions between two oracle expressions, such as `"S limit 100 & A"`.
 
     `spec` is a loaded spec or a file; None is the bundled libraries. `timeout` is in seconds, for
-    one solver call. Raises InputError.
+    one solver call. `within` lets the real entries of each direction's answer be off by that much.
+    Raises InputError.
     """
-    chosen = _reading(reading)
+    chosen, allowed = _reading(reading), tolerance(within)
     prover, (low_side, high_side) = prepare(spec, [low, high], timeout)
-    found = prover.compare(low_side, high_side, chosen)
-    return ComparisonResult(found.low, found.high, found.forward, found.backward, spec=prover.spec)
+    found = prover.compare(low_side, high_side, chosen, allowed)
+    return ComparisonResult(**vars(found), spec=prover.spec)
 
 
 def check(
@@ -132,6 +140,17 @@ def prepare(
 def nothing_to_check(spec: Spec) -> Diagnostic:
     hint = "add a line such as `claim L < S`; the claims of imported files are not checked"
     return Diagnostic("there is no claim or diagram to check", Span(spec.file, 1, 1), hint)
+
+
+def tolerance(within: Amount | None) -> Tolerance | None:
+    """What `within` means in a claim. Raises InputError."""
+    if within is None:
+        return None
+    error = exact_number(str(within))
+    if error is None or error < 0:
+        hint = "write how far each real entry may be off, such as 0.001 or 1/3"
+        raise InputError(Diagnostic(f"`within` is a number, 0 or more, not `{within}`", hint=hint))
+    return Tolerance(Fraction(error), number_text(error))
 
 
 def _reading(reading: Reading | str) -> Reading:

@@ -41,6 +41,11 @@ class Field:
             self.refuse(f"expected exactly the keys {', '.join(keys)}")
         return tuple(entries[key] for key in keys)
 
+    def record_with(self, *keys: str, **defaults: object) -> tuple[Field, ...]:
+        """These entries, and then those that may be left out."""
+        given = {key: entry.value for key, entry in self.entries().items()}
+        return Field(defaults | given, self.path).record(*keys, *defaults)
+
     def items(self, count: int | None = None) -> list[Field]:
         if not isinstance(self.value, list):
             self.refuse("expected a list")

@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, partial
 
-from ..core.evidence import Answer, Counterexample, Family, Plan, RuleTree, Step, Unsolved, Witness
+from ..core.evidence import (
+    Answer,
+    Collected,
+    Counterexample,
+    Family,
+    ForEach,
+    Halving,
+    Loop,
+    Plan,
+    RuleTree,
+    Step,
+    Unsolved,
+    Witness,
+)
 from ..core.shapes import Like, Member, Shape, members, subshapes
-from ..core.sorts import BOOL, Uninterpreted, join
+from ..core.sorts import BOOL, Uninterpreted, Vector, join
 from ..core.terms import HIDDEN, Function, Role, Symbol, Term
 from ..core.worlds import Structure, Table, Value, World
 from ..kernel.rules import bare
@@ -122,12 +136,51 @@ class EvidenceReader:
         return Witness(field.each(self._plan))
 
     def _plan(self, field: Field) -> Plan:
-        part, share, answers, steps = field.record("part", "share", "answers", "steps")
+        keys = ("part", "share", "answers", "steps")
+        part, share, answers, steps, loops = field.record_with(*keys, loops=[])
         return Plan(
             part.natural(),
             share.optional(Field.natural),
             answers.each(self._answer),
             steps.each(self._step),
+            loops.each(self._loop),
+        )
+
+    def _loop(self, field: Field) -> Loop:
+        if "index" not in field.entries():
+            return self._halving(field)
+        keys = ("index", "over", "skips_first", "answers", "halvings", "results", "facts")
+        index, over, skips_first, answers, halvings, results, facts = field.record(*keys)
+        sort = self.words.sort(over)
+        if not isinstance(sort, Vector):
+            over.refuse("expected a sort of vectors")
+        return ForEach(
+            self.words.symbol(index, Role.ANSWER),
+            sort,
+            skips_first.flag(),
+            answers.each(self._answer),
+            halvings.each(self._halving),
+            results.each(self._collected),
+            facts.each(self.words.term),
+        )
+
+    def _collected(self, field: Field) -> Collected:
+        symbol, value, meaning, error = field.record("symbol", "value", "meaning", "error")
+        name, term = self.words.symbol(symbol, Role.ANSWER), self.words.term
+        return Collected(name, term(value), term(meaning), Fraction(error.number()))
+
+    def _halving(self, field: Field) -> Halving:
+        keys = ("symbol", "meaning", "least", "most", "rounds", "pivot", "answers", "below")
+        symbol, meaning, least, most, rounds, pivot, answers, below = field.record(*keys)
+        return Halving(
+            self.words.symbol(symbol, Role.ANSWER),
+            self.words.term(meaning),
+            least.number(),
+            most.number(),
+            rounds.natural(),
+            self.words.symbol(pivot, Role.ANSWER),
+            answers.each(self._answer),
+            self.words.term(below),
         )
 
     def _answer(self, field: Field) -> Answer:
@@ -148,7 +201,9 @@ class EvidenceReader:
 
     def _step(self, field: Field) -> Step:
         keys = ("member", "values", "test", "unknowns", "fits", "exposed")
-        number, values, test, unknowns, fits, exposed = field.record(*keys)
+        number, values, test, unknowns, fits, exposed, middle = field.record_with(
+            *keys, middle=False
+        )
         words, member = self.words, self._low_member(number)
 
         def membership(field: Field) -> tuple[Symbol, Term]:
@@ -169,6 +224,7 @@ class EvidenceReader:
             unknowns.each(self._unsolved),
             words.term(fits, BOOL),
             tuple(map(handed_over, exposed.items(len(wanted)), wanted)),
+            middle.flag(),
         )
 
     def _unsolved(self, field: Field) -> Unsolved:

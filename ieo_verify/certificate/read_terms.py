@@ -120,7 +120,7 @@ class Vocabulary:
             field.refuse(f"the lengths of the runs do not add up to {sort.length}")
         return from_runs(runs)
 
-    def _sort(self, field: Field) -> Sort:
+    def sort(self, field: Field) -> Sort:
         if vector := _VECTOR.fullmatch(field.text()):
             if int(vector[2]) > VECTOR_LENGTH:
                 field.refuse(f"a vector has at most {VECTOR_LENGTH} entries")
@@ -133,9 +133,7 @@ class Vocabulary:
         denying = ["denies"] * ("denies" in field.entries())
         name, sort, role, copy, *rest = field.record("name", "sort", "role", "copy", *denying)
         denied = (each.entry_of(self._terms, "earlier term") for each in rest)
-        symbol = Symbol(
-            name.text(), self._sort(sort), role.member_of(Role), copy.integer(), *denied
-        )
+        symbol = Symbol(name.text(), self.sort(sort), role.member_of(Role), copy.integer(), *denied)
         own = self.spec.symbols.get(symbol.name)
         if symbol.role not in _LOCAL and not (own and own.role in HIDDEN and symbol == twin(own)):
             role.refuse("only the spec may declare a symbol with this role")
@@ -143,7 +141,7 @@ class Vocabulary:
 
     def _built(self, field: Field) -> Term:
         operation, stated, arguments, detail = field.items(4)
-        op, sort = operation.member_of(Op), self._sort(stated)
+        op, sort = operation.member_of(Op), self.sort(stated)
         args = arguments.each(lambda each: each.entry_of(self._terms, "earlier term"))
         ref: object = None
         match op:

@@ -10,6 +10,7 @@ from fractions import Fraction
 from ..core.demands import Check, Demand
 from ..core.evidence import Proofs, Unknown
 from ..core.spec import Condition, Reading, Spec
+from ..core.tolerance import tolerance_of, within_text
 from ..core.worlds import Structure, World
 from ..language import Sources
 
@@ -48,7 +49,8 @@ WORLD_SUBJECT = "the assumptions admit a world"
 
 
 def verdict_subject(demand: Demand, verdict: str) -> str:
-    return f"{demand.low.text} ⊑ {demand.high.text} is {verdict}"
+    within = within_text(tolerance_of(demand.low.shape))
+    return f"{demand.low.text} ⊑ {demand.high.text}{within} is {verdict}"
 
 
 def condition_subject(condition: Condition) -> str:

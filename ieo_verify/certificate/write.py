@@ -14,7 +14,9 @@ from ..core.evidence import (
     Answer,
     Counterexample,
     Family,
+    Halving,
     Lemma,
+    Loop,
     Proved,
     RuleTree,
     Step,
@@ -237,10 +239,44 @@ class _Writer:
                 "part": plan.part,
                 "share": plan.share,
                 "answers": [self.answer(answer, highs) for answer in plan.answers],
+                **(
+                    {"loops": [self.loop(each, highs) for each in plan.loops]} if plan.loops else {}
+                ),
                 "steps": [self.step(step, lows) for step in plan.steps],
             }
             for plan in witness.plans
         ]
+
+    def loop(self, loop: Loop, numbers: Mapping[Member, int]) -> Json:
+        answers = [self.answer(answer, numbers) for answer in loop.answers]
+        if isinstance(loop, Halving):
+            return {
+                "symbol": self.symbol(loop.symbol),
+                "meaning": self.term(loop.meaning),
+                "least": _number(loop.least),
+                "most": _number(loop.most),
+                "rounds": loop.rounds,
+                "pivot": self.symbol(loop.pivot),
+                "answers": answers,
+                "below": self.term(loop.below),
+            }
+        return {
+            "index": self.symbol(loop.index),
+            "over": as_written(loop.over),
+            "skips_first": loop.skips_first,
+            "answers": answers,
+            "halvings": [self.loop(halving, numbers) for halving in loop.halvings],
+            "results": [
+                {
+                    "symbol": self.symbol(result.symbol),
+                    "value": self.term(result.value),
+                    "meaning": self.term(result.meaning),
+                    "error": _number(result.error),
+                }
+                for result in loop.results
+            ],
+            "facts": list(map(self.term, loop.facts)),
+        }
 
     def answer(self, answer: Answer, numbers: Mapping[Member, int]) -> Json:
         return {
@@ -267,6 +303,7 @@ class _Writer:
             ],
             "fits": self.term(step.fits),
             "exposed": [term and self.term(term) for term in step.exposed],
+            **({"middle": True} if step.middle else {}),
         }
 
     def rules(self, root: RuleTree, low: Shape, high: Shape) -> list[Json]:

@@ -15,6 +15,7 @@ import typer
 
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Reading
+from ..report.numbers import exact_number
 
 TIMEOUT = 10.0
 MAX_SWEEP = 1000
@@ -53,12 +54,15 @@ SpecFile = Annotated[
     str | None,
     typer.Option("--spec", metavar="FILE", help="A .ieo file.  [default: the bundled libraries]"),
 ]
+Within = Annotated[
+    str | None,
+    typer.Option("--within", metavar="ERROR", help="Let each real entry be off by this much."),
+]
 ReadingOption = Annotated[
     Reading,
     typer.Option("--reading", help="`literal` is the paper's Definition 8, rule by rule."),
 ]
 
-_NUMBER = re.compile(r"[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][-+]?\d{1,2}|/\d{1,100})?")
 _RANGE = re.compile(r"([-+]?\d{1,18})\s*\.\.\s*([-+]?\d{1,18})")
 
 
@@ -103,12 +107,8 @@ def _values(setting: str, text: str) -> Sequence[int | Fraction]:
         if not values:
             raise _refusal(setting, "the range is empty: the lower end comes first")
         return values[: MAX_SWEEP + 1]
-    try:
-        if _NUMBER.fullmatch(text):
-            value = Fraction(text)
-            return [int(value) if value.denominator == 1 else value]
-    except (ValueError, ZeroDivisionError):
-        pass
+    if (value := exact_number(text)) is not None:
+        return [value]
     raise _refusal(setting, f"`{text}` is neither a number nor a range of integers")
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from .evidence import Proved, Unknown, Verdict
 from .spec import Claim, Diagram, Reading, Relation, Side
+from .tolerance import Tolerance
 
 
 class Status(enum.StrEnum):
@@ -66,10 +67,19 @@ class Comparison:
     high: Side
     forward: Verdict
     backward: Verdict
+    within: Tolerance | None = None
 
     def __post_init__(self) -> None:
-        _check_sides(self.forward, self.low, self.high)
-        _check_sides(self.backward, self.high, self.low)
+        for low, high, verdict in self.directions:
+            _check_sides(verdict, low, high)
+
+    @property
+    def directions(self) -> tuple[tuple[Side, Side, Verdict], ...]:
+        """Each verdict, after the lower and the higher side that it is on."""
+        return (
+            (self.low.within(self.within), self.high, self.forward),
+            (self.high.within(self.within), self.low, self.backward),
+        )
 
     @property
     def relation(self) -> str:
@@ -115,7 +125,7 @@ def demands(claim: Claim | Diagram) -> tuple[Demand, ...]:
         )
     pairs = ((claim.left, claim.right), (claim.right, claim.left))
     return tuple(
-        Demand(low, high, dominated)
+        Demand(low.within(claim.within), high, dominated)
         for (low, high), dominated in zip(pairs, _DIRECTIONS[claim.relation], strict=True)
         if dominated is not None
     )

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import ClassVar
 
 from .shapes import Member, Shape
 from .sharing import Shared
-from .sorts import INT
+from .sorts import INT, Vector
 from .spec import Assumption, Reading
 from .terms import TRUE, Role, Symbol, Term
+from .tolerance import Tolerance
 from .worlds import Structure, Value, World
 
 Query = tuple[tuple[Symbol, Term], ...]
@@ -57,6 +58,8 @@ class Step:
     `fits` true. Then:
 
     - an element is `values[0]`, and a listed set without decoys is the set of `values`;
+    - with `middle`, an approximate element is, in each entry, halfway between the least and the
+      greatest that `values[0]` is over all solutions;
     - a set of candidates is the set of `values`, collected over all solutions; or, if there is a
       `test`, the set of all v that pass it. Either is a subset of the real set, and holds the
       truth. `exposed` has a term for each entry of `Like.exposed`, or None where none was found.
@@ -68,12 +71,23 @@ class Step:
     unknowns: tuple[Unsolved, ...] = ()
     fits: Term = TRUE
     exposed: tuple[Term | None, ...] = ()
+    middle: bool = False
 
     @property
     def terms(self) -> tuple[Term, ...]:
         """Every term that the reduction evaluates."""
         test = (self.test[1],) if self.test else ()
         return (*self.values, *test, self.fits, *(e for e in self.exposed if e is not None))
+
+    def with_terms(self, change: Callable[[Term], Term]) -> Step:
+        """With each of those changed."""
+        return replace(
+            self,
+            values=tuple(map(change, self.values)),
+            test=self.test and (self.test[0], change(self.test[1])),
+            fits=change(self.fits),
+            exposed=tuple(term and change(term) for term in self.exposed),
+        )
 
     @property
     def solves(self) -> bool:
@@ -83,32 +97,156 @@ class Step:
 
 @dataclass(frozen=True)
 class Call:
-    """One query to one part of High. `once`: it is the same for all of Low's queries."""
+    """A query to one part of High. `once`: it is the same for all of Low's queries.
+
+    One that stands in a loop is made several `times`.
+    """
 
     part: int
     query: Query
     answers: tuple[Answer, ...]
     once: bool
+    times: int = 1
+
+
+@dataclass(frozen=True)
+class Halving:
+    """A binary search for `meaning`, a number of the spec from `least` to `most`.
+
+    Each round gets the `answers` with `pivot` at the middle of the interval, and keeps the lower
+    half if `below` is true, and else the upper. Among integers the middle is rounded down, and
+    belongs to the lower half. `symbol` names the middle of the last interval.
+    """
+
+    symbol: Symbol
+    meaning: Term
+    least: int | Fraction
+    most: int | Fraction
+    rounds: int
+    pivot: Symbol
+    answers: tuple[Answer, ...]
+    below: Term
+
+    @property
+    def error(self) -> Fraction:
+        """How far `symbol` may be from `meaning`. Integers are narrowed down to one."""
+        width = 0 if self.symbol.sort == INT else self.most - self.least
+        return Fraction(width, 2 ** (self.rounds + 1))
+
+    @property
+    def results(self) -> tuple[Halving]:
+        return (self,)
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (*_asked(self.answers), self.below)
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return _repeated(calls_for(self.answers), self.rounds)
+
+
+@dataclass(frozen=True)
+class Collected:
+    """`symbol` names a vector with `value` at each index, or a matrix with it in each column.
+
+    That is within `error` of `meaning`, a term of the spec. An index that is skipped gets 0.
+    """
+
+    symbol: Symbol
+    value: Term
+    meaning: Term
+    error: Fraction = Fraction(0)
+
+
+@dataclass(frozen=True)
+class ForEach:
+    """Gets the `answers` and runs the `halvings` with `index` at each index of a vector `over`.
+
+    `facts` are formulas of the spec about the index. They are shown first, to help with the rest.
+    """
+
+    index: Symbol
+    over: Vector
+    skips_first: bool
+    answers: tuple[Answer, ...]
+    halvings: tuple[Halving, ...]
+    results: tuple[Collected, ...]
+    facts: tuple[Term, ...] = ()
+
+    @property
+    def indices(self) -> range:
+        return range(self.skips_first, self.over.length)
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        inner = (term for halving in self.halvings for term in halving.terms)
+        return (*_asked(self.answers), *inner, *(result.value for result in self.results))
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        inner = (call for halving in self.halvings for call in halving.calls)
+        return _repeated((*calls_for(self.answers), *inner), len(self.indices))
+
+
+Loop = Halving | ForEach
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Answers `share` queries (None: any number) to `parts(low)[part]`: a step for each member."""
+    """Answers `share` queries (None: any number) to `parts(low)[part]`: a step for each member.
+
+    It gets the `answers` and runs the `loops` first. Only their results outlast them.
+    """
 
     part: int
     share: int | None
     answers: tuple[Answer, ...]
     steps: tuple[Step, ...]
+    loops: tuple[Loop, ...] = ()
 
     @property
     def calls(self) -> tuple[Call, ...]:
-        return calls_for(self.answers)
+        once = self.fixed_loops
+        looped = (replace(call, once=loop in once) for loop in self.loops for call in loop.calls)
+        return (*calls_for(self.answers), *looped)
+
+    @property
+    def fixed_loops(self) -> tuple[Loop, ...]:
+        """Those that go the same way for all of Low's queries, and so are run once."""
+        varying = {a.symbol for c in calls_for(self.answers) if not c.once for a in c.answers}
+        fixed: list[Loop] = []
+        for loop in self.loops:
+            if _varies(loop.terms, varying):
+                varying.update(result.symbol for result in loop.results)
+            else:
+                fixed.append(loop)
+        return tuple(fixed)
+
+    @property
+    def every_answer(self) -> tuple[Answer, ...]:
+        """With those inside loops."""
+        looped = (a for loop in self.loops for call in loop.calls for a in call.answers)
+        return (*self.answers, *looped)
 
     @property
     def terms(self) -> tuple[Term, ...]:
         """Every term that the reduction evaluates."""
-        asked = (term for answer in self.answers for _, term in answer.query)
-        return (*asked, *(term for step in self.steps for term in step.terms))
+        later = (term for each in (*self.loops, *self.steps) for term in each.terms)
+        return (*_asked(self.answers), *later)
+
+
+def _asked(answers: Iterable[Answer]) -> tuple[Term, ...]:
+    return tuple(term for answer in answers for _, term in answer.query)
+
+
+def _varies(terms: Iterable[Term], varying: set[Symbol]) -> bool:
+    """Whether the terms depend on Low's query, given the answers that do."""
+    return any(s.role is Role.QUERY or s in varying for term in terms for s in term.free)
+
+
+def _repeated(calls: Iterable[Call], times: int) -> tuple[Call, ...]:
+    return tuple(replace(call, times=call.times * times) for call in calls)
 
 
 def calls_for(answers: Iterable[Answer]) -> tuple[Call, ...]:
@@ -118,7 +256,7 @@ def calls_for(answers: Iterable[Answer]) -> tuple[Call, ...]:
     varying: set[Symbol] = set()
     for answer in answers:
         used = {symbol for _, term in answer.query for symbol in term.free}
-        once = not any(symbol.role is Role.QUERY or symbol in varying for symbol in used)
+        once = not _varies(_asked([answer]), varying)
         if not once:
             varying.add(answer.symbol)
         if not answer.query:
@@ -152,7 +290,7 @@ class Witness:
         """Calls to High for one answer of Low. Reading what needs no query counts as one."""
         most: dict[int, int] = {}
         for plan in self.plans:
-            most[plan.part] = max(most.get(plan.part, 0), len(plan.calls))
+            most[plan.part] = max(most.get(plan.part, 0), sum(c.times for c in plan.calls))
         return sum(most.values()) or int(any(plan.answers for plan in self.plans))
 
 
@@ -254,6 +392,7 @@ class Scope:
     consistent: bool = True  # whether the spec's assumptions were shown to admit a world
     solver_replayed: bool = False  # part of a refutation could not be enumerated: z3 checked it
     softmax: bool = False  # a proof uses the trusted facts about softmax and log
+    within: Tolerance | None = None  # how far the real entries of Low's answer may be off
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from .errors import Diagnostic, Span
 from .shapes import Shape
 from .sorts import Enumeration, Uninterpreted
 from .terms import Function, Symbol, Term
+from .tolerance import Tolerance, approximated, within_text
 
 
 class Reading(enum.StrEnum):
@@ -34,6 +35,10 @@ class Side:
 
     text: str
     shape: Shape
+
+    def within(self, tolerance: Tolerance | None) -> Side:
+        """As the lower side of a claim with this tolerance."""
+        return Side(self.text, approximated(self.shape, tolerance))
 
 
 @dataclass(frozen=True)
@@ -86,11 +91,15 @@ class Claim:
     reading: Reading | None
     by: tuple[Shape, ...] | None
     span: Span = field(compare=False)
+    within: Tolerance | None = None
+
+    @property
+    def statement(self) -> str:
+        return f"{self.left.text} {self.relation} {self.right.text}{within_text(self.within)}"
 
     @property
     def title(self) -> str:
-        text = f"{self.left.text} {self.relation} {self.right.text}"
-        return self.name or text + (f" under {self.reading}" if self.reading else "")
+        return self.name or self.statement + (f" under {self.reading}" if self.reading else "")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ..core.formulas import conjoin, disjoin, equal, forall, negate
 from ..core.shapes import Element, Like, Listed, Member
 from ..core.sorts import INT, item_of
 from ..core.terms import FALSE, Op, Role, Symbol, Term, build, literal, var
+from ..core.tolerance import Approximate, close
 from ..core.traversal import fresh, substitute
 from ..core.worlds import Structure, Value, World, value_in
 from .evaluate import Valuation, constant, domain
@@ -100,6 +101,8 @@ def identical(member: Member, one: Setting, two: Setting) -> Term:
 def rules_out(member: Member, actual: Setting, other: Setting) -> Term:
     """The member's answer in `actual` rules `other` out. Query variables stay free."""
     match member:
+        case Approximate(term, tolerance):  # no one value is within the error of both
+            return negate(close(actual.put(term), other.put(term), 2 * tolerance.error))
         case Element(term) | Like(_, term, _):
             return negate(actual.holds(member, other.put(term)))
         case Listed(truths, decoys):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 
-from ..core.evidence import Answer, Plan, Step, Witness
+from ..core.evidence import Answer, ForEach, Halving, Loop, Plan, Step, Witness
 from ..core.shapes import (
     Element,
     Like,
@@ -20,12 +20,14 @@ from ..core.shapes import (
     parts,
     queries_of,
 )
-from ..core.sorts import BOOL, Vector, alike, count_of, is_finite, join
+from ..core.sorts import BOOL, INT, REAL, Sort, Vector, alike, count_of, is_finite, item_of, join
 from ..core.terms import HIDDEN, MOST_EVALUATIONS, Op, Role, Symbol, Term, subterms, var
+from ..core.tolerance import Approximate
 from .errors import require
 from .vocabulary import Place, check_term
 
 _OPEN_TO_ALL = (Role.QUERY, Role.PUBLIC, Role.ARBITRARY)
+MOST_ROUNDS = 4096  # of one halving
 
 
 def check_witness(low: Shape, high: Shape, witness: Witness) -> None:
@@ -51,10 +53,9 @@ def check_witness(low: Shape, high: Shape, witness: Witness) -> None:
 def cost(plan: Plan, part: int) -> int | None:
     """The calls that a plan makes to a part of High in all; None if there is no bound."""
     calls = [call for call in plan.calls if call.part == part]
-    once = sum(call.once for call in calls)
-    if once == len(calls):
-        return once
-    return None if plan.share is None else once + (len(calls) - once) * plan.share
+    once = sum(call.times for call in calls if call.once)
+    each = sum(call.times for call in calls if not call.once)
+    return None if each and plan.share is None else once + each * (plan.share or 0)
 
 
 def check_plan(plan: Plan, highs: tuple[Part, ...]) -> None:
@@ -63,8 +64,71 @@ def check_plan(plan: Plan, highs: tuple[Part, ...]) -> None:
         _check_answer(answer, highs, known)
         is_value = isinstance(answer.member, Element) or answer.exposed is not None
         known[answer.symbol] = None if is_value else answer.member
+    for loop in plan.loops:
+        _check_loop(loop, highs, known)
     for step in plan.steps:
         _check_step(step, known)
+
+
+def _check_loop(
+    loop: Loop, highs: tuple[Part, ...], known: dict[Symbol, Member | None], *outer: Symbol
+) -> None:
+    """Its results become known. `outer` is the index of the loop around it."""
+    inside = dict(known)
+    _name(loop.index if isinstance(loop, ForEach) else loop.pivot, inside)
+    for answer in loop.answers:
+        _check_answer(answer, highs, inside)
+        require(isinstance(answer.member, Element), "a loop reads a set")
+        require(answer.query, "a loop reads what needs no query")
+        inside[answer.symbol] = None
+    if isinstance(loop, ForEach):
+        require(loop.index.sort == INT, "an index is no integer")
+        require(loop.over.length <= MOST_EVALUATIONS, "a loop is too long")
+        for halving in loop.halvings:
+            _check_loop(halving, highs, inside, loop.index)
+        for fact in loop.facts:
+            _check_meaning(fact, BOOL, loop.index)
+        for result in loop.results:
+            sort = result.symbol.sort
+            require(isinstance(sort, Vector), "a result is no vector")
+            require(alike(sort, loop.over.of(item_of(sort))), "a result has the wrong length")
+            require(not result.error or item_of(sort) == REAL, "only reals are approximate")
+            require(result.error >= 0, "an error is negative")
+            _check_value(result.value, item_of(sort), inside)
+    else:
+        _check_interval(loop)
+        _check_value(loop.below, BOOL, inside)
+    require(all(term.cases == 1 for term in loop.terms), "a loop has a search inside it")
+    for found in loop.results:
+        _check_meaning(found.meaning, found.symbol.sort, *outer)
+        _name(found.symbol, known)
+
+
+def _check_interval(halving: Halving) -> None:
+    sort, width = halving.symbol.sort, halving.most - halving.least
+    require(sort in (INT, REAL) and halving.pivot.sort == sort, "only a number can be halved")
+    require(width >= 0, "an interval is empty")
+    require(0 <= halving.rounds <= MOST_ROUNDS, "a loop is too long")
+    if sort == INT:
+        whole = halving.least.denominator == halving.most.denominator == 1
+        require(whole, "the ends of an interval are no integers")
+        require(width < 2**halving.rounds, "the halvings may leave more than one integer")
+
+
+def _check_value(term: Term, sort: Sort, known: Mapping[Symbol, Member | None]) -> None:
+    check_term(term, Place.REDUCTION, sort)
+    _check_computable(term, known, ())
+
+
+def _check_meaning(term: Term, sort: Sort, *local: Symbol) -> None:
+    check_term(term, Place.MEANING, sort)
+    about = all(s.role in HIDDEN or s.role in _OPEN_TO_ALL or s in local for s in term.free)
+    require(about, "a meaning is no term of the spec")
+
+
+def _name(symbol: Symbol, known: dict[Symbol, Member | None]) -> None:
+    require(symbol.role is Role.ANSWER and symbol not in known, "an answer needs a new name")
+    known[symbol] = None
 
 
 def _check_answer(
@@ -76,8 +140,7 @@ def _check_answer(
     require(member in highs[answer.part].members, "an answer is not one of High's")
     require(tuple(s for s, _ in answer.query) == queries_of(member), "a query is incomplete")
     for variable, term in answer.query:
-        check_term(term, Place.REDUCTION, variable.sort)
-        _check_computable(term, known, ())
+        _check_value(term, variable.sort, known)
     sort = member.sort
     if answer.exposed is not None:
         exposed = member.exposed if isinstance(member, Like) else ()
@@ -92,14 +155,13 @@ def _check_step(step: Step, known: Mapping[Symbol, Member | None]) -> None:
     require(len(set(unknowns)) == len(unknowns), "two unknowns share a name")
     for unknown in step.unknowns:
         require(unknown.symbol.role is Role.UNKNOWN, "an unknown needs a new name")
-        check_term(unknown.meaning, Place.MEANING, unknown.symbol.sort)
-        about = all(s.role in HIDDEN or s.role in _OPEN_TO_ALL for s in unknown.meaning.free)
-        require(about, "a meaning is no term of the spec")
+        _check_meaning(unknown.meaning, unknown.symbol.sort)
         if unknown.among is not None:
             require(isinstance(known.get(unknown.among), Listed), "only a listed set has members")
             require(join(unknown.symbol.sort, unknown.among.sort), "a member has the wrong sort")
     if isinstance(member, Element):
         require(len(step.values) == 1, "an element is one value")
+    require(not step.middle or isinstance(member, Approximate), "an exact member has no middle")
     for term in step.values:
         require(join(term.sort, member.sort), "a value has the wrong sort")
     for term in step.terms:
@@ -134,8 +196,8 @@ def _check_step(step: Step, known: Mapping[Symbol, Member | None]) -> None:
 
 
 def searched(step: Step) -> tuple[Term, ...]:
-    """One solution is found and used; but candidates are collected over all of them."""
-    return (step.fits, *(step.values if has_candidates(step.member) else ()))
+    """One solution is found and used; but candidates and a middle are taken over all of them."""
+    return (step.fits, *(step.values if step.middle or has_candidates(step.member) else ()))
 
 
 def count_values(term: Term, counts: Mapping[Term, int], listed: Mapping[Symbol, int]) -> int:

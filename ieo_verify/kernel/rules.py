@@ -10,7 +10,7 @@ from ..core.shapes import Element, Limit, Member, Shape, children
 from ..core.sorts import join
 from ..core.spec import Spec
 from ..core.terms import Term, var
-from .answers import Setting, identical
+from .answers import Setting, identical, rules_out
 from .errors import require
 from .evaluate import constant, inhabits
 from .form import check_witness
@@ -80,6 +80,7 @@ def _check_leaf(spec: Spec, node: RuleTree) -> tuple[Term, ...]:
             require(node.witness, "rule 1c has no function")
             assert node.witness is not None
             check_witness(low, high, node.witness)
+            require(not any(plan.loops for plan in node.witness.plans), "rule 1c has a loop")
             asked = (pair for plan in node.witness.plans for a in plan.answers for pair in a.query)
             require(all(term is var(s) for s, term in asked), "rule 1c asks at another query")
         return ()
@@ -89,7 +90,7 @@ def _check_leaf(spec: Spec, node: RuleTree) -> tuple[Term, ...]:
     left = possible(spec, evidence)
     actual, other = Setting(evidence.actual), Setting(evidence.other)
     if rule == "1c":
-        shown = [identical(high, actual, other), negate(identical(low, actual, other))]
+        shown = [identical(high, actual, other), rules_out(low, actual, other)]
     else:
         require(inhabits(evidence.outsider, high.sort, evidence.structure), "no such value")
         outsider = constant(evidence.outsider, high.sort)

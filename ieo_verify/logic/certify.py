@@ -11,6 +11,7 @@ from ..core.formulas import connected
 from ..core.shapes import Limit, Shape, subshapes, terms_of
 from ..core.spec import Assumption, Reading, Spec
 from ..core.terms import Op, Term, subterms
+from ..core.tolerance import tolerance_of
 from ..core.worlds import Structure, World
 from ..kernel.errors import Rejected, Undecided, require
 from ..kernel.replay import admits
@@ -135,6 +136,8 @@ class Gate:
         lengths = {name for size in sizes_in(terms) for name in size.constants}
         numbers = {term.ref for term in subterms(*terms) if term.op is Op.NAMED}
         numbers = numbers.union(lengths if fixed is None else fixed, *(s.constants for s in limits))
+        within = tolerance_of(low)
+        numbers.update(within.constants if within else ())
         free = lengths.difference(numbers, *(self.spec.follows.get(name, ()) for name in numbers))
         constants = self.spec.constants.items()
         return Scope(
@@ -143,4 +146,5 @@ class Gate:
             tuple(name for name, _ in constants if name in free),
             used,
             self.consistent,
+            within=within,
         )

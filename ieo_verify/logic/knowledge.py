@@ -11,6 +11,7 @@ from ..core.shapes import Element, Like, Listed, Member, Shape, children
 from ..core.sorts import INT, item_of, join
 from ..core.spec import Assumption
 from ..core.terms import FALSE, HIDDEN, TRUE, Op, Role, Symbol, Term, build, literal, var
+from ..core.tolerance import Approximate, close, error_of
 from ..core.traversal import substitute, symbols_of
 
 
@@ -41,10 +42,10 @@ def _assumed(formulas: tuple[Term, ...], worlds: int) -> tuple[Term, ...]:
 
 
 def contains(member: Member, value: Term) -> Term:
-    """The value is the element, or is in the set, as it is in world 0."""
+    """The value will do for the element, or is in the set, as it is in world 0."""
     match member:
         case Element(term):
-            return equal(value, term)
+            return close(value, term, error_of(member))
         case Listed(truths, decoys):
             among = (
                 build(Op.HAS, var(d), value) if d.role is Role.DECOYS else equal(value, var(d))
@@ -61,6 +62,8 @@ def contains(member: Member, value: Term) -> Term:
 def compatible(shape: Shape) -> Term:
     """The answer in world 0 does not rule world 1 out. Query variables stay free."""
     match shape:
+        case Approximate(term, tolerance):  # some one value is within the error of both
+            return close(in_world(term, 1), term, 2 * tolerance.error)
         case Element(term) | Like(_, term, _):
             return contains(shape, in_world(term, 1))
         case Listed(_, ()):
@@ -117,6 +120,8 @@ def among(value: Term, values: Iterable[Term]) -> Term:
 def asked_at(member: Member, query: Mapping[Symbol, Term]) -> Member:
     """The member with terms in place of its query variables."""
     match member:
+        case Approximate(term, tolerance):
+            return Approximate(substitute(term, query), tolerance)
         case Element(term):
             return Element(substitute(term, query))
         case Listed(truths, decoys):

@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..core.evidence import Answer, Evidence, RuleTree, Step, Witness
+from ..core.evidence import Answer, Evidence, ForEach, Halving, Loop, RuleTree, Step, Witness
 from ..core.formulas import conjoin, equal, implies
 from ..core.shapes import Element, Like, Listed, Member, Shape, available, has_candidates, truths_of
+from ..core.sorts import INT, item_of
 from ..core.spec import Condition, Spec
-from ..core.terms import TRUE, Op, Symbol, Term, var
+from ..core.terms import TRUE, Op, Symbol, Term, build, fill, literal, var
+from ..core.tolerance import close, error_of, tolerance_of
 from ..core.traversal import substitute, transform
 from ..kernel.errors import require
 from ..kernel.form import check_witness
 from ..kernel.replay import replay
 from ..kernel.rules import bare, check_tree, nodes
+from .axioms import at, length
+from .flatten import ZERO, at_most, less
 from .knowledge import among, asked_at, assumed, compatible, contains, inclusion, indistinguishable
 
 
@@ -29,6 +33,7 @@ class Obligation:
 
 def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tuple[Obligation, ...]:
     """Run the kernel's checks, which may raise Rejected, and return all that is left to show."""
+    require(tolerance_of(high) is None, "only the lower side may be approximate")
     found: list[Obligation] = []
     if isinstance(evidence, RuleTree):
         found += map(of_residual, check_tree(spec, low, high, evidence))
@@ -37,8 +42,12 @@ def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tupl
     elif isinstance(evidence, Witness):
         check_witness(low, high, evidence)
         for plan in evidence.plans:
+            truth = Truth(plan.answers)
+            for loop in plan.loops:
+                found += of_loop(loop, truth, assumed(spec.assumptions))
+                truth.after(loop)
             for step in plan.steps:
-                found += of_step(spec, plan.answers, step)
+                found += of_step(spec, plan.answers, step, plan.loops)
                 found += of_entailment(spec, plan.answers, step, available(high))
     else:
         found += map(of_residual, replay(spec, low, high, evidence))
@@ -67,14 +76,33 @@ def of_leaf(spec: Spec, node: RuleTree) -> Iterator[Obligation]:
 
 
 class Truth:
-    """What the answers of a witness really are, as terms of the spec."""
+    """What the answers of a witness really are, as terms of the spec.
+
+    An approximate result stays a symbol, of which `bounds` says how close it is.
+    """
 
     def __init__(self, answers: Iterable[Answer] = ()) -> None:
         self._values: dict[Symbol, Term] = {}
         self._sets: dict[Symbol, Member] = {}
         self.queries: dict[Symbol, dict[Symbol, Term]] = {}
+        self.bounds: tuple[Term, ...] = ()
         for answer in answers:
             self.add(answer)
+
+    def inside(self, loop: Loop) -> Truth:
+        """In one round of the loop."""
+        inner = Truth()
+        inner._values, inner._sets, inner.bounds = dict(self._values), self._sets, self.bounds
+        for answer in loop.answers:
+            inner.add(answer)
+        return inner
+
+    def after(self, loop: Loop) -> None:
+        for result in loop.results:
+            if result.error:
+                self.bounds += (close(var(result.symbol), result.meaning, result.error),)
+            else:
+                self._values[result.symbol] = result.meaning
 
     def add(self, answer: Answer) -> None:
         member = answer.member
@@ -104,10 +132,52 @@ class Truth:
         return contains(self._sets[answer], value)
 
 
-def of_step(spec: Spec, answers: Iterable[Answer], step: Step) -> Iterator[Obligation]:
+def of_loop(loop: Loop, before: Truth, given: tuple[Term, ...]) -> Iterator[Obligation]:
+    """Any one round does its part, and so the results are as close to their meanings as is said."""
+    truth = before.inside(loop)
+    if isinstance(loop, Halving):
+        meaning, pivot, below = loop.meaning, var(loop.pivot), truth.of(loop.below)
+        yield Obligation("the first interval holds the value", given, _between(loop, meaning))
+        above = less(pivot, meaning) if pivot.sort == INT else at_most(pivot, meaning)
+        kept = build(Op.IF, below, at_most(meaning, pivot), above)
+        premises = (*given, *truth.bounds, _between(loop, pivot))
+        yield Obligation("the half that is kept holds the value", premises, kept)
+        return
+    # With one entry there may be no round, so nothing about the index counts for the first entry.
+    index, outside, given = var(loop.index), given, (*given, *in_range(loop))
+    for fact in loop.facts:
+        yield Obligation("a fact holds at each index", given, fact)
+        given = (*given, fact)
+    for halving in loop.halvings:
+        yield from of_loop(halving, truth, given)
+        truth.after(halving)
+    for result in loop.results:
+        right = close(truth.of(result.value), at(result.meaning, index), result.error)
+        yield Obligation("each round gives its entry", (*given, *truth.bounds), right)
+        if loop.skips_first:
+            blank = literal(0, item_of(result.symbol.sort))
+            right = close(blank, at(result.meaning, ZERO), result.error)
+            yield Obligation("the entry that is skipped is 0", outside, right)
+
+
+def in_range(loop: ForEach) -> tuple[Term, Term]:
+    index = var(loop.index)
+    return at_most(literal(loop.indices.start), index), less(index, length(fill(ZERO, loop.over)))
+
+
+def _between(halving: Halving, number: Term) -> Term:
+    least, most = literal(halving.least), literal(halving.most)
+    return conjoin([at_most(least, number), at_most(number, most)])
+
+
+def of_step(
+    spec: Spec, answers: Iterable[Answer], step: Step, loops: Iterable[Loop] = ()
+) -> Iterator[Obligation]:
     """The step has a solution, and every solution gives a right answer."""
     truth, member = Truth(answers), step.member
-    given = assumed(spec.assumptions)
+    for loop in loops:
+        truth.after(loop)
+    given = (*assumed(spec.assumptions), *truth.bounds)
     listed = (truth.holds(u.among, var(u.symbol)) for u in step.unknowns if u.among is not None)
     fits = conjoin([*listed, truth.of(step.fits)])
     meanings = {unknown.symbol: unknown.meaning for unknown in step.unknowns}
@@ -118,6 +188,10 @@ def of_step(spec: Spec, answers: Iterable[Answer], step: Step) -> Iterator[Oblig
         variable, test = step.test[0], truth.of(step.test[1])
         right += (substitute(test, {variable: term}) for term in truths_of(member))
         right.append(implies(test, contains(member, var(variable))))
+    elif step.middle:  # of a range that holds the truth, and reaches at most 2e to either side
+        [value], [term] = values, member.terms
+        exists.append(equal(substitute(value, meanings), term))
+        right.append(close(value, term, 2 * error_of(member)))
     else:
         right += (contains(member, value) for value in values)
         if has_candidates(member):  # collected over all solutions, so the true one must show up

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..core.evidence import Lemma, Plan
+from ..core.evidence import ForEach, Lemma, Plan
 from ..core.shapes import Like
 from ..core.sorts import Size, Sort, Vector, is_finite
 from ..core.terms import Op, Role, Term, subterms
@@ -41,6 +41,9 @@ def fixed_sizes(
         elif lemma.rule == "at least":
             vector, bound = lemma.terms
             fixed |= {size for size in _sizes([vector.sort]) if bound.ref > least.get(size, 1)}
+    # The calls of a loop grow with its length, and pass any budget.
+    each = (loop for plan in plans for loop in plan.loops if isinstance(loop, ForEach))
+    fixed |= _sizes(loop.over for loop in each if any(call.part for call in loop.calls))
     # The work of trying every value grows with the length, and passes any bound. Members that
     # anyone can work out have no step, so they count too.
     listed = subterms(*evaluated, *(term for term in stated if not term.secret))
@@ -64,7 +67,10 @@ def _ties(
         else:
             yield term.sort, *sorts
     for plan in plans:
-        for answer in plan.answers:
+        for loop in plan.loops:
+            if isinstance(loop, ForEach):
+                yield from ((loop.over, r.symbol.sort, r.meaning.sort) for r in loop.results)
+        for answer in plan.every_answer:
             member, index = answer.member, answer.exposed
             told = (
                 member.exposed[index] if isinstance(member, Like) and index is not None else member

@@ -114,7 +114,7 @@ class Discovery:
     def _learn(self, member: Member, verdict: Proved | Refuted) -> None:
         """A proof serves more oracles if it stands with only the members that it reads."""
         if isinstance(verdict, Proved) and isinstance(witness := verdict.witness, Witness):
-            read = dict.fromkeys(answer.member for plan in witness.plans for answer in plan.answers)
+            read = dict.fromkeys(a.member for plan in witness.plans for a in plan.every_answer)
             verdict = self.prover.certify(member, Ordered(tuple(read)), witness) or verdict
         self._closure.add(verdict)
 

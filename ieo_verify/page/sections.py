@@ -69,7 +69,7 @@ def checked(prover: Prover, text: str = "") -> list[ShownClaim]:
 def _statement(claim: Claim | Diagram) -> str:
     if isinstance(claim, Diagram):
         return f"diagram of {len(claim.nodes)} oracles"
-    return f"{claim.left.text} {claim.relation} {claim.right.text}"
+    return claim.statement
 
 
 def _comment(lines: Sequence[str], line: int) -> str:

@@ -11,7 +11,7 @@ from ..core.shapes import Both, Element, Member, Ordered, Shape, available, is_p
 from ..core.sorts import join
 from ..core.terms import TRUE, Term, var
 from ..kernel.rules import bare, check_tree
-from ..logic.knowledge import assumed, contains, identical, inclusion, outsider_of
+from ..logic.knowledge import assumed, compatible, contains, identical, inclusion, outsider_of
 from ..logic.obligations import Obligation, of_leaf
 from ..smt.effort import Effort, Level
 from ..smt.validity import Validity
@@ -105,7 +105,7 @@ class RuleSearch:
         """Rule 1c."""
         if is_public(y):
             return replace(leaf, holds=True, witness=Witness(()))
-        goal = Goal(y, negate(identical(y)), {x: identical(x)}, self._replayer(leaf))
+        goal = Goal(y, negate(compatible(y)), {x: identical(x)}, self._replayer(leaf))
         asked = y, available(x), Asking.IN_PLACE
         found = self._steps.plain(*asked, Effort(max(effort.level, Level.QUICK)))
         if not found and effort.level:

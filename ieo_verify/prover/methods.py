@@ -9,7 +9,7 @@ from ..core.evidence import Evidence, Proved, Refuted
 from ..smt.effort import Effort
 from .counterexamples import families, two_worlds
 from .problem import Problem
-from .reductions import budgets, by_solving, by_terms
+from .reductions import budgets, by_solving, by_terms, estimates
 
 
 class Method(NamedTuple):
@@ -21,6 +21,7 @@ class Method(NamedTuple):
 
 METHODS = (
     Method(Proved, by_terms.search),
+    Method(Proved, estimates.search),
     Method(Refuted, two_worlds.search),
     Method(Proved, by_solving.search),
     Method(Proved, budgets.search),

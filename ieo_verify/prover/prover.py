@@ -23,6 +23,7 @@ from ..core.formulas import negate
 from ..core.shapes import Member, Shape, available, has_candidates, members, parts
 from ..core.spec import Claim, Condition, Diagram, Reading, Side, Spec
 from ..core.terms import Term
+from ..core.tolerance import Tolerance
 from ..kernel.errors import Rejected, Undecided
 from ..logic.certify import Gate, Unshown
 from ..logic.knowledge import assumed, compatible, indistinguishable
@@ -122,9 +123,16 @@ class Prover:
         except (Rejected, Undecided, Unshown):
             return None
 
-    def compare(self, low: Side, high: Side, reading: Reading = Reading.KNOWLEDGE) -> Comparison:
-        forward = self.decide(low.shape, high.shape, reading)
-        return Comparison(low, high, forward, self.decide(high.shape, low.shape, reading))
+    def compare(
+        self,
+        low: Side,
+        high: Side,
+        reading: Reading = Reading.KNOWLEDGE,
+        within: Tolerance | None = None,
+    ) -> Comparison:
+        forward = self.decide(low.within(within).shape, high.shape, reading)
+        backward = self.decide(high.within(within).shape, low.shape, reading)
+        return Comparison(low, high, forward, backward, within)
 
     def check(self, claim: Claim | Diagram, reading: Reading = Reading.KNOWLEDGE) -> Check:
         """Raises InputError for a `by` that is no witness, unless the domination is refuted."""
@@ -208,7 +216,7 @@ class Prover:
         return Reason.INCOMPLETE
 
     def _following(self, claim: Claim) -> Verdict | None:
-        low, high = claim.left.shape, claim.right.shape
+        low, high = claim.left.within(claim.within).shape, claim.right.shape
         secret = [member for member in members(low) if any(term.secret for term in member.terms)]
         hints = dict(zip(secret, (members(shape) for shape in claim.by or ()), strict=False))
         found: dict[Member, Reduction] = {}

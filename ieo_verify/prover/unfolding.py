@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from ..core.formulas import implies
 from ..core.shapes import Element, Member
 from ..core.terms import Term
-from ..logic.knowledge import identical
+from ..logic.knowledge import compatible, identical
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -60,4 +60,4 @@ def base_rule(low: Member, high: Member) -> str:
 
 def determines(low: Member, high: Member) -> Term:
     """Valid exactly when the function that rule 1c asks for exists, efficient or not."""
-    return implies(identical(high), identical(low))
+    return implies(identical(high), compatible(low))

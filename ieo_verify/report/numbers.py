@@ -1,11 +1,23 @@
-"""Exact numbers, written as a user would write them."""
+"""Exact numbers, read and written as a user writes them."""
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
 _PLACES = 12
+_NUMBER = re.compile(r"[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][-+]?\d{1,2}|/\d{1,100})?")
+
+
+def exact_number(text: str) -> int | Fraction | None:
+    """What `10`, `0.25`, `1e-3` or `1/3` stands for; None if the text is no such number."""
+    with suppress(ValueError, ZeroDivisionError):
+        if _NUMBER.fullmatch(text):
+            value = Fraction(text)
+            return int(value) if value.denominator == 1 else value
+    return None
 
 
 def number_text(number: object) -> str:

@@ -19,6 +19,7 @@ def claim_lines(path):
         ("softmax", "holds", 0),
         ("queries", "holds", 0),
         ("budgets", "holds", 0),
+        ("approximate", "holds", 0),
         ("false", "fails", 1),
         ("undecided", "unknown", 3),
     ],

@@ -15,7 +15,8 @@ def words(parser):
 def test_the_grammar_stands_alone():
     parser = lark.Lark(tables.grammar_file().read_text(encoding="utf-8"), parser="lalr")
     assert len(list(parser.parse((CASES / "paper.ieo").read_text()).find_data("diagram"))) == 4
-    assert {t.pattern.value for t in parser.terminals if t.pattern.value.isalpha()} == KEYWORDS
+    words = {t.pattern.value for t in parser.terminals if t.pattern.value.isalpha()}
+    assert words == KEYWORDS | {"within"}
 
 
 def test_tables_go_to_the_first_place_that_takes_them(tmp_path, monkeypatch):

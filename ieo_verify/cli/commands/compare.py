@@ -12,7 +12,7 @@ from ...language import load
 from ...report.verdicts.text import relation_text
 from ...smt.solver import warm_up
 from .. import sweeps
-from ..options import TIMEOUT, Json, Overrides, ReadingOption, SpecFile, Sweep, Timeout
+from ..options import TIMEOUT, Json, Overrides, ReadingOption, SpecFile, Sweep, Timeout, Within
 
 _EXPRESSION = 'A name, or an expression such as "S limit 100 & A".'
 
@@ -22,6 +22,7 @@ def command(
     high: Annotated[str, typer.Argument(metavar="HIGH", help="The oracle to set it against.")],
     spec: SpecFile = None,
     reading: ReadingOption = Reading.KNOWLEDGE,
+    within: Within = None,
     settings: Sweep = None,
     timeout: Timeout = TIMEOUT,
     as_json: Json = False,
@@ -33,7 +34,8 @@ def command(
     warm_up()  # z3 starts while the spec loads
 
     def decide(overrides: Overrides) -> sweeps.Outcome:
-        result = api.compare(low, high, load(spec, overrides), reading=reading, timeout=timeout)
+        loaded = load(spec, overrides)
+        result = api.compare(low, high, loaded, reading=reading, timeout=timeout, within=within)
         status = Status.UNKNOWN if result.relation == "unknown" else Status.HOLDS
         summary = relation_text(result)
         if status is Status.UNKNOWN:

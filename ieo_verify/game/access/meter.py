@@ -72,7 +72,7 @@ class Meter:
         """The witness, then each of its plans alone, for when another oracle has spent a share."""
         self.arena.require_visible(route.low, name)
         plans = route.witness.plans
-        read = [answer.member for plan in plans for answer in plan.answers]
+        read = [answer.member for plan in plans for answer in plan.every_answer]
         self.stand_ins.update(dict.fromkeys(self.arena.stand_ins([route.low, *read], name)))
         # A plan that reads the very oracle goes first, to spare the budgets of stronger ones.
         shared = sorted(

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from ...core.shapes import Member, Ordered, Shape, members
 from ...core.sorts import join
 from ...core.spec import Claim, Diagram, Reading, Relation, Side
+from ...core.tolerance import Tolerance
 from .. import limits
 from ..printing import show_shape
 from ..reading.syntax import Node, quoted
@@ -18,15 +21,15 @@ _DOWNWARD = (Relation.ABOVE, Relation.STRICTLY_ABOVE)
 
 
 def claim(typer: Typer, node: Node) -> Claim:
-    low, sign, high = [c for c in node.children if c.kind not in ("string", "under", "by")]
+    low, sign, high, *_ = [child for child in node.children if child.kind != "string"]
     left, relation, right = side(typer, low), Relation(sign.word), side(typer, high)
     by = node.child("by")
     if by and relation not in _UPWARD:
         hint = "put the lower side first" if relation in _DOWNWARD else "write a claim with `<=`"
         raise typer.error(by.tokens[0], f"`by` goes with `<=` and `<`, not `{relation}`", hint)
     restated = _restated(typer, by.children[0], left) if by else None
-    span = typer.statement.span(node)
-    return Claim(_name(node), left, relation, right, _reading(typer, node), restated, span)
+    reading, span = _reading(typer, node), typer.statement.span(node)
+    return Claim(_name(node), left, relation, right, reading, restated, span, _within(typer, node))
 
 
 def diagram(typer: Typer, node: Node) -> Diagram:
@@ -68,6 +71,18 @@ def _reading(typer: Typer, node: Node) -> Reading | None:
         hint = suggest(name.word, Reading) or "write `under literal` or `under knowledge`"
         raise typer.error(name, f"unknown reading {quoted(name.word)}", hint)
     return Reading(name.word)
+
+
+def _within(typer: Typer, node: Node) -> Tolerance | None:
+    within = node.child("within")
+    if within is None:
+        return None
+    [amount] = within.children
+    error = Fraction(typer.constant(amount, "what follows `within`"))
+    if error < 0:
+        hint = "write how far each real entry may be off, as in `within 0.001`"
+        raise typer.error(amount, f"an error is 0 or more; {typer.quote(amount)} is not", hint)
+    return Tolerance(error, typer.statement.spell(amount), typer.constants_in(amount))
 
 
 def _restated(typer: Typer, node: Node, low: Side) -> tuple[Shape, ...]:

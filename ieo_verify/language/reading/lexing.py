@@ -10,7 +10,7 @@ import lark
 
 from ...core.errors import Diagnostic, InputError
 from .. import limits
-from .syntax import KEYWORDS, Token
+from .syntax import KEYWORDS, Token, ends_operand
 from .tables import parser
 from .text import Text
 
@@ -47,6 +47,8 @@ def tokenize(text: Text) -> list[Token]:
             message = f"the file is longer than the limit of {limits.TOKENS:,} words and signs"
             span = text.span(token.start, token.end)
             raise InputError(Diagnostic(message, span, "split it, and import the parts"))
+        if token.value == "within":
+            token = token._replace(type="WITHIN" if tokens and ends_operand(tokens[-1]) else "NAME")
         tokens.append(token)
     return tokens
 

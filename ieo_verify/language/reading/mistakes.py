@@ -146,7 +146,10 @@ def _advice(
     starter: str, token: Token, following: str, opener: Token | None, expected: frozenset[str]
 ) -> str:
     if token.type == "NAME":
-        return suggest(token.value, (word for word in sorted(KEYWORDS) if word.upper() in expected))
+        words = sorted({*KEYWORDS, "within"})
+        return suggest(token.value, (word for word in words if word.upper() in expected))
+    if token.type == "WITHIN":
+        return "`within` stands once in a claim, after its sides and before any `by`"
     if starter in ("claim", "diagram") and token.value == "!=":
         return "write `!<=` for not below, or `||` for neither way"
     if starter == "claim" and token.value in _RELATIONS and not opener:
@@ -166,7 +169,9 @@ def _advice(
 def _wanted(tokens: Sequence[Token], expected: frozenset[str]) -> str:
     """What could follow these tokens, if that is short to say."""
     if "NUMBER" in expected:
-        return "a number" if tokens and tokens[-1].value == "limit" else "a term or a shape"
+        return (
+            "a number" if tokens and tokens[-1].type in ("LIMIT", "WITHIN") else "a term or a shape"
+        )
     if "TIMES" not in expected:
         expected -= {"FN"} if "ORACLE" in expected else set()  # `fn` may start the next statement
         return " or ".join(sign for name, sign in _SIGNS.items() if name in expected)

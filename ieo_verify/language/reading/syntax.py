@@ -28,6 +28,10 @@ class Token(NamedTuple):
     end: int
 
 
+def ends_operand(token: Token) -> bool:
+    return token.type in ("NAME", "NUMBER") or token.value in CLOSER.values()
+
+
 class Node(NamedTuple):
     """One rule of the grammar. Parentheses leave no node."""
 
@@ -70,7 +74,7 @@ class Statement:
             tight = word in (")", "]", "}", ",", ":", ".") or (word in "([" and after_operand)
             pieces.append(word if joined or tight else " " + word)
             joined = word in CLOSER or (word == "-" and not after_operand)
-            after_operand = token.type in ("NAME", "NUMBER") or word in CLOSER.values()
+            after_operand = ends_operand(token)
         return "".join(pieces)
 
     def quote(self, node: Node) -> str:

@@ -63,14 +63,7 @@ def _renamed(step: Step, names: Mapping[Symbol, Symbol]) -> Step:
     numbered = enumerate((unknown.symbol for unknown in step.unknowns), 1)
     names |= {old: replace(old, name=f"u{number}") for number, old in numbered}
     terms = {old: var(new) for old, new in names.items()}
-    return Step(
-        step.member,
-        tuple(substitute(value, terms) for value in step.values),
-        step.test and (step.test[0], substitute(step.test[1], terms)),
-        tuple(
-            replace(u, symbol=names[u.symbol], among=u.among and names[u.among])
-            for u in step.unknowns
-        ),
-        substitute(step.fits, terms),
-        tuple(term and substitute(term, terms) for term in step.exposed),
+    unknowns = (
+        replace(u, symbol=names[u.symbol], among=u.among and names[u.among]) for u in step.unknowns
     )
+    return replace(step.with_terms(lambda t: substitute(t, terms)), unknowns=tuple(unknowns))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ...core.evidence import Step, Unsolved
 from ...core.formulas import conjoin, conjuncts, connected, equal, implies
 from ...core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
 from ...core.terms import MOST_EVALUATIONS, Op, Role, Symbol, Term, build, subterms, var
+from ...core.tolerance import Approximate
 from ...core.traversal import symbols_of, with_args
 from ...kernel.form import count_points, count_values
 from ...lemmas.instances import expand, finite_instances, finite_values, with_instances
@@ -43,6 +45,8 @@ class Abstraction:
         for evaluated in (False,) if has_candidates(low) else (False, True):
             values = tuple(self._abstract(term, evaluated=evaluated) for term in truths_of(low))
             yield from self._step(Step(low, values), facts)
+        if isinstance(low, Approximate):
+            yield from self._step(Step(low, (self._abstract(low.term),), middle=True), facts)
         if isinstance(low, Like):
             test = low.variable, self._abstract(low.condition, evaluated=True)
             yield from self._step(Step(low, test=test), facts)
@@ -55,9 +59,7 @@ class Abstraction:
             if not listed or not listed.issuperset(symbols_of(step.terms, Role.UNKNOWN)):
                 return
             facts = [f for f in facts if listed.issuperset(symbols_of([f], Role.UNKNOWN))]
-        yield narrowed(
-            Step(step.member, step.values, step.test, (*self._unknowns.values(),)), facts
-        )
+        yield narrowed(replace(step, unknowns=tuple(self._unknowns.values())), facts)
 
     def _heard(self) -> Iterator[Term]:
         inquiry = self._inquiry
@@ -175,4 +177,4 @@ def narrowed(step: Step, facts: list[Term]) -> Step:
         wanted.update(symbols_of(more, Role.UNKNOWN))
     unknowns = tuple(unknown for unknown in step.unknowns if unknown.symbol in wanted)
     fits = conjoin(fact for fact in facts if fact in kept)
-    return Step(step.member, step.values, step.test, unknowns, fits, step.exposed)
+    return replace(step, unknowns=unknowns, fits=fits)

@@ -79,7 +79,7 @@ def contrast(
     ]
     applied = [term for term in subterms(*terms) if term.op is Op.APPLY]
     closed = [term for term in applied if not symbols_of([term], Role.BOUND)]
-    shown = {evidence.member, *high}
+    shown = {member.term for member in (evidence.member, *high) if isinstance(member, Element)}
     varies = [
         t for t in closed if not one_query and len(_every_query(Element(t), structure) or ()) != 1
     ]
@@ -88,7 +88,7 @@ def contrast(
         structure,
         query,
         tuple(secrets),
-        tuple(row(Element(term), query) for term in closed if Element(term) not in shown),
+        tuple(row(Element(term), query) for term in closed if term not in shown),
         tuple(row(member, at) for member in high for at in queries[member] or [query]),
         (row(evidence.member, query),),
         all(found is not None for found in queries.values()),

@@ -34,13 +34,13 @@ def verdict_json(spec: Spec, low: Side, high: Side, verdict: Verdict) -> Json:
 
 
 def comparison_json(spec: Spec, comparison: Comparison) -> Json:
-    low, high = comparison.low, comparison.high
+    forward, backward = (verdict_json(spec, *direction) for direction in comparison.directions)
     return {
-        "low": low.text,
-        "high": high.text,
+        "low": comparison.low.text,
+        "high": comparison.high.text,
         "relation": comparison.relation,
-        "forward": verdict_json(spec, low, high, comparison.forward),
-        "backward": verdict_json(spec, high, low, comparison.backward),
+        "forward": forward,
+        "backward": backward,
     }
 
 
@@ -77,6 +77,7 @@ def _witness(spec: Spec, low: Side, high: Side, witness: Witness | RuleTree) -> 
         "kind": "reduction",
         "calls": witness.calls,
         "solves": any(step.solves for plan in witness.plans for step in plan.steps),
+        "loops": sum(len(plan.loops) for plan in witness.plans),
         "derivation": derivation(spec, low, high, witness, whole=True),
     }
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ...core.evidence import Answer, Plan, Query, Step, Witness
+from ...core.evidence import Answer, Halving, Loop, Plan, Query, Step, Witness, calls_for
 from ...core.shapes import Element, Like, Member, has_candidates, parts
 from ...core.sorts import BOOL
 from ...core.spec import Side, Spec
-from ...core.terms import TRUE, Op, Role, Term, var
+from ...core.terms import TRUE, Op, Role, Term, is_vector, var
+from ...core.tolerance import error_of
 from ...core.traversal import symbols_of
 from ...language import show, show_shape
 from ..layout import columns, counted, indent
+from ..numbers import number_text
 
 _ANSWERS = 12  # a plan with more is shown by its ends
 
@@ -28,7 +30,8 @@ def derivation(
         if plan.steps:
             if budgeted:
                 lines += indent([_cost(plan, high)])
-            rows = [*_asking(spec, plan, whole)]
+            rows = [*_asking(spec, plan.answers, whole)]
+            rows += [row for loop in plan.loops for row in _loop_rows(spec, loop, whole)]
             rows += [row for step in plan.steps for row in _step_rows(spec, plan, step)]
             lines += indent(columns(rows), 1 + budgeted)
     steps = [step for plan in witness.plans for step in plan.steps]
@@ -50,8 +53,8 @@ def _cost(plan: Plan, high: Side) -> str:
     share = "any number of answers" if plan.share is None else counted(plan.share, "answer")
     charges = []
     for part in dict.fromkeys(call.part for call in plan.calls):
-        once = sum(call.once for call in plan.calls if call.part == part)
-        each = sum(not call.once for call in plan.calls if call.part == part)
+        once = sum(call.times for call in plan.calls if call.part == part and call.once)
+        each = sum(call.times for call in plan.calls if call.part == part and not call.once)
         costs = [f"{counted(once, 'call')} once"] * bool(once)
         costs += [f"{counted(each, 'call')} each"] * bool(each)
         budget = "with no limit" if budgets[part] is None else f"from a budget of {budgets[part]}"
@@ -59,10 +62,31 @@ def _cost(plan: Plan, high: Side) -> str:
     return f"For {share}: {'; '.join(charges) or 'nothing is charged to a budget'}."
 
 
-def _asking(spec: Spec, plan: Plan, whole: bool) -> Iterator[tuple[str, str]]:
-    answers = plan.answers
+def _loop_rows(spec: Spec, loop: Loop, whole: bool) -> Iterator[tuple[str, str]]:
+    """Its heading, one round under that, and what it gives."""
+    rows = [*_asking(spec, loop.answers, whole)]
+    if isinstance(loop, Halving):
+        ends = f"{number_text(loop.least)} to {number_text(loop.most)}"
+        holding = f"the interval from {ends}, which holds {show(loop.meaning, spec)}"
+        yield ("halve", f"{counted(loop.rounds, 'time')} {holding}:")
+        rows.insert(0, ("let", f"{loop.pivot.name} = its middle"))
+        rows.append(("keep", f"the lower half if {show(loop.below, spec)}, and else the upper"))
+    else:
+        index = loop.index.name
+        yield ("for", f"{index} from {loop.indices.start} to {loop.over.length - 1}:")
+        rows += [row for halving in loop.halvings for row in _loop_rows(spec, halving, whole)]
+        for result in loop.results:
+            place = f":, {index}" if is_vector(result.value) else index
+            rows.append(("set", f"{result.symbol.name}[{place}] = {show(result.value, spec)}"))
+    yield from ((f"  {verb}", text) for verb, text in rows)
+    for found in loop.results:
+        sign, off = ("≈", f", within {number_text(found.error)}") if found.error else ("=", "")
+        yield ("then", f"{found.symbol.name} {sign} {show(found.meaning, spec)}{off}")
+
+
+def _asking(spec: Spec, answers: Sequence[Answer], whole: bool) -> Iterator[tuple[str, str]]:
     hidden = range(0) if whole or len(answers) <= _ANSWERS else range(4, len(answers) - 2)
-    opening = {call.answers[0].symbol for call in plan.calls}
+    opening = {call.answers[0].symbol for call in calls_for(answers)}
     for position, answer in enumerate(answers):
         if position not in hidden:
             got = f"{show(var(answer.symbol), spec)} = {_answered(spec, answer)}"
@@ -97,10 +121,10 @@ def _step_rows(spec: Spec, plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
     member, values = show_shape(step.member, spec), _listed(spec, step.values)
     if isinstance(step.member, Element):
         loose = step.member.term.op is Op.IF or step.member.sort == BOOL
-        yield (
-            "rule 1c",
-            f"({member}) = {values}" if loose and " " in member else f"{member} = {values}",
-        )
+        named = f"({member})" if loose and " " in member else member
+        if step.middle:
+            values = f"the middle of the range of {values} over all solutions"
+        yield ("rule 1c", f"{named} {'≈' if error_of(step.member) else '='} {values}")
     elif not has_candidates(step.member):
         yield ("rule 1c", f"{member} = {{{values}}}")
     elif step.test is not None:

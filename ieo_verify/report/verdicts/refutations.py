@@ -10,11 +10,13 @@ from ...core.shapes import Member, available, has_candidates, parts, queries_of,
 from ...core.sorts import BOOL, Uninterpreted, Vector
 from ...core.spec import Side, Spec
 from ...core.terms import Function, Op, Symbol, Term, var
+from ...core.tolerance import error_of
 from ...core.traversal import substitute
 from ...core.worlds import Structure, Table, Value, default, parameters_of, value_in
 from ...kernel.evaluate import size_of
 from ...language import show
 from ..layout import WIDTH, columns, counted, indent, wrap
+from ..numbers import number_text
 from .contrasts import Contrast, Row, contrast, first_variant
 from .values import value_text
 
@@ -53,6 +55,11 @@ def worlds_parts(
         else:
             lines = wrap(f"World 2's value of {show(truth, spec)} is not in world 1's set.")
         lines = indent(lines)
+    elif error := error_of(evidence.member):
+        gap, each = number_text(2 * error), number_text(error)
+        lines = indent(
+            wrap(f"They differ by more than {gap}, so nothing is within {each} of both.")
+        )
     return sections, lines + _shared(shown, "In both worlds:")
 
 

@@ -30,6 +30,7 @@ def scope_lines(scope: Scope) -> list[str]:
 
 def _clauses(scope: Scope) -> list[str]:
     clauses = [f"{scope.reading} reading"]
+    clauses += [f"within {number_text(scope.within.error)}"] if scope.within else []
     clauses += [f"{name} = {number_text(value)}" for name, value in scope.constants]
     clauses += [f"holds for every size of {name}" for name in scope.every_size]
     clauses.append("exact reals")
@@ -55,6 +56,7 @@ def scope_json(scope: Scope) -> dict[str, Any]:
         "constants": {name: number_json(value) for name, value in scope.constants},
         "every_size": list(scope.every_size),
         "arithmetic": "exact",
+        **({"within": number_json(scope.within.error)} if scope.within else {}),
         "assumptions": [
             {"text": each.text, "file": each.span.file, "line": each.span.line}
             for each in scope.assumptions
@@ -80,4 +82,5 @@ def joint_scope(scopes: Sequence[Scope]) -> Scope:
         all(scope.consistent for scope in scopes),
         any(scope.solver_replayed for scope in scopes),
         any(scope.softmax for scope in scopes),
+        next((scope.within for scope in scopes if scope.within), None),
     )

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ...core.demands import Check, Comparison, Decision, Status
 from ...core.evidence import Counterexample, Family, Proved, RuleTree, Unknown, Verdict
 from ...core.spec import Claim, Diagram, Side, Spec
+from ...core.tolerance import within_text
 from ..layout import counted, indent, shorten, wrap
 from .derivations import derivation
 from .refutations import family_lines, worlds_lines
@@ -50,13 +51,12 @@ def verdict_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
 
 
 def relation_text(comparison: Comparison) -> str:
-    return _RELATIONS[comparison.relation].format(comparison.low.text, comparison.high.text)
+    relation = _RELATIONS[comparison.relation].format(comparison.low.text, comparison.high.text)
+    return relation + within_text(comparison.within)
 
 
 def comparison_text(spec: Spec, comparison: Comparison) -> str:
-    low, high = comparison.low, comparison.high
-    forward = verdict_text(spec, low, high, comparison.forward)
-    backward = verdict_text(spec, high, low, comparison.backward)
+    forward, backward = (verdict_text(spec, *direction) for direction in comparison.directions)
     return f"{relation_text(comparison)}.\n\n{forward}\n\n{backward}"
 
 
@@ -114,7 +114,7 @@ def tally_text(statuses: Iterable[Status]) -> str:
 
 def _heading(low: Side, high: Side, verdict: Verdict) -> str:
     reason = f" ({verdict.reason})" if isinstance(verdict, Unknown) else ""
-    return f"{low.text} ⊑ {high.text}: {verdict.verdict}{reason}"
+    return f"{low.text} ⊑ {high.text}{within_text(verdict.scope.within)}: {verdict.verdict}{reason}"
 
 
 def _objection(check: Check, decision: Decision) -> str:

@@ -1,0 +1,90 @@
+"""`within e`: a lower side whose real entries a reduction may get a little wrong."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from .formulas import equal
+from .shapes import Both, Element, Limit, Member, Ordered, Shape, is_public, members
+from .sorts import REAL, item_of
+from .terms import TRUE, Op, Term, build, is_vector, literal
+
+
+class Tolerance(NamedTuple):
+    """An error, as it was written, with each `const` in it."""
+
+    error: Fraction
+    text: str
+    constants: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Approximate(Element):
+    """An element for which any value within the error, in each entry, is a right answer.
+
+    It stands only on the lower side.
+    """
+
+    tolerance: Tolerance
+
+
+def approximated(root: Shape, tolerance: Tolerance | None) -> Shape:
+    """The shape with each secret element of real numbers approximate. The rest stays exact."""
+    if tolerance is None or not tolerance.error:
+        return root
+    done: dict[Shape, Shape] = {}
+    stack = [root]
+    while stack:
+        shape = stack[-1]
+        waiting = [inner for inner in _inside(shape) if inner not in done]
+        stack += waiting
+        if not waiting:
+            done[stack.pop()] = _rebuilt(shape, [done[each] for each in _inside(shape)], tolerance)
+    return done[root]
+
+
+def _inside(shape: Shape) -> tuple[Shape, ...]:
+    match shape:
+        case Ordered(items):
+            return items
+        case Both(left, right):
+            return left, right
+        case Limit(inner):
+            return (inner,)
+    return ()
+
+
+def _rebuilt(shape: Shape, inside: list[Shape], tolerance: Tolerance) -> Shape:
+    match shape:
+        case Ordered():
+            return Ordered(tuple(inside))
+        case Both():
+            return Both(*inside)
+        case Limit(_, queries, constants):
+            return Limit(inside[0], queries, constants)
+        case Element(term) if item_of(term.sort) == REAL and not is_public(shape):
+            return Approximate(term, tolerance)
+    return shape
+
+
+def tolerance_of(shape: Shape) -> Tolerance | None:
+    return next((m.tolerance for m in members(shape) if isinstance(m, Approximate)), None)
+
+
+def within_text(tolerance: Tolerance | None) -> str:
+    """What follows the two sides, wherever they are named."""
+    return f" within {tolerance.text}" if tolerance else ""
+
+
+def error_of(member: Member) -> Fraction:
+    return member.tolerance.error if isinstance(member, Approximate) else Fraction(0)
+
+
+def close(one: Term, two: Term, error: Fraction) -> Term:
+    """No entry of the one is further than the error from that of the other."""
+    if not error or one is two:
+        return equal(one, two)
+    near = build(Op.LE, build(Op.ABS, build(Op.SUB, one, two)), literal(error))
+    return equal(near, TRUE) if is_vector(near) else near
