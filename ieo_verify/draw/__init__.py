@@ -1,1 +1,1 @@
-"""Hasse diagrams as pictures."""
+"""Hasse diagrams as pictures and tables."""

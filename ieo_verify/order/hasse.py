@@ -13,10 +13,11 @@ from ..core.demands import Decision, Demand
 from ..core.errors import InputError
 from ..core.evidence import Proved, Refuted, Unknown
 from ..core.spec import Side
-from ..draw.formats import preview, save
+from ..draw.formats import is_table, preview, save
 from ..draw.picture import Node, Picture
 from ..language import show_shape
 from .discovery import Discovery, Progress
+from .listing import listing
 from .poset import poset_of
 
 if TYPE_CHECKING:
@@ -129,8 +130,17 @@ class Order:
         return Picture(nodes, self._poset.edges, tuple(dict.fromkeys(undecided)))
 
     def draw(self, path: str | os.PathLike[str], highlight: Collection[str] = ()) -> None:
-        """Write the diagram as .svg, .png, .pdf, .dot, .mmd (Mermaid) or .tex (TikZ)."""
-        save(self.picture(highlight), path)
+        """Write the diagram as .svg, .png, .pdf, .dot, .mmd (Mermaid) or .tex (TikZ).
+
+        As .md or .csv it is a table, which has the highlighted oracles first.
+        """
+        if is_table(path):
+            sides = sorted(self._sides, key=lambda side: side.text not in highlight)
+            save(
+                listing(self._discovery.prover, sides, self.classes, self.edges, self.unknown), path
+            )
+        else:
+            save(self.picture(highlight), path)
 
     def _repr_svg_(self) -> str | None:
         return preview(self.picture())

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..core.bitsets import bitset, union
+from ..core.bitsets import bitset, ones, union
 from ..core.demands import Decision
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Reason
 from ..core.spec import Side, Spec
-from ..draw.formats import preview, save
+from ..draw.formats import preview
 from ..draw.picture import Picture
 from .cautions import Caution, cautions
 from .discovery import Discovery, Progress
@@ -61,22 +61,23 @@ class Placing:
         return self._order.evidence(low, high)
 
     def picture(self) -> Picture:
+        return self._neighbourhood().picture([each.name for each in self.placements])
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """As `Order.draw`."""
+        self._neighbourhood().draw(path, [each.name for each in self.placements])
+
+    def _repr_svg_(self) -> str | None:
+        return preview(self.picture())
+
+    def _neighbourhood(self) -> Order:
         near = {
             name
             for each in self.placements
             for names in (each.equivalent, each.just_below, each.just_above, each.undecided)
-            for name in names
+            for name in (each.name, *names)
         }
-        placed = [each.name for each in self.placements]
-        near.update(placed)
-        return order_of(self._prover, (s for s in self._sides if s.text in near)).picture(placed)
-
-    def draw(self, path: str | os.PathLike[str]) -> None:
-        """As `Order.draw`."""
-        save(self.picture(), path)
-
-    def _repr_svg_(self) -> str | None:
-        return preview(self.picture())
+        return order_of(self._prover, (side for side in self._sides if side.text in near))
 
 
 def place(
@@ -89,16 +90,8 @@ def place(
     every = tuple((named | placed).values())
     positions = [i for i, side in enumerate(every) if side.text in placed]
 
-    # Pairs that lie neither both under nor both over a placed oracle change no placement.
     discovery = Discovery(prover, [side.shape for side in every], progress)
-    new, everyone = bitset(positions), (1 << len(every)) - 1
-    discovery.settle(new, everyone)
-    discovery.settle(everyone, new)
-    proved, _ = discovery.rows()
-    under = bitset(i for i, row in enumerate(proved) if row & new)
-    over = union(proved[position] for position in positions)
-    discovery.settle(under, under)
-    discovery.settle(over, over)
+    settle_around(discovery, bitset(positions), (1 << len(every)) - 1)
     order = Order(every, discovery)
 
     placements = []
@@ -107,6 +100,17 @@ def place(
         if progress:
             progress(len(placements), len(placed))
     return Placing(tuple(placements), prover, every, order)
+
+
+def settle_around(discovery: Discovery, new: int, everyone: int) -> None:
+    """Decide the pairs that place the `new` oracles: theirs, and those under or over them."""
+    discovery.settle(new, everyone)
+    discovery.settle(everyone, new)
+    proved, _ = discovery.rows()
+    under = bitset(i for i, row in enumerate(proved) if row & new)
+    over = union(proved[position] for position in ones(new))
+    discovery.settle(under, under)
+    discovery.settle(over, over)
 
 
 def _own(spec: Spec) -> list[Side]:

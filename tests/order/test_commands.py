@@ -1,3 +1,4 @@
+import csv
 import os
 import subprocess
 import sys
@@ -95,6 +96,32 @@ def test_place_json_and_picture(ieo, spec, tmp_path):
     assert (found["just_below"], found["just_above"]) == (["L"], ["M"])
     assert [warning["kind"] for warning in found["warnings"]] == ["repeats"]
     assert "S = θ'" in (tmp_path / "near.mmd").read_text("utf-8")
+
+
+def test_a_table_has_each_oracle_its_definition_and_its_neighbours(ieo, tmp_path):
+    (tmp_path / "a.ieo").write_text(
+        "import paper\n# =1+1 | <b>*sure*</b>\noracle My_L = [argmax(forward(theta, x)), x]\n"
+    )
+    for name in ("t.md", "t.csv"):
+        sides = ("L", "My_L", "S", "S limit 5 & A")
+        assert ieo("hasse", *sides, "--spec", tmp_path / "a.ieo", "-o", tmp_path / name).code == 0
+    lines = (tmp_path / "t.md").read_text("utf-8").splitlines()
+    assert lines[3].startswith("| `My_L` | `[argmax(forward(theta, x)), x]` | =1+1 ")
+    assert lines[3].endswith(r"\| \<b\>\*sure\*\</b\> | `L` |  | `S` |")
+    assert lines[-1].endswith("at classes = 3.")
+    rows = list(csv.DictReader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[1]["Description"].startswith("'=1+1")
+    assert (rows[2]["Is just above"], rows[2]["Is just below"]) == ("L, My_L", "")
+    assert rows[3]["Definition"] == "S = [forward(theta, x), x]; A = [arch(theta), x]"
+
+
+def test_a_table_of_a_placing_starts_with_the_new_oracle_and_owns_up_to_doubts(ieo, tmp_path):
+    (tmp_path / "a.ieo").write_text(
+        "secret a: Int\nhard fn f(Int) -> Int\noracle A = [a]\noracle Odd = [f(a)]\n"
+    )
+    assert ieo("place", tmp_path / "a.ieo", "Odd", "-o", tmp_path / "t.csv").code == 3
+    rows = list(csv.DictReader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines()))
+    assert [(r["Oracle"], r["Undecided"]) for r in rows] == [("Odd", "Odd ⊑ A"), ("A", "Odd ⊑ A")]
 
 
 def test_place_takes_names_and_expressions(ieo, spec):

@@ -10,7 +10,7 @@ import typer
 from ...core.demands import Status
 from ...core.errors import Diagnostic, InputError
 from ...core.spec import Side
-from ...draw.formats import writer_for
+from ...draw.formats import format_of
 from ...language import load, parse_side
 from ...order import order_of
 from ...prover import Prover
@@ -25,7 +25,8 @@ Output = Annotated[
         "-o",
         "--output",
         metavar="FILE",
-        help="Draw it as .svg, .png, .pdf, .dot, .mmd (Mermaid) or .tex (TikZ).",
+        help="Draw it as .svg, .png, .pdf, .dot, .mmd (Mermaid) or .tex (TikZ), or write it as a "
+        "table in .md or .csv.",
     ),
 ]
 
@@ -99,7 +100,7 @@ def sides_of(prover: Prover, texts: Sequence[str]) -> list[Side]:
 def check_output(output: str | None, settings: Sequence[str] | None) -> None:
     """Refuse a picture that cannot be written, before the work is done."""
     if output is not None:
-        writer_for(output)
+        format_of(output)
         if len(sweep(settings)) > 1:
             hint = "give each --set one value"
-            raise InputError(Diagnostic("-o: a picture shows one order, not a sweep", hint=hint))
+            raise InputError(Diagnostic("-o: a file holds one order, not a sweep", hint=hint))

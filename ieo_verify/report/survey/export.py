@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import csv
 import enum
-import io
 import re
 from collections.abc import Sequence
 
 from ...draw.latex import latex
+from ...draw.tables import csv_table, markdown_table, no_formula
 from ...survey.records import CREDIT
 from .tables import NO_KNOWLEDGE, Table
 
@@ -69,31 +68,17 @@ def _latex_cell(text: str) -> str:
 
 
 def _markdown(table: Table) -> str:
-    rule = ["---"] * (len(table.header) - table.numbers) + ["---:"] * table.numbers
-    header, *rows = ([_markdown_text(cell) for cell in row] for row in (table.header, *table.rows))
-    lines = ["| " + " | ".join(row) + " |" for row in (header, rule, *rows)]
-    caption = f"{table.caption}, in the framework of {CREDIT}. {table.note}".strip()
-    return "\n".join([*lines, "", _markdown_text(caption)]) + "\n"
-
-
-def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|~$#]|&(?=\S)", r"\\\g<0>", " ".join(text.split()))
+    caption = f"{table.caption}, in the framework of {CREDIT}. {table.note}"
+    return markdown_table(table.header, table.rows, caption, table.numbers)
 
 
 def _csv(table: Table) -> str:
-    out = io.StringIO()
     words = len(table.header) - table.numbers
-    writer = csv.writer(out, lineterminator="\n")
     # A mark would turn a number into text, so a column of its own has the marks.
     marks = bool(table.note)
-    writer.writerow([*map(_no_formula, table.header), *["Borrowed benign rate"] * marks])
+    rows = [[*map(no_formula, table.header), *["Borrowed benign rate"] * marks]]
     for row in table.rows:
         numbers = [cell.rstrip("*") for cell in row[words:]]
         borrowed = "no" if numbers == list(row[words:]) else "yes"
-        writer.writerow([*map(_no_formula, row[:words]), *numbers, *[borrowed] * marks])
-    return out.getvalue()
-
-
-def _no_formula(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+        rows.append([*map(no_formula, row[:words]), *numbers, *[borrowed] * marks])
+    return csv_table(rows)
