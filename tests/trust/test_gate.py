@@ -166,8 +166,8 @@ def test_a_broken_search_gets_no_verdict_from_its_broken_evidence(name, monkeypa
     [right] = check(spec)[0].decisions
     refused, certify = [], prover.Prover.certify
 
-    def watched(self, low, high, evidence, *reading):
-        verdict = certify(self, low, high, evidence, *reading)
+    def watched(self, low, high, evidence, *reading, **named):
+        verdict = certify(self, low, high, evidence, *reading, **named)
         refused.extend([evidence] * (verdict is None))
         return verdict
 
