@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..core.evidence import ForEach, Lemma, Plan
 from ..core.shapes import Like
-from ..core.sorts import Size, Sort, Vector, is_finite
+from ..core.sorts import INT, Size, Sort, Vector, is_finite
 from ..core.terms import Op, Role, Term, subterms
 from ..core.traversal import symbols_of
 from ..kernel.form import searched
@@ -64,6 +64,10 @@ def _ties(
             yield from zip(sorts, term.ref.parameters, strict=True)
         elif term.op is Op.VECTOR and isinstance(term.sort, Vector):
             yield term.sort, Vector(term.sort.item, len(sorts))
+        elif term.op is Op.GATHER:
+            yield term.sort, sorts[1]
+        elif term.op in (Op.ROW, Op.MATVEC):  # entries are placed by the present lengths
+            yield term.sort, *sorts, Vector(INT, 1)
         else:
             yield term.sort, *sorts
     for plan in plans:
@@ -102,9 +106,10 @@ def _least(terms: Iterable[Term]) -> dict[Size, int]:
         if (term := stack.pop()) not in seen:
             seen.add(term)
             stack += term.args[:1] if term.op in (Op.IF, Op.AND, Op.OR, Op.IMPLIES) else term.args
-            if term.op in (Op.INDEX, Op.RANK) and term.args[1].op is Op.VALUE:
-                for size in _sizes([term.args[0].sort]):
-                    least[size] = max(least.get(size, 1), term.args[1].ref + (term.op is Op.INDEX))
+            if term.op in (Op.INDEX, Op.RANK, Op.ONEHOT) and term.args[-1].op is Op.VALUE:
+                needed = term.args[-1].ref + (term.op is not Op.RANK)
+                for size in _sizes([term.sort if term.op is Op.ONEHOT else term.args[0].sort]):
+                    least[size] = max(least.get(size, 1), needed)
     return least
 
 

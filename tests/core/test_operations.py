@@ -27,7 +27,7 @@ from tests.trust.random_terms import random_value
 from tests.trust.solving import is_unsat
 
 DECLARED = (
-    "secret a, b: Real, i: Int, p, q: Bool, u, v: Real[3], js: Int[3], ps: Bool[3], W: Real[9]\n"
+    "secret a, b: Real, i: Int, p, q: Bool, u, v: Real[3], js: Int[3], ps: Bool[3], W: Real[3, 3]\n"
 )
 SYMBOLS = list(parse(DECLARED).symbols.values())
 LIKE = Vector(INT, 3)
@@ -126,7 +126,7 @@ def test_torch_agrees(op):
             torch.testing.assert_close(found.expand_as(exact), exact, msg=repr(term))
 
 
-@pytest.mark.parametrize("op", [op for op in OPERATIONS if op not in (Op.ROW, Op.MATVEC)])
+@ROWS
 def test_it_prints_as_it_can_be_typed(op):
     for term in uses(op)[0]:
         if len(term.args) > 1 or op not in (Op.AND, Op.OR):
