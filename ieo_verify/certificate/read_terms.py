@@ -155,6 +155,8 @@ class Vocabulary:
                 ref = self.symbol(detail, Role.BOUND)
             case Op.APPLY:
                 ref = detail.named_in(self.spec.functions, "function")
+            case Op.RUNS:
+                ref = detail.each(lambda run: tuple(map(Field.integer, run.items(2))))
             case Op.NAMED:
                 ref, constant = detail.text(), detail.named_in(self.spec.constants, "constant")
                 if [(arg.op, arg.ref) for arg in args] != [(Op.VALUE, constant)]:

@@ -22,6 +22,7 @@ class Op(enum.StrEnum):
     APPLY = "apply"  # ref: the Function
     NAMED = "named"  # ref: the name of a `const`; its one argument is the value
     FORALL = "forall"  # ref: the bound Symbol; its one argument is the body
+    RUNS = "runs"  # a vector; ref: a length and a step for the run that starts with each argument
     CAST = "cast"  # an element as its number, or a number as an element: the sort says which
     HAS = "has"  # (set, v), where `set` is a DECOYS symbol or an ANSWER that is a set
     COVERS = "covers"  # (set, v1, ..., vn): each member of an ANSWER set is one of the v

@@ -8,7 +8,7 @@ Loading a spec shows that no answer depends on these choices.
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -172,6 +172,11 @@ def build(op: Op, *args: Term, like: Vector | None = None) -> Term:
 def fill(item: Term, like: Vector) -> Term:
     """The vector of that size with the item in each entry."""
     return build(Op.FILL, item, like=like)
+
+
+def in_runs(firsts: Sequence[Term], runs: Iterable[tuple[int, int]], sort: Vector) -> Term:
+    """The vector whose runs start with these entries, and have these lengths and steps."""
+    return make(Op.RUNS, tuple(firsts), sort, tuple(runs))
 
 
 def onehot(index: Term, like: Vector) -> Term:

@@ -67,6 +67,8 @@ def is_well_sorted(op: Op, args: tuple[Term, ...], sort: Sort, ref: object) -> b
             return args[0].op is Op.VALUE and widens(value, sort)
         case Op.FORALL, [body]:
             return sort == body == BOOL and getattr(ref, "role", None) is Role.BOUND
+        case Op.RUNS, _:
+            return isinstance(sort, Vector) and _fills(ref, sorts, sort)
         case Op.CAST, [value]:
             other = sort if value == INT else value
             return INT in (sort, value) and not isinstance(other, Basic | Vector)
@@ -75,6 +77,19 @@ def is_well_sorted(op: Op, args: tuple[Term, ...], sort: Sort, ref: object) -> b
             is_set = args[0].op is Op.SYMBOL and args[0].ref.role in roles
             return is_set and sort == BOOL and all(join(member, each) for each in sorts)
     return False
+
+
+def _fills(runs: object, firsts: Sequence[Sort], sort: Vector) -> bool:
+    """Whether runs that start with entries of these sorts make up a vector of that sort."""
+    if not isinstance(runs, tuple) or len(runs) != len(firsts):
+        return False
+    return sum(length for length, _ in runs) == sort.length and all(
+        type(length) is type(step) is int
+        and length > 0
+        and widens(first, sort.item)
+        and (first == INT or not step)
+        for first, (length, step) in zip(firsts, runs, strict=True)
+    )
 
 
 def _fits_its_row(op: Op, sorts: Sequence[Sort], sort: Sort) -> bool:

@@ -6,12 +6,14 @@ import itertools
 import math
 import operator
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
 from ..core.runs import (
     Entries,
+    Run,
+    Runs,
     counted,
     extremes,
     from_entries,
@@ -19,11 +21,12 @@ from ..core.runs import (
     has_entries,
     ranking,
     repeated,
+    runs_of,
     total,
 )
 from ..core.runs import entrywise as entrywise
 from ..core.sorts import BOOL, INT, REAL, Enumeration, Sort, Uninterpreted, Vector
-from ..core.terms import Function, Op, Role, Symbol, Term, fill, literal, make, subterms
+from ..core.terms import Function, Op, Role, Symbol, Term, fill, in_runs, literal, make, subterms
 from ..core.worlds import Structure, Table, Value, default, parameters_of, value_in
 from . import reals
 from .errors import Undecided
@@ -116,17 +119,19 @@ class Valuation:
                 return repeated(item, term.sort.length)
             case Op.VECTOR, _:
                 return from_entries(args)
+            case Op.RUNS, _:
+                return from_runs((first, *run) for first, run in zip(args, term.ref, strict=True))
             case Op.ONEHOT, [index] if isinstance(term.sort, Vector):
                 before = clamp(index, term.sort.length)
                 return from_runs([(0, before), (1, 1), (0, term.sort.length - before - 1)])
             case Op.GATHER, [vector, indices]:
-                return entrywise(lambda index: vector[clamp(index, len(vector))], [indices])
+                return from_runs(
+                    run for each in runs_of(indices) for run in _gathered(vector, each)
+                )
             case Op.ROW, [matrix, index] if isinstance(term.sort, Vector):
                 return _row(matrix, index, term.sort.length)
             case Op.MATVEC, [matrix, vector] if isinstance(term.sort, Vector):
-                rows = (_row(matrix, i, len(vector)) for i in range(term.sort.length))
-                products = (entrywise(_ON_ENTRIES[Op.MUL], [row, vector]) for row in rows)
-                return from_entries(reals.bounded(total(each)) for each in products)
+                return from_runs(_products(matrix, vector))
             case Op.NAMED, [value]:
                 return value
             case Op.CAST, [value]:
@@ -174,6 +179,25 @@ def _same(left: Value, right: Value) -> bool:
 def _row(matrix: Entries, index: int, columns: int) -> Value:
     start = clamp(index, len(matrix) // columns) * columns
     return matrix[start : start + columns]
+
+
+def _gathered(vector: Entries, indices: Run) -> Iterable[Run]:
+    first, length, step = indices
+    if step == 1 and 0 <= first <= len(vector) - length:
+        return runs_of(vector[first : first + length])
+    places = counted(from_runs([indices])) if step else [(first, length)]
+    return (Run(vector[clamp(place, len(vector))], count) for place, count in places)
+
+
+def _products(matrix: Entries, vector: Entries) -> Iterator[Run]:
+    """Rows that lie within one run of the matrix are worked out once."""
+    start, columns = 0, len(vector)
+    while start < len(matrix):
+        run = matrix.tail(start) if isinstance(matrix, Runs) else Run(matrix[start], 1)
+        rows = 1 if run.step else max(1, run.length // columns)
+        products = entrywise(_ON_ENTRIES[Op.MUL], [matrix[start : start + columns], vector])
+        yield Run(reals.bounded(total(products)), rows)
+        start += rows * columns
 
 
 @lru_cache(maxsize=1024)
@@ -224,9 +248,13 @@ def inhabits(value: Value, sort: Sort, structure: Structure) -> bool:
 def constant(value: Value, sort: Sort) -> Term:
     """A closed term of this sort with this value."""
     if isinstance(sort, Vector):
-        entries = tuple(constant(entry, sort.item) for entry in value)
-        uniform = len(set(entries)) == 1
-        return fill(entries[0], sort) if uniform else make(Op.VECTOR, entries, sort)
+        runs = runs_of(value)
+        firsts = tuple(constant(run.value, INT if run.step else sort.item) for run in runs)
+        if len(set(firsts)) == 1 and not any(run.step for run in runs):
+            return fill(firsts[0], sort)
+        if len(runs) == sort.length:
+            return make(Op.VECTOR, firsts, sort)
+        return in_runs(firsts, (run[1:] for run in runs), sort)
     if isinstance(value, reals.Irrational):
         assert sort != INT
         return reals.as_term(value)

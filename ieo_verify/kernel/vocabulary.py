@@ -23,8 +23,8 @@ class Place(enum.Enum):
 
     REDUCTION = _ANYWHERE | {Op.APPLY, Op.HAS, Op.COVERS}
     MEANING = _ANYWHERE | {Op.APPLY, Op.HAS}
-    LEMMA = _ANYWHERE | {Op.APPLY, Op.HAS, Op.CAST}
-    STRUCTURE = _ANYWHERE | {Op.CAST}
+    LEMMA = _ANYWHERE | {Op.APPLY, Op.HAS, Op.CAST, Op.RUNS}
+    STRUCTURE = _ANYWHERE | {Op.CAST, Op.RUNS}
 
 
 def check_term(root: Term, place: Place, sort: Sort | None = None) -> None:

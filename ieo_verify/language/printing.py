@@ -200,6 +200,8 @@ class Printer:
                 width = axes[1].length
                 rows = (build(op, *args[i : i + width]) for i in range(0, len(args), width))
                 return _ATOM, _applied(op.value, rows, labels)
+            case Op.RUNS:
+                return _ATOM, ("vector(", *_runs(term, labels), ")")
             case Op.CAST:
                 return _ATOM, _applied(term.sort.name, args, labels)
         return _ATOM, _applied(op.value, args, labels)
@@ -238,6 +240,12 @@ def _listed(
         if position:
             yield ", "
         yield item.extent if isinstance(item, Vector) else _Part(item, _BOTH, labels)
+
+
+def _runs(vector: Term, labels: Mapping[Symbol, str]) -> Iterator[str | _Part]:
+    for position, (first, (length, step)) in enumerate(zip(vector.args, vector.ref, strict=True)):
+        yield from (", " * bool(position), _Part(first, _PRODUCT, labels))
+        yield f" ×{length}" * (length > 1) + f" in steps of {step}" * bool(step and length > 1)
 
 
 def _value(term: Term) -> tuple[int, str]:

@@ -37,7 +37,7 @@ def _scalars(*formulas: Term, quantified: bool = True) -> Iterator[Term]:
 
     def enter(term: Term) -> bool:
         if is_vector(term):
-            return term.op in (Op.APPLY, Op.VECTOR)
+            return term.op in (Op.APPLY, Op.VECTOR, Op.RUNS)
         return not is_normaliser(term) and (quantified or term.op is not Op.FORALL)
 
     return (

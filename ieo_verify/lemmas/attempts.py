@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..core.evidence import Lemma
 from ..core.formulas import conjoin, conjuncts, connected, equal, negate
+from ..core.runs import SHORT
 from ..core.sorts import Sort, Uninterpreted, Vector
 from ..core.terms import FALSE, MOST_EVALUATIONS, TRUE, Op, Term, build, is_vector, subterms
 from ..core.traversal import functions_of, transform, with_args
 from ..logic.axioms import at, inverted
-from ..logic.flatten import Flattening, TooLarge, is_normaliser, log_shares, plus
+from ..logic.flatten import Flattening, TooLarge, changes, is_normaliser, log_shares, plus
 from ..logic.lemmas import closed, script_of
 from ..logic.obligations import Obligation
 from .analysis import analysed
 from .facts import Fact, cited, premise, solved, together
 from .identities import normalised
 from .instances import instantiated
+from .layouts import layouts
 from .normal import Normaliser
 from .vectors import vector_facts
+
+_LONGEST_WRITTEN = 10_000
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,17 @@ def evident(obligation: Obligation) -> Attempt | None:
     return _absurd(_denied(obligation))
 
 
-def attempts(obligation: Obligation, *, rewriting: bool = True) -> Iterator[Attempt]:
+def attempts(
+    obligation: Obligation,
+    *,
+    rewriting: bool = True,
+    promising: Callable[[Attempt, int], bool] | None = None,
+) -> Iterator[Attempt]:
     """Cheapest first: for every length, then with every entry, then with the quantifiers too.
 
     Without `rewriting` the terms stay as they are, for a solver that cannot confirm some rewrite.
+    Before a long vector is spelt out, `promising` gets the attempt for a few stretches of equal
+    entries, and the length. That attempt is no proof, but if it fails then so will the real one.
     """
     ground = _denied(obligation, (), rewriting)
     if absurd := _absurd(ground):
@@ -79,9 +90,11 @@ def attempts(obligation: Obligation, *, rewriting: bool = True) -> Iterator[Atte
     sizing = about_all_of(opaque, obligation.premises)
     softmax = bool(softmaxed([ground.formula]))
     quantifiers = bool(sizing) or any(term.op is Op.FORALL for term in terms)
+    longest = max((count for count, _ in sizes), default=0)
+    counting = (softmax or longest > SHORT) and any(size for _, size in sizes)
     stages = [
         _Stage(),
-        *[_Stage(sized=True)] * (coincide or (softmax and any(size for _, size in sizes))),
+        *[_Stage(sized=True)] * (coincide or counting),
         *[_Stage(written=True, by_shares=True)] * softmax,
         *[_Stage(written=True)] * bool(sizes),
         *[_Stage(written=True, quantified=True)] * quantifiers,
@@ -89,13 +102,27 @@ def attempts(obligation: Obligation, *, rewriting: bool = True) -> Iterator[Atte
     for stage in stages:
         with suppress(TooLarge):
             fact = _denied(obligation, sizing, rewriting) if stage.quantified and sizing else ground
-            flattening = Flattening(written=stage.written, quantified=stage.quantified)
+            if stage.written and promising and not _has_promise(fact, stage, promising):
+                continue
+            flattening = Flattening(
+                written=stage.written, quantified=stage.quantified, longest=_LONGEST_WRITTEN
+            )
             flat = flatten(fact, flattening, sized=stage.sized, by_shares=stage.by_shares)
             rough = bool(sizes) and (not stage.written or stage.by_shares)
             general = ground if stage == _Stage() and any(size for _, size in sizes) else None
             attempt = Attempt(flat, quantified=stage.quantified, rough=rough, general=general)
             if attempt.script:
                 yield attempt
+
+
+def _has_promise(fact: Fact, stage: _Stage, promising: Callable[[Attempt, int], bool]) -> bool:
+    longest = max(len(changes(term)) for term in subterms(fact.formula))
+    if longest <= SHORT or longest > _LONGEST_WRITTEN:
+        return longest <= SHORT
+    *_, layout = layouts([fact.formula])
+    flattening = layout.flattening(quantified=stage.quantified)
+    flat = flatten(premise(layout.restricted(fact.formula)), flattening, by_shares=stage.by_shares)
+    return promising(Attempt(flat, quantified=stage.quantified), longest)
 
 
 def _denied(obligation: Obligation, seeds: Sequence[Term] = (), rewriting: bool = True) -> Fact:

@@ -11,6 +11,7 @@ ring it uses these, where c is a scalar, a > 0 and k is a positive integer:
 - an index passes through every operation that works entry by entry;
 - so do a vector of indices and the number of a row; and (W @ x)[i] = sum(W[i] * x);
 - `@` is linear on each side, and sum(onehot(i) * v) = v[i];
+- a vector of runs is its first entry plus runs that start at 0, so that a shift shows;
 - `sum` is linear, and adds up the entries of a vector that is written out;
 - floor(t + m) = floor(t) + m and floor((floor(t) + m) / k) = floor((t + m) / k) for integers m.
 """
@@ -167,6 +168,9 @@ class Normaliser:
                 return self._inside(vector, lambda leaf: _picking(term, leaf, place))
             case Op.MATVEC, _:
                 return self._product(term)
+            case Op.RUNS, _ if is_numeric(term.sort) and self.polynomial(args[0]):
+                gaps = (self._entrywise(Op.SUB, (first, args[0])) for first in args)
+                return self._entrywise(Op.ADD, (args[0], with_args(term, tuple(gaps))))
             case Op.SUM, [vector]:
                 return self._sum(vector)
             case Op.SOFTMAX, [vector]:

@@ -53,7 +53,7 @@ class _Instances:
         self._facts: dict[Term, Fact] = {}
         self._seen: set[Term] = set()
         self._indices: dict[int, dict[Term, None]] = {}  # in range, by the length of the vectors
-        self._at_every_index: list[tuple[int, Callable[[Term], None]]] = []
+        self._at_every_index: list[tuple[int, bool, Callable[[Term], None]]] = []
         self._least: dict[Term, tuple[int, Term]] = {}  # for a length: a bound, and such a vector
         self._rankings: dict[Term, list[Term]] = {}  # each with the ranks that are asked for
         self._sums: list[Term] = []
@@ -79,11 +79,11 @@ class _Instances:
             self._own_index(first(less(vector, ZERO)))
         for u, v in self._pairs([vector for vector in list(self._rankings) if self._chain(vector)]):
             self._inversion(u, v)
-        for count, state in self._at_every_index:
+        for count, at_numerals, state in self._at_every_index:
             indices = dict(self._indices.get(count, {}))
-            if self._written:
+            if self._written and at_numerals:
                 indices |= dict.fromkeys(map(literal, range(count)))
-            elif len(indices) > _MOST_INDICES:
+            elif not self._written and len(indices) > _MOST_INDICES:
                 raise TooLarge
             for index in indices:
                 state(index)
@@ -110,7 +110,7 @@ class _Instances:
                 return False
             if term.op is Op.FORALL:
                 return self._flat.quantified
-            return term.op in (Op.APPLY, Op.VECTOR) or not is_vector(term)
+            return term.op in (Op.APPLY, Op.VECTOR, Op.RUNS) or not is_vector(term)
 
         # An equation that is written out still says nothing at an index that is no numeral.
         whole = subterms(formula, enter=enter) if self._written else ()
@@ -193,11 +193,11 @@ class _Instances:
                 self._state("entry", equation, index)
 
         self._seen.add(equation)
-        self._at_every_index.append((count_entries(next(filter(is_vector, equation.args))), state))
+        self._at_every_index.append((max(map(count_entries, equation.args)), False, state))
 
     def _at_each(self, name: str, vector: Term, *terms: Term) -> None:
         self._at_every_index.append(
-            (count_entries(vector), partial(self._state, name, vector, *terms))
+            (count_entries(vector), True, partial(self._state, name, vector, *terms))
         )
 
     def _chain(self, vector: Term) -> bool:

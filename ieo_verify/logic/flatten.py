@@ -6,10 +6,14 @@ An index passes through what works entry by entry. What is left with a vector in
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import itertools
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ..core.formulas import conjoin, disjoin, equal, forall, negate
 from ..core.operations import ENTRYWISE
+from ..core.runs import SHORT, from_runs
 from ..core.sorts import INT, Vector
 from ..core.terms import (
     Op,
@@ -18,6 +22,7 @@ from ..core.terms import (
     Term,
     build,
     count_positions,
+    in_runs,
     is_vector,
     literal,
     subterms,
@@ -35,9 +40,15 @@ class TooLarge(Exception):
 
 
 class Flattening:
-    """`written` spells every entry out. Only with `quantified` is a `forall` looked into."""
+    """`written` spells out every entry, or every run, of vectors that have at most `longest`.
 
-    def __init__(self, *, written: bool = False, quantified: bool = False) -> None:
+    Only with `quantified` is a `forall` looked into.
+    """
+
+    def __init__(
+        self, *, written: bool = False, quantified: bool = False, longest: int = _MOST_ENTRIES
+    ) -> None:
+        self._longest = longest
         self.written = written
         self.quantified = quantified
         self._flat: dict[Term, Term] = {}
@@ -55,9 +66,16 @@ class Flattening:
     def _is_new(self, term: Term) -> bool:
         return term not in self._flat and term.op is not Op.FORALL and not is_normaliser(term)
 
-    def entries(self, term: Term) -> list[Term]:
-        """Every entry of a vector, or the one flat term of a scalar."""
-        return [self.entry(term, literal(i)) for i in range(count_entries(term))]
+    def entries(self, term: Term) -> list[tuple[Term, int]]:
+        """Each flat entry, with the number of times that it repeats. A scalar has one."""
+        return [(self.entry(term, literal(s.start)), len(s)) for s in self._stretches(term)]
+
+    def _stretches(self, *terms: Term) -> list[range]:
+        starts = changes(*terms)
+        if len(starts) > self._longest:
+            raise TooLarge
+        ends = itertools.pairwise([*starts, max(map(count_entries, terms))])
+        return list(itertools.starmap(range, ends))
 
     def _scalar(self, term: Term) -> Term:
         match term.op, term.args:
@@ -70,8 +88,7 @@ class Flattening:
             case Op.NE, [left, right]:
                 return negate(self(build(Op.EQ, left, right)))
             case Op.EQ, [left, right] if self.written and any(map(is_vector, term.args)):
-                places = map(literal, range(max(map(count_entries, term.args))))
-                return conjoin(equal(self.entry(left, i), self.entry(right, i)) for i in places)
+                return self._same_entries(left, right)
             case Op.INDEX, [vector, index]:
                 return self.entry(vector, self._inside(self(index), vector))
             case Op.MAX | Op.MIN, [vector]:
@@ -79,18 +96,36 @@ class Flattening:
                 return self.entry(vector, self._rank(ranked, ONE))
             case Op.RANK, [vector, k]:
                 return self._rank(vector, self(k))
+            case Op.SUM, [vector] if self.written:
+                return total(_times(count, entry) for entry, count in self.entries(vector))
             case Op.SUM, [vector]:
-                return total(self.entries(vector)) if self.written else build(Op.SUM, vector)
+                return build(Op.SUM, vector)
             case Op.LOG, _ if is_normaliser(term) and is_ground(term):
                 return term  # the axioms about softmax say more of it than its entries would
         return self._over_flat_args(term)
+
+    def _same_entries(self, left: Term, right: Term) -> Term:
+        if left.op is right.op is Op.ARGSORT and has_repeats(*left.args, *right.args):
+            # Each stretch stays in one piece, so only their order can differ.
+            places = [literal(each.start) for each in self._stretches(*left.args, *right.args)]
+            return conjoin(
+                equal(*(less(self.entry(v, i), self.entry(v, j)) for v in left.args + right.args))
+                for i, j in itertools.combinations(places, 2)
+            )
+        places = [literal(each.start) for each in self._stretches(left, right)]
+        return conjoin(equal(self.entry(left, i), self.entry(right, i)) for i in places)
 
     def _over_flat_args(self, term: Term) -> Term:
         def flat(arg: Term) -> Term:
             if not is_vector(arg):
                 return self(arg)
-            is_set = arg.op is Op.SYMBOL and arg.ref.role is Role.DECOYS
-            return build(Op.VECTOR, *self.entries(arg)) if self.written and not is_set else arg
+            if not self.written or (arg.op is Op.SYMBOL and arg.ref.role is Role.DECOYS):
+                return arg
+            assert isinstance(arg.sort, Vector)
+            firsts, lengths = zip(*self.entries(arg), strict=True)
+            if arg.sort.length <= SHORT or not has_repeats(arg):
+                return build(Op.VECTOR, *from_runs(zip(firsts, lengths, strict=True)))
+            return in_runs(firsts, [(length, 0) for length in lengths], arg.sort)
 
         return with_args(term, tuple(map(flat, term.args)))
 
@@ -122,6 +157,8 @@ class Flattening:
                     if items[i] is not items[i + 1]:
                         result = build(Op.IF, at_most(index, literal(i)), self(items[i]), result)
                 return result
+            case Op.RUNS, _:
+                return self._entry_of_runs(term, index)
             case Op.ARGSORT, [vector]:
                 return self._rank(vector, plus(index, 1))
             case Op.SOFTMAX, [vector]:
@@ -140,6 +177,20 @@ class Flattening:
                 return build(Op.INDEX, self._over_flat_args(term), index)
         return build(term.op, *(self._entries[arg, index] for arg in term.args))
 
+    def _entry_of_runs(self, vector: Term, index: Term) -> Term:
+        starts, place = run_starts(vector), clamped(index, literal(count_entries(vector)))
+
+        def entry(run: int) -> Term:
+            first, step = self(vector.args[run]), vector.ref[run][1]
+            return total([first, _times(step, plus(place, -starts[run]))]) if step else first
+
+        if place.op is Op.VALUE:
+            return entry(bisect_right(starts, place.ref) - 1)
+        result = entry(0)
+        for run in range(1, len(starts)):
+            result = build(Op.IF, less(index, literal(starts[run])), result, entry(run))
+        return result
+
     def _place_in_matrix(self, row: Term, index: Term) -> Term:
         columns = literal(count_entries(row))
         i = clamped(self(row.args[1]), literal(count_positions(row)))
@@ -155,19 +206,31 @@ class Flattening:
         return clamped(index, literal(count_entries(vector))) if in_place else index
 
     def _rank(self, vector: Term, k: Term) -> Term:
-        if not self.written or (is_ground(vector) and is_ground(k)):
+        if not self.written or (is_ground(vector) and is_ground(k) and not has_repeats(vector)):
             return build(Op.RANK, vector, k)
-        if count_entries(vector) > LONGEST_SORTED:
+        if len(starts := changes(vector)) > LONGEST_SORTED:
             raise TooLarge
-        entries, place = self.entries(vector), clamped(plus(k, -1), literal(count_entries(vector)))
-        result = literal(len(entries) - 1)
-        for j, own in enumerate(entries[:-1]):
-            ahead = [at_most(own, e) for e in entries[:j]] + [
-                less(own, e) for e in entries[j + 1 :]
-            ]
-            count = total(build(Op.IF, each, ONE, ZERO) for each in ahead)
-            here = negate(disjoin(ahead)) if k is ONE else equal(count, place)
-            result = build(Op.IF, here, literal(j), result)
+        entries, lengths = zip(*self.entries(vector), strict=True)
+        place = clamped(plus(k, -1), literal(count_entries(vector)))
+
+        def within(j: int) -> tuple[Term, Term]:
+            """Whether the place falls to this stretch, and the index that it then has."""
+            own, start = entries[j], literal(starts[j])
+            ahead = {
+                i: (at_most if i < j else less)(own, e) for i, e in enumerate(entries) if i != j
+            }
+            count = total(build(Op.IF, ahead[i], literal(lengths[i]), ZERO) for i in ahead)
+            if k is ONE:
+                return negate(disjoin(ahead.values())), start
+            if lengths[j] == 1:
+                return equal(count, place), start
+            offset = build(Op.SUB, place, count)
+            inside = conjoin([at_most(ZERO, offset), less(offset, literal(lengths[j]))])
+            return inside, build(Op.ADD, start, offset)
+
+        *others, (_, result) = map(within, range(len(starts)))
+        for here, index in others:
+            result = build(Op.IF, here, index, result)
         return result
 
     def _quantifier(self, body: Term) -> Term:
@@ -176,11 +239,35 @@ class Flattening:
             bound, sort, body = body.ref, body.ref.sort, body.args[0]
             parts = [bound]
             if isinstance(sort, Vector) and self.written:
-                names = (f"{bound.name} {i}" for i in range(sort.length))
+                names = (f"{bound.name} {each.start}" for each in self._stretches(var(bound)))
                 parts = [fresh(Symbol(name, sort.item, Role.BOUND), body.free) for name in names]
                 body = substitute(body, {bound: build(Op.VECTOR, *map(var, parts))})
             variables += parts
         return forall(variables, self(body))
+
+
+def changes(*terms: Term) -> Sequence[int]:
+    """The indices at which an entry of these vectors, of one length, may differ from the last."""
+
+    def passes(term: Term) -> bool:
+        return is_vector(term) and (term.op in ENTRYWISE or term.op is Op.SOFTMAX)
+
+    found = {0}
+    for term in subterms(*terms, enter=passes):
+        if term.op is Op.RUNS and not any(step for _, step in term.ref):
+            found.update(run_starts(term))
+        elif is_vector(term) and term.op is not Op.FILL and not passes(term):
+            return range(count_entries(term))
+    return sorted(found)
+
+
+def has_repeats(*vectors: Term) -> bool:
+    return len(changes(*vectors)) < count_entries(vectors[0])
+
+
+@lru_cache(maxsize=256)
+def run_starts(runs: Term) -> tuple[int, ...]:
+    return (0, *itertools.accumulate(length for length, _ in runs.ref[:-1]))
 
 
 def normaliser(vector: Term) -> Term:
@@ -225,7 +312,12 @@ def plus(term: Term, n: int) -> Term:
 
 
 def total(terms: Iterable[Term]) -> Term:
-    return build(Op.ADD, ZERO, *terms)
+    terms = tuple(terms)
+    return build(Op.ADD, ZERO, *terms) if terms else ZERO
+
+
+def _times(n: int, term: Term) -> Term:
+    return term if n == 1 else build(Op.MUL, literal(n), term)
 
 
 def less(left: Term, right: Term) -> Term:

@@ -62,8 +62,8 @@ def _ties(
         sorts = [arg.sort for arg in term.args]
         if term.op is Op.APPLY:
             yield from zip(sorts, term.ref.parameters, strict=True)
-        elif term.op is Op.VECTOR and isinstance(term.sort, Vector):
-            yield term.sort, Vector(term.sort.item, len(sorts))
+        elif term.op in (Op.VECTOR, Op.RUNS) and isinstance(term.sort, Vector):
+            yield term.sort, Vector(term.sort.item, term.sort.length)
         elif term.op is Op.GATHER:
             yield term.sort, sorts[1]
         elif term.op in (Op.ROW, Op.MATVEC):  # entries are placed by the present lengths

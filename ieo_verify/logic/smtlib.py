@@ -50,7 +50,7 @@ class Script:
     def _enters(self, term: Term) -> bool:
         if term.op is Op.FORALL:
             return self._quantified
-        return term.op in (Op.APPLY, Op.VECTOR) or not is_vector(term)
+        return term.op in (Op.APPLY, Op.VECTOR, Op.RUNS) or not is_vector(term)
 
     def show(self, term: Term) -> str:
         return self._texts[term]
@@ -130,7 +130,8 @@ class Script:
                 scalars.append(term)
                 return None
             indexed = root.op is Op.INDEX and term is root.args[0] and term.op is Op.APPLY
-            if term.op is not Op.FORALL and (term is root or indexed or term.op is Op.VECTOR):
+            listed = term.op in (Op.VECTOR, Op.RUNS)
+            if term.op is not Op.FORALL and (term is root or indexed or listed):
                 return term.op, term.ref, tuple(map(outline, term.args))
             scalars.extend(var(s) for s in symbols_of([term]) if s in self._bound)
             return term

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from ..core.formulas import conjoin, conjuncts, disjoin, equal, forall, implies
+from ..core.runs import aligned, has_entries
 from ..core.sorts import BOOL, INT, Sort, Uninterpreted
 from ..core.terms import (
     FALSE,
@@ -29,17 +30,21 @@ from ..kernel.evaluate import constant, evaluate
 from ..lemmas.attempts import flatten, softmaxed
 from ..lemmas.facts import premise
 from ..lemmas.instances import expand, finite_instances, finite_values, skolemise
+from ..lemmas.layouts import Layout, layouts
 from ..lemmas.normal import Normaliser
 from ..logic.axioms import within
-from ..logic.flatten import Flattening, TooLarge
+from ..logic.flatten import TooLarge
 from ..logic.lemmas import for_all_values
 from ..logic.smtlib import Script
-from .effort import Effort
+from .effort import Effort, Level
 from .read_model import Extraction, Model
 from .solver import Outcome, Solver
 
 LADDER = ((1, 2), (2, 2), (2, 3), (3, 5), (6, 10))
 """The most elements to try, in a sort that queries range over and in any other."""
+
+_MOST_WRITTEN = {Level.STEADY: 64, Level.FULL: 256}
+"""The longest vectors whose entries are all left free, once a few stretches have not served."""
 
 
 @dataclass(frozen=True)
@@ -75,24 +80,37 @@ def models(
         seen.add(finite)
         if FALSE in finite:
             continue
-        for by_shares in (True, False) if softmaxed(finite) else (False,):
-            outcome = Outcome.UNKNOWN
-            with suppress(TooLarge, Undecided):
-                quantified = any(term.op is Op.FORALL for term in subterms(*finite))
-                flattening = Flattening(written=True, quantified=quantified)
-                extraction = Extraction(finite, flattening, stand_ins.exact)
-                wanted = premise(conjoin([*finite, *extraction.probes]))
-                flat = conjuncts(flatten(wanted, flattening, by_shares=by_shares).formula)
-                stated = list(map(for_all_values, flat))
-                script = Script(stated, extraction.terms, quantified=quantified, numbered=True)
-                outcome, reply = solver.check(script.text, effort, extraction.questions(script))
-                if outcome is Outcome.SAT:
-                    for model in extraction.models(script, reply):
-                        yield scope.completed(model, pins)
-            if outcome is Outcome.TIMEOUT:
-                return
-            if outcome is Outcome.UNSAT:
-                break
+        for layout in layouts(finite, _MOST_WRITTEN.get(effort.level, 0)):
+            for by_shares in (True, False) if softmaxed(finite) else (False,):
+                outcome, found = _solved(solver, effort, finite, layout, by_shares, stand_ins)
+                with suppress(Undecided):
+                    yield from (scope.completed(model, pins) for model in found)
+                if outcome is Outcome.TIMEOUT:
+                    return
+                if outcome is Outcome.UNSAT:
+                    break
+
+
+def _solved(
+    solver: Solver,
+    effort: Effort,
+    formulas: Sequence[Term],
+    layout: Layout,
+    by_shares: bool,
+    stand_ins: StandIns,
+) -> tuple[Outcome, Iterable[Model]]:
+    quantified = any(term.op is Op.FORALL for term in subterms(*formulas))
+    flattening = layout.flattening(quantified=quantified)
+    try:
+        extraction = Extraction(formulas, layout, flattening, stand_ins.exact)
+        wanted = premise(layout.restricted(conjoin([*formulas, *extraction.probes])))
+        flat = conjuncts(flatten(wanted, flattening, by_shares=by_shares).formula)
+        stated = list(map(for_all_values, flat))
+        script = Script(stated, extraction.terms, quantified=quantified, numbered=True)
+    except (TooLarge, Undecided):
+        return Outcome.UNKNOWN, ()
+    outcome, reply = solver.check(script.text, effort, extraction.questions(script))
+    return outcome, extraction.models(script, reply) if outcome is Outcome.SAT else ()
 
 
 def table_term(
@@ -127,9 +145,8 @@ class StandIns:
         rounded = transform(term, round_logs)
         if rounded is not term and not term.free:
             pairs = (evaluate(each, Structure(), {}) for each in (rounded, term))
-            self.exact.update(
-                zip(*(v if isinstance(v, tuple) else (v,) for v in pairs), strict=True)
-            )
+            vectors = [value if has_entries(value) else (value,) for value in pairs]
+            self.exact.update((near.value, exact.value) for near, exact in aligned(vectors))
         return rounded
 
 

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.formulas import equal
+from ..core.runs import Entries, entrywise, from_runs, ranking
 from ..core.sorts import INT, REAL, Basic, Sort, Vector
 from ..core.terms import Function, Op, Role, Symbol, Term, build, literal, make, subterms, var
 from ..core.traversal import is_ground, symbols_of
 from ..core.worlds import Table, Value, parameters_of
 from ..kernel import reals
 from ..lemmas.attempts import softmaxed
+from ..lemmas.layouts import Layout
 from ..lemmas.normal import Normaliser
 from ..logic.flatten import Flattening
 from ..logic.smtlib import Script
@@ -32,9 +34,13 @@ class Extraction:
     """
 
     def __init__(
-        self, formulas: Sequence[Term], flattening: Flattening, exact: Mapping[Value, Value]
+        self,
+        formulas: Sequence[Term],
+        layout: Layout,
+        flattening: Flattening,
+        exact: Mapping[Value, Value],
     ) -> None:
-        self._exact = exact
+        self._exact, self._layout = exact, layout
         self._normal = Normaliser()
         self._symbols = symbols_of(formulas)
         calls = [term for term in subterms(*formulas) if term.op is Op.APPLY]
@@ -53,8 +59,8 @@ class Extraction:
             *(t for call in self._calls for t in (call, *call.args)),
         ]
         wanted += (probe for _, probe in self._logits.values())
-        self._entries = {term: flattening.entries(term) for term in wanted}
-        self.terms = list(dict.fromkeys(t for each in self._entries.values() for t in each))
+        self._entries = {term: flattening.entries(layout(term)) for term in wanted}
+        self.terms = list(dict.fromkeys(t for each in self._entries.values() for t, _ in each))
 
     def _probe(self, vector: Term, shares: Term) -> None:
         match list(self._normal.polynomial(self._normal(vector)).items()):
@@ -77,9 +83,9 @@ class Extraction:
         read = zip(self.terms, (value_of(value) for _, value in answers[1:]), strict=True)
         flat = {term: self._exact.get(v, v) if term.sort == REAL else v for term, v in read}
         values: dict[Term, Value] = {
-            term: tuple(map(flat.get, entries))
+            term: from_runs((flat[entry], count) for entry, count in entries)
             if isinstance(term.sort, Vector)
-            else flat[entries[0]]
+            else flat[entries[0][0]]
             for term, entries in self._entries.items()
         }
         general = {f: Table({}, self._definition(f, script, model[0])) for f in self._general}
@@ -88,13 +94,7 @@ class Extraction:
             realised = dict(values)
             for leaf, (slope, probe) in self._logits.items():
                 if leaf in values:
-                    shares = values[probe]
-                    logs = [
-                        reals.divide(reals.log(reals.divide(p, max(shares))), slope) for p in shares
-                    ]
-                    top = values[leaf][shares.index(max(shares))]
-                    shift = top if keep_top else reals.divide(reals.log(max(shares)), slope)
-                    realised[leaf] = tuple(reals.bounded(log + shift) for log in logs)
+                    realised[leaf] = _logits(values[probe], slope, values[leaf], keep_top)
             yield self._model(realised, general)
 
     def _model(self, values: Mapping[Term, Value], general: Mapping[Function, Table]) -> Model:
@@ -111,19 +111,31 @@ class Extraction:
         if name not in definitions:
             return None
         parameters, body = definitions[name]
-        args = [entry for symbol in parameters_of(function) for entry in _numbers(var(symbol))]
+        args = [entry for symbol in parameters_of(function) for entry in self._numbers(var(symbol))]
 
         def at(*index: Term) -> Term:
             return term_of(body, dict(zip(parameters, [*args, *index], strict=True)), definitions)
 
         sort: Sort = function.result
         if isinstance(sort, Vector):
-            return self._normal(build(Op.VECTOR, *(at(literal(i)) for i in range(sort.length))))
+            entries = [at(literal(i)) for i in self._layout.places(sort)]
+            return self._normal(self._layout.spread(entries, sort))
         return self._normal(at() if isinstance(sort, Basic) else make(Op.CAST, (at(),), sort))
 
+    def _numbers(self, term: Term) -> list[Term]:
+        """The term as the arguments that z3 sees."""
+        if isinstance(term.sort, Vector):
+            return [build(Op.INDEX, term, literal(i)) for i in self._layout.places(term.sort)]
+        return [term if isinstance(term.sort, Basic) else make(Op.CAST, (term,), INT)]
 
-def _numbers(term: Term) -> list[Term]:
-    """The term as the arguments that z3 sees."""
-    if isinstance(term.sort, Vector):
-        return [build(Op.INDEX, term, literal(i)) for i in range(term.sort.length)]
-    return [term if isinstance(term.sort, Basic) else make(Op.CAST, (term,), INT)]
+
+def _logits(shares: Entries, slope: Value, proposed: Entries, keep_top: bool) -> Value:
+    """A vector with these shares: its top entry is that of `proposed`, or else its own log."""
+    first = ranking(shares)[0]
+    shift = proposed[first] if keep_top else reals.divide(reals.log(shares[first]), slope)
+
+    def logit(share: Value) -> Value:
+        gap = reals.log(reals.divide(share, shares[first]))
+        return reals.bounded(reals.divide(gap, slope) + shift)
+
+    return entrywise(logit, [shares])

@@ -15,6 +15,7 @@ from .effort import Effort, Level
 from .solver import Outcome, Solver
 
 _MOST_TRIED_ALONE = 6
+_CHEAPLY_WRITTEN = 64  # entries; longer vectors are spelt out only with full effort
 _ALL = 99
 
 
@@ -87,7 +88,18 @@ class Validity:
                 return None
             return self._proofs.setdefault(obligation, _Proof(attempt, 0))
         settled = True
-        for tries, attempt in enumerate(attempts(obligation), 1):
+
+        def promising(trial: Attempt, length: int) -> bool:
+            nonlocal settled
+            if trial.quantified and not quantified:
+                outcome = Outcome.TIMEOUT
+            else:
+                outcome, _ = self.solver.check(trial.script, effort.aside(Level.STEADY))
+            affordable = effort.level is Level.FULL or length <= _CHEAPLY_WRITTEN
+            settled &= outcome is Outcome.SAT or (outcome is Outcome.UNSAT and affordable)
+            return outcome is Outcome.UNSAT and affordable
+
+        for tries, attempt in enumerate(attempts(obligation, promising=promising), 1):
             if attempt.quantified and not quantified:
                 return None
             if attempt.is_absurd:

@@ -106,9 +106,9 @@ def test_a_certificate_declares_only_local_symbols_and_twins():
 
 
 def test_sorts():
-    for text in ("Thing", "Bool[3]", "Int[100000]", *(f"Int[{size}]" for size in "nmjkql")):
+    for text in ("Thing", "Bool[3]", "Int[1000000]", *(f"Int[{size}]" for size in "nmjkql")):
         assert as_written(symbol(declared("bound", text)).sort) == text
-    assert "at most" in refusal(symbol, declared("bound", "Int[100001]"))
+    assert "at most" in refusal(symbol, declared("bound", "Int[1000001]"))
     for text in ("Real[0]", "Real[other]", "Hue[2]"):
         assert "no sort" in refusal(symbol, declared("bound", text))
 

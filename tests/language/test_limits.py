@@ -87,7 +87,7 @@ def test_nesting(opening, closing):
         ("oracle O = " + "9" * 5000, "1,000 digits"),
         ("oracle O = 1e999999999", "1,000 digits"),
         ("oracle O = 1e-999999999", "1,000 digits"),
-        ("secret k: Real[100001]", "100,000 entries"),
+        ("secret k: Real[1000001]", "1,000,000 entries"),
     ],
     ids=lambda text: text[:24],
 )

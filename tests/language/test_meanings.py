@@ -163,7 +163,7 @@ def test_by_restates_a_set_with_one_secret_member():
         ("oracle O = 1e1001", "digits"),
         ("const k = 1e999 * 1e999 / 2", "digits"),
         ("const k = 1 / 0 + 1 / 2", "divides by zero"),
-        ("secret k: Real[100001]", "limit"),
+        ("secret k: Real[1000001]", "limit"),
         ("assume forall alpha: Real. alpah > 0", "did you mean `alpha`"),
         ("oracle O = abs", "is a function"),
     ],

@@ -214,7 +214,7 @@ def test_a_function_is_given_its_vectors_whole_unless_they_are_written_out():
 
 def test_every_logarithm_but_that_of_a_softmax_is_looked_into():
     assert Flattening(written=True)(term("log(sum(z))")).args[0].op is Op.ADD
-    assert Flattening().entries(term("(z + 1)[0]")) == [term("z[0] + 1")]
+    assert Flattening().entries(term("(z + 1)[0]")) == [(term("z[0] + 1"), 1)]
 
 
 def test_a_script_is_standard_smt_lib():
