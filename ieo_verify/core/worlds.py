@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from .runs import repeated
 from .sorts import BOOL, Sort, Vector
-from .terms import Function, Role, Symbol, Term
+from .terms import Function, Role, Symbol, Term, var
 
 Value: TypeAlias = Any
 """A value, read by its sort.
@@ -30,6 +30,11 @@ def default(sort: Sort) -> Value:
     if isinstance(sort, Vector):
         return repeated(default(sort.item), sort.length)
     return False if sort == BOOL else 0
+
+
+def arbitrary(sort: Sort) -> Term:
+    """A value that a reduction picks by itself, where any one will do."""
+    return var(Symbol(f"any({sort.name})", sort, Role.ARBITRARY))
 
 
 def value_in(world: World, symbol: Symbol) -> Value:

@@ -86,6 +86,7 @@ def _within(typer: Typer, node: Node) -> Tolerance | None:
 
 
 def _restated(typer: Typer, node: Node, low: Side) -> tuple[Shape, ...]:
+    typer.in_witness = True
     given = shape(typer, node)
     assert isinstance(given, Ordered)
     wanted = [each for each in members(low.shape) if any(term.secret for term in each.terms)]

@@ -51,7 +51,9 @@ def built_in(name: str, count: int) -> BuiltIn:
         if each.accepts(count):
             return each
     usages = " or ".join(f"`{each.usage}`" for each in named)
-    raise WrongArgument(None, _arguments(*(each.arity for each in named)), f"write {usages}")
+    counts = _arguments(*(each.arity for each in named))
+    wanted = f"at least {_arguments(named[0].arity)}" if "..." in usages else counts
+    raise WrongArgument(None, wanted, f"write {usages}")
 
 
 def call(callee: BuiltIn, args: Sequence[Term], constants: Sequence[Term | Vector] = ()) -> Term:

@@ -40,6 +40,7 @@ from ...core.terms import (
     subterms,
     var,
 )
+from ...core.worlds import arbitrary
 from .. import limits
 from ..builtins import NAMES, BuiltIn, Constant
 from ..reading.syntax import Node, Statement, quoted
@@ -66,6 +67,7 @@ class Typer:
         self.bound: dict[str, Symbol] = {}
         self.sites: dict[Term, Node] = {}
         self.members: dict[Member, Node] = {}
+        self.in_witness = False  # after `by`
         self.formulas: list[Term] = []  # what it assumes
 
     def meaning(self, name: Node, *, called: bool = False) -> Meaning:
@@ -240,6 +242,8 @@ class Typer:
         # A user's own `argsort` must not change what a bundled library means.
         declared = word in self.scope.names or word in (self.scope.doubtful or ())
         own = word in self.bound or (declared and word not in RESERVED and not self.bundled)
+        if word == "any" and self.in_witness and not own:
+            return self._any(node)
         callee = None if word in NAMES and not own else self.meaning(name, called=True)
         if callee is not None and not isinstance(callee, Function | Definition):
             hint = "to multiply, write `*`; to pick an entry, write `v[i]`"
@@ -261,6 +265,14 @@ class Typer:
             raise self._misfit(misfit, operands, args) from None
         self.sites.setdefault(term, node)
         return self.scope.expansion.hold(term)
+
+    def _any(self, node: Node) -> Term:
+        operands = node.children[1:]
+        named = [each.kind for each in operands] == ["name"]
+        sort = self.scope.find(self.statement, operands[0]) if named else None
+        if not isinstance(sort, Uninterpreted):
+            raise self.error(node, "`any` takes the name of a `sort`", "write `any(Input)`")
+        return arbitrary(sort)
 
     def _built_in(self, node: Node, callee: BuiltIn, args: list[Term]) -> Term:
         count = len(args) - len(callee.then)

@@ -10,9 +10,10 @@ from ...core.formulas import conjuncts, negate
 from ...core.matching import match
 from ...core.operations import OPERATIONS, Length
 from ...core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, item_of, join
-from ...core.terms import Op, Role, Symbol, Term, build, fill, literal, subterms, var
+from ...core.terms import Op, Symbol, Term, build, fill, literal, subterms
 from ...core.traversal import substitute, with_args
 from ...core.typecheck import misfit
+from ...core.worlds import arbitrary
 from ...lemmas.instances import universal
 from ...lemmas.normal import Normaliser
 from ...lemmas.polynomials import Monomial, Polynomial, add, scale
@@ -60,6 +61,11 @@ class Derivation:
         self._known[form] = known
         if form.op is Op.NOT:
             self.learn(form.args[0], negate(known))
+        elif form.op is Op.ONEHOT:
+            self.learn(form.args[0], build(Op.RANK, known, literal(1)))
+        elif form.op is Op.VECTOR:
+            for place, entry in enumerate(form.args[:_MOST_ROWS]):
+                self.learn(entry, build(Op.INDEX, known, literal(place)))
         if not is_numeric(form.sort):
             return
         for position, (inner, guess) in enumerate(
@@ -256,5 +262,5 @@ def any_value(sort: Sort) -> Term:
     if isinstance(sort, Vector):
         return fill(any_value(sort.item), sort)
     if isinstance(sort, Uninterpreted):
-        return var(Symbol(f"any {sort.name}", sort, Role.ARBITRARY))
+        return arbitrary(sort)
     return literal(0, sort)

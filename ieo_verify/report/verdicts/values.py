@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...core.worlds import Value
 from ..numbers import number_json, number_text
 
 _LISTED = 10  # longer vectors and sets are elided
+_LISTED_ROWS = 4
 _RISING = 4  # a longer run with a step is elided
 _LISTED_IN_JSON = 100_000  # a longer vector is given as its runs
 _FORMULA = 12  # a longer formula for an irrational number gives way to its decimals
@@ -27,6 +28,8 @@ def value_text(value: Value, sort: Sort, *, beside: Value | None = None) -> str:
         return value
     if isinstance(value, frozenset):
         return _set_text(value, sort, beside)
+    if isinstance(sort, Vector) and sort.axes:
+        return f"[{', '.join(_rows_text(value, sort.axes[1].of(sort.item), beside))}]"
     if isinstance(sort, Vector):
         return f"[{', '.join(_entries_text(value, sort.item, beside))}]"
     if isinstance(sort, Enumeration):
@@ -47,6 +50,9 @@ def value_json(value: Value, sort: Sort) -> Any:
         return {"set": value}
     if isinstance(value, frozenset):
         return {"set": [value_json(member, sort) for member in _in_order(value)]}
+    if isinstance(sort, Vector) and sort.axes and len(value) <= _LISTED_IN_JSON:
+        width = sort.axes[1].length
+        return [_entries_json(value[i : i + width], sort.item) for i in range(0, len(value), width)]
     if isinstance(sort, Vector):
         return _entries_json(value, sort.item)
     if isinstance(sort, Enumeration | Uninterpreted):
@@ -72,6 +78,20 @@ def _rounded(value: Value, digits: int) -> str | None:
         return None
 
 
+def _rows_text(matrix: Entries, row: Vector, beside: Value | None) -> list[str]:
+    """All if they are few; else the ends and where `beside` differs, by position."""
+    count, others = len(matrix) // row.length, beside if has_entries(beside) else None
+
+    def text(place: int) -> str:
+        cut = slice(place * row.length, (place + 1) * row.length)
+        return value_text(matrix[cut], row, beside=others and others[cut])
+
+    if count <= _LISTED_ROWS:
+        return list(map(text, range(count)))
+    differing = (place // row.length for place in _differing(matrix, others or matrix))
+    return _elided({0, *itertools.islice(differing, 1), count - 1}, text)
+
+
 def _entries_text(vector: Entries, item: Sort, beside: Value | None) -> list[str]:
     """Runs as `0 ×998` if that is short; else the ends and where `beside` differs, by position."""
     others = beside if has_entries(beside) else repeated(None, len(vector))
@@ -85,16 +105,24 @@ def _entries_text(vector: Entries, item: Sort, beside: Value | None) -> list[str
     shown = list(itertools.islice(_runs_text(pieces, item), _LISTED + 1))
     if len(shown) <= _LISTED:
         return shown
-    starts = itertools.accumulate((own.length for own, _ in pieces), initial=0)
-    differing = (
-        start + offset
-        for start, (own, other) in zip(starts, pieces, strict=False)
-        for offset in range(min(own.length, 2))
-        if other.value is not None and str(own.at(offset)) != str(other.at(offset))
-    )
-    shown, focus = [], itertools.islice(differing, 2)
-    for before, place in itertools.pairwise(sorted({-1, 0, 1, 2, *focus, len(vector) - 1})):
-        shown += [entry(place)] if place == before + 1 else ["…", f"#{place}: {entry(place)}"]
+    focus = itertools.islice(_differing(vector, others), 2)
+    return _elided({0, 1, 2, *focus, len(vector) - 1}, entry)
+
+
+def _differing(vector: Entries, others: Entries) -> Iterator[int]:
+    """The first places of each run at which they do."""
+    start = 0
+    for own, other in aligned([vector, others]):
+        for offset in range(min(own.length, 2)):
+            if other.value is not None and str(own.at(offset)) != str(other.at(offset)):
+                yield start + offset
+        start += own.length
+
+
+def _elided(places: set[int], text: Callable[[int], str]) -> list[str]:
+    shown = []
+    for before, place in itertools.pairwise(sorted({-1, *places})):
+        shown += [text(place)] if place == before + 1 else ["…", f"#{place}: {text(place)}"]
     return shown
 
 

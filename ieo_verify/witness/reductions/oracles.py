@@ -32,7 +32,7 @@ from ..loading.bounds import Bounds, stray
 from ..loading.user_code import users_code
 from ..targets.binding import Binding
 from ..tensors.columns import Column, height, spread
-from ..tensors.compiler import Interpretation, Program, Query, compile_terms
+from ..tensors.compiler import Interpretation, Program, Query, compile_terms, flattened, unflattened
 from ..tensors.sets import Described, Members
 from .ledger import Ledger, Payers, Refused, Samples, payers
 
@@ -154,6 +154,7 @@ class LiveOracle(abc.ABC):
             raise Refused("domain", f"`{variable.name}` takes a tensor") from None
         if isinstance(sort, Uninterpreted):
             return self.domain.admit(column, interpretation.device)
+        column = flattened(column, sort)
         shape = (sort.length,) if isinstance(sort, Vector) else ()
         values = column.to(interpretation.device, interpretation.dtype_of(sort))
         valid = column.dim() > 0 and column.shape[1:] == shape and bool(values.isfinite().all())
@@ -197,9 +198,15 @@ class LiveOracle(abc.ABC):
             if is_public(member):
                 if member not in self._public:
                     self._public[member] = compile_terms([member], self.interpretation)
-                return self._shown(member, self._public[member].run(query)[0], rows)
+                return self._shown(
+                    member, unflattened(self._public[member].run(query)[0], member.sort), rows
+                )
             answers = limited if member in limited else found[0]
-            return [] if answers is None else self._shown(member, answers[member], rows)
+            return (
+                []
+                if answers is None
+                else self._shown(member, unflattened(answers[member], member.sort), rows)
+            )
 
         def nested(shape: Shape, limited: Mapping[Member, Any], done: dict[Shape, Any]) -> Any:
             if shape not in done:

@@ -21,7 +21,7 @@ from ...core.traversal import functions_of, symbols_of
 from ..loading.target import Target
 from ..loading.user_code import users_code
 from ..tensors.columns import Column
-from ..tensors.compiler import Interpretation, Query, compile_terms
+from ..tensors.compiler import Interpretation, Query, compile_terms, flattened, unflattened
 from ..tensors.sets import listing
 from . import standins
 from .roles import Roles, roles_of
@@ -178,7 +178,7 @@ class GuardedFunction:
     def __call__(self, *arguments: Any) -> Any:
         name, sort = self.function.name, self.function.result
         with users_code(f"`{name}`"):
-            result = self.code(*arguments)
+            result = self.code(*map(unflattened, arguments, self.function.parameters))
         rows = next(
             (
                 len(argument)
@@ -207,7 +207,7 @@ class GuardedFunction:
             except (TypeError, ValueError, RuntimeError):
                 kind = type(result).__name__
                 raise InputError(f"`{name}` must return {sort.name}, not a {kind}") from None
-        numbers: Tensor = result
+        numbers: Tensor = flattened(result, sort)
         column = numbers if batched else numbers.unsqueeze(0)
         if not column.dim() or not _fits(column, sort, len(column) if rows is None else rows):
             batch = f" for each of {rows} rows" if rows is not None else ""

@@ -62,8 +62,28 @@ class Interpretation:
             return column if isinstance(column, list) else column.to(self.device)
         dtype = self.dtype_of(sort)
         if not isinstance(value, torch.Tensor) and item_of(sort) == REAL:
-            value = [float(v) for v in value] if isinstance(sort, Vector) else float(value)
-        return torch.as_tensor(value, dtype=dtype, device=self.device).detach().unsqueeze(0)
+            value = _floats(value)
+        one = torch.as_tensor(value, dtype=dtype, device=self.device).detach()
+        return flattened(one, sort).unsqueeze(0)
+
+
+def _floats(value: Any) -> Any:
+    is_number = (
+        not isinstance(value, Iterable) or isinstance(value, str) or not getattr(value, "ndim", 1)
+    )
+    return float(value) if is_number else list(map(_floats, value))
+
+
+def flattened(value: Any, sort: Sort) -> Any:
+    """Programs keep a matrix row after row, where users' code has two axes for it."""
+    is_matrix = isinstance(sort, Vector) and sort.axes and value.shape[-2:] == sort.lengths
+    return value.flatten(-2) if is_matrix else value
+
+
+def unflattened(value: Any, sort: Sort) -> Any:
+    if isinstance(sort, Vector) and sort.axes and isinstance(value, torch.Tensor):
+        return value.reshape(*value.shape[:-1], *sort.lengths)
+    return value
 
 
 @dataclass(frozen=True)
