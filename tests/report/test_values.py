@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ieo_verify.core.runs import from_runs, ranking
-from ieo_verify.core.sorts import BOOL, INT, REAL, Enumeration, Uninterpreted, Vector
+from ieo_verify.core.sorts import BOOL, INT, REAL, Enumeration, Uninterpreted, Vector, matrix
 from ieo_verify.kernel.reals import exp
 from ieo_verify.report.layout import columns
 from ieo_verify.report.numbers import number_text
@@ -18,6 +18,8 @@ LONG = Vector(REAL, 1000)
     ("value", "sort", "text", "data"),
     [
         (True, BOOL, "true", True),
+        ((1, 2, 3, 4), matrix(INT, *[Vector(INT, 2)] * 2), "[[1, 2], [3, 4]]", [[1, 2], [3, 4]]),
+        ((7,) * 5, matrix(INT, Vector(INT, 5), Vector(INT, 1)), "[[7], …, #4: [7]]", [[7]] * 5),
         (Fraction(-1, 4), REAL, "-0.25", "-0.25"),
         (Fraction(1, 3), REAL, "1/3", "1/3"),
         (Fraction(200), REAL, "200", 200),

@@ -219,3 +219,12 @@ def test_a_function_is_called_once_for_each_object_among_the_rows():
     first = torch.tensor([True, False, False, True, False])
     [scores] = bench.live("O", binding).ask({"x": X, "first": first})
     torch.testing.assert_close(scores, torch.where(first[:, None], mlp()(X), mlp(3)(X)))
+
+
+def test_users_code_sees_a_matrix_with_two_axes():
+    bench = Bench.of("secret W: Real[2, 3] query U: Real[2, 3] fn f(Real[2, 3]) -> Real[3, 2]")
+    weights, asked = torch.arange(6.0).reshape(2, 3), torch.rand(4, 2, 3)
+    binding = bench.binding.with_names({"W": weights.tolist(), "f": lambda m: m.transpose(1, 2)})
+    whole, row = bench.live("[f(W + U), (W + U)[1]]", binding)({"U": asked})
+    torch.testing.assert_close(whole, (weights + asked).transpose(1, 2))
+    torch.testing.assert_close(row, (weights + asked)[:, 1])
