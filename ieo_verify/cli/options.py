@@ -7,7 +7,7 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated
 
@@ -73,6 +73,14 @@ def expanded(files: Sequence[str]) -> list[str]:
         pattern = file.replace("[", "[[]")
         found += [file] if os.path.lexists(file) else sorted(glob.glob(pattern)) or [file]
     return found
+
+
+def refuse_files(oracles: Iterable[str], usage: str) -> None:
+    """`check` and `place` take their spec as an argument, so users try that elsewhere too."""
+    for text in oracles:
+        if text.lower().endswith(".ieo"):
+            hint = f"give it with --spec, as in `ieo {usage} --spec {text}`"
+            raise InputError(Diagnostic(f"{text} is a file, not an oracle", hint=hint))
 
 
 def overrides(settings: Sequence[str] | None) -> Overrides:

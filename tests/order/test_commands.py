@@ -151,3 +151,9 @@ def test_progress_shows_on_a_terminal_only(monkeypatch):
             while b"50%" not in shown:
                 shown += reader.read(4096)
     assert b"Ordering" in shown
+
+
+def test_a_file_in_place_of_an_oracle_gets_a_hint(ieo):
+    run = ieo("hasse", "mine.ieo")
+    assert run.code == 2
+    assert "`ieo hasse --spec mine.ieo`" in run.err

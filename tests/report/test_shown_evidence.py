@@ -50,3 +50,13 @@ def test_a_set_that_cannot_be_listed_is_described():
     evidence = result.as_json()["forward"]["counterexample"]
     assert all(each["set"].startswith("{t | abs(t - ") for each in evidence["low"][0]["answers"])
     assert "World 2's value of a is not in world 1's set." in str(result)
+
+
+def test_a_secret_is_shown_only_where_it_bears_on_the_pair():
+    scores = compare("S", "L")
+    shown = scores.as_json()["forward"]["counterexample"]
+    assert "training_seed" not in str(scores)
+    assert list(shown["worlds"][0]) == ["theta"]
+    assert shown["incidental"][0] != shown["incidental"][1]
+    # Here the seed is why the same data and training give other parameters.
+    assert "training_seed" in str(compare("M", "D & Train"))

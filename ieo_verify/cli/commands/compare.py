@@ -12,7 +12,17 @@ from ...language import load
 from ...report.verdicts.text import relation_text
 from ...smt.solver import warm_up
 from .. import sweeps
-from ..options import TIMEOUT, Json, Overrides, ReadingOption, SpecFile, Sweep, Timeout, Within
+from ..options import (
+    TIMEOUT,
+    Json,
+    Overrides,
+    ReadingOption,
+    SpecFile,
+    Sweep,
+    Timeout,
+    Within,
+    refuse_files,
+)
 
 _EXPRESSION = 'A name, or an expression such as "S limit 100 & A".'
 
@@ -31,6 +41,7 @@ def command(
 
     The exit code is 0 whatever the order is, and 3 if it is unknown.
     """
+    refuse_files([low, high], "compare LOW HIGH")
     warm_up()  # z3 starts while the spec loads
 
     def decide(overrides: Overrides) -> sweeps.Outcome:
@@ -38,8 +49,6 @@ def command(
         result = api.compare(low, high, loaded, reading=reading, timeout=timeout, within=within)
         status = Status.UNKNOWN if result.relation == "unknown" else Status.HOLDS
         summary = relation_text(result)
-        if status is Status.UNKNOWN:
-            summary += f" (⊑ {result.forward.verdict}, ⊒ {result.backward.verdict})"
         text, data = ("", result.as_json()) if as_json else (str(result), {})
         return sweeps.Outcome(text, data, status, summary)
 

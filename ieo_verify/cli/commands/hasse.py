@@ -16,7 +16,7 @@ from ...order import order_of
 from ...prover import Prover
 from ...report.order import decisions_json, decisions_text, order_json, order_summary, order_text
 from .. import sweeps
-from ..options import TIMEOUT, Json, Overrides, SpecFile, Sweep, Timeout, sweep
+from ..options import TIMEOUT, Json, Overrides, SpecFile, Sweep, Timeout, refuse_files, sweep
 from ..progress import progress_bar
 
 Output = Annotated[
@@ -55,6 +55,7 @@ def command(
     Exits with 3 if some pair is undecided.
     """
     check_output(output, settings)
+    refuse_files(oracles or (), "hasse")
 
     def decide(overrides: Overrides) -> sweeps.Outcome:
         with progress_bar("Ordering") as progress:

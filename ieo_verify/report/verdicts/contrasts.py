@@ -44,6 +44,7 @@ class Contrast:
     structure: Structure
     query: Mapping[Symbol, Value]
     secrets: tuple[Row, ...]
+    incidental: tuple[Row, ...]  # secrets that differ only for the worlds to meet the assumptions
     applications: tuple[Row, ...]  # what the secrets make of the spec's functions, at `query`
     high: tuple[Row, ...]
     low: tuple[Row, ...]
@@ -72,11 +73,14 @@ def contrast(
 
     queries = {member: None if one_query else _every_query(member, structure) for member in high}
     mentioned = set(symbols_of(terms_of(low, *high), *HIDDEN))
-    secrets = [
-        Row(s.name, s.sort, tuple(_secret(world, s) for world in worlds), {})
+    secrets = {
+        s: Row(s.name, s.sort, values, {})
         for s in spec.symbols.values()
-        if s in mentioned or (s.role in HIDDEN and len({_secret(w, s) for w in worlds}) > 1)
-    ]
+        if s.role in HIDDEN
+        for values in [tuple(_secret(world, s) for world in worlds)]
+        if s in mentioned or len(set(values)) > 1
+    }
+    bearing = [s for s in secrets if s in mentioned or len(_tied(spec, s, mentioned)) > 1]
     applied = [term for term in subterms(*terms) if term.op is Op.APPLY]
     closed = [term for term in applied if not symbols_of([term], Role.BOUND)]
     shown = {member.term for member in (evidence.member, *high) if isinstance(member, Element)}
@@ -87,7 +91,8 @@ def contrast(
     return Contrast(
         structure,
         query,
-        tuple(secrets),
+        tuple(secrets[s] for s in bearing),
+        tuple(row for s, row in secrets.items() if s not in bearing),
         tuple(row(Element(term), query) for term in closed if term not in shown),
         tuple(row(member, at) for member in high for at in queries[member] or [query]),
         (row(evidence.member, query),),
@@ -110,6 +115,18 @@ def first_variant(low: Shape, family: Family) -> Counterexample:
         m for m in asking if len({_answer(m, family.structure, w, at) for w in worlds}) > 1
     )
     return Counterexample(family.structure, *worlds, query, next(differing, asking[0]))
+
+
+def _tied(spec: Spec, secret: Symbol, mentioned: set[Symbol]) -> set[Symbol]:
+    """The mentioned secrets to which assumptions lead from this one, by way of no other of them.
+
+    With two or more, the secret explains how those can come apart.
+    """
+    groups = [set(symbols_of([each.formula], *HIDDEN)) for each in spec.assumptions]
+    reached = {secret}
+    while new := set().union(*(g for g in groups if g & reached - mentioned)) - reached:
+        reached |= new
+    return reached & mentioned
 
 
 def _answer(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.demands import Check, Comparison
@@ -125,10 +125,12 @@ def _rules(spec: Spec, tree: RuleTree) -> list[Json]:
 
 
 def _worlds(evidence: Counterexample, shown: Contrast) -> Json:
+    def worlds(rows: Sequence[Row]) -> list[Json]:
+        return [{row.name: value_json(row.values[i], row.sort) for row in rows} for i in (0, 1)]
+
     return {
-        "worlds": [
-            {row.name: value_json(row.values[i], row.sort) for row in shown.secrets} for i in (0, 1)
-        ],
+        "worlds": worlds(shown.secrets),
+        "incidental": worlds(shown.incidental),
         "query": _named(shown.query),
         "high": [_answers(row) for row in shown.high],
         "low": [_answers(row) for row in shown.low],

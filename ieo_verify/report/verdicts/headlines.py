@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ...core.tolerance import Tolerance, within_text
+
 # By the verdicts on low ⊑ high and on high ⊑ low: what is known, and what is not.
 _HEADLINES = {
     ("proved", "proved"): ("{} and {} are equivalent", ""),
@@ -16,7 +18,15 @@ _HEADLINES = {
 }
 
 
-def headline(low: str, high: str, forward: str, backward: str, sizes: str = "") -> str:
+def headline(
+    low: str,
+    high: str,
+    forward: str,
+    backward: str,
+    sizes: str = "",
+    within: Tolerance | None = None,
+) -> str:
     """`forward` and `backward` are `proved`, `refuted` or `unknown`. `sizes` is `classes = 3`."""
     known, unknown = _HEADLINES[forward, backward]
-    return known.format(low, high) + (f" at {sizes}" if sizes else "") + unknown
+    at = f" at {sizes}" if sizes else ""
+    return known.format(low, high) + within_text(within) + at + unknown

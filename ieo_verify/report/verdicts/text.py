@@ -11,19 +11,12 @@ from ...core.spec import Claim, Diagram, Side, Spec
 from ...core.tolerance import within_text
 from ..layout import counted, indent, shorten, wrap
 from .derivations import derivation
+from .headlines import headline
 from .refutations import family_lines, worlds_lines
 from .rules import tree_lines
 from .scopes import joint_scope, scope_lines
 
 _EXPLAINED = 3  # pairs of one diagram whose evidence is shown unasked
-
-_RELATIONS = {
-    "below": "{} is strictly below {}",
-    "above": "{} is strictly above {}",
-    "equivalent": "{} and {} are equivalent",
-    "incomparable": "{} and {} are incomparable",
-    "unknown": "The order of {} and {} is unknown",
-}
 
 
 def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
@@ -51,8 +44,8 @@ def verdict_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
 
 
 def relation_text(comparison: Comparison) -> str:
-    relation = _RELATIONS[comparison.relation].format(comparison.low.text, comparison.high.text)
-    return relation + within_text(comparison.within)
+    verdicts = comparison.forward.verdict, comparison.backward.verdict
+    return headline(comparison.low.text, comparison.high.text, *verdicts, within=comparison.within)
 
 
 def comparison_text(spec: Spec, comparison: Comparison) -> str:
