@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from ieo_verify.cli import main
+from ieo_verify.cli import holdback, main
 
 if importlib.util.find_spec("hypothesis"):
     from hypothesis import HealthCheck, settings
@@ -28,6 +28,12 @@ class Run:
     @property
     def json(self):
         return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def one_layout(monkeypatch):
+    """A slow comparison prints its verdicts before its headline. Here none counts as slow."""
+    monkeypatch.setattr(holdback, "PATIENCE", 3600)
 
 
 @pytest.fixture

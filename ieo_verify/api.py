@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from .core.demands import Check, Comparison, Status
 from .core.errors import Diagnostic, InputError, Span
 from .core.spec import Reading, Side, Spec
 from .core.tolerance import Tolerance
+from .deadline import deadline_in
 from .language import load, parse_side
 from .prover import Prover
+from .prover.resizing import at_larger_sizes
 from .report.numbers import exact_number, number_text
 from .report.verdicts.data import check_json, comparison_json
 from .report.verdicts.text import check_text, comparison_text, relation_text, status_line
@@ -46,7 +50,7 @@ class ComparisonResult(Comparison):
         return comparison_text(self.spec, self)
 
     def __repr__(self) -> str:
-        return f"<{relation_text(self)}>"
+        return f"<{relation_text(self.spec, self)}>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,17 +81,23 @@ def compare(
     reading: Reading | str = Reading.KNOWLEDGE,
     timeout: float = 10.0,
     within: Amount | None = None,
+    deadline: float | None = None,
 ) -> ComparisonResult:
     """Decide both directions between two oracle expressions, such as `"S limit 100 & A"`.
 
     `spec` is a loaded spec or a file; None is the bundled libraries. `timeout` is in seconds, for
     one solver call. `within` lets the real entries of each direction's answer be off by that much.
-    Raises InputError.
+    What is not decided `deadline` seconds from now is unknown. Raises InputError.
     """
     chosen, allowed = _reading(reading), tolerance(within)
-    prover, (low_side, high_side) = prepare(spec, [low, high], timeout)
-    found = prover.compare(low_side, high_side, chosen, allowed)
-    return ComparisonResult(**vars(found), spec=prover.spec)
+    with bounded_by(deadline):
+        prover, (low_side, high_side) = prepare(spec, [low, high], timeout)
+        return with_larger_sizes(prover, prover.compare(low_side, high_side, chosen, allowed))
+
+
+def with_larger_sizes(prover: Prover, found: Comparison) -> ComparisonResult:
+    whole = replace(found, larger=at_larger_sizes(prover, found))
+    return ComparisonResult(**vars(whole), spec=prover.spec)
 
 
 def check(
@@ -95,35 +105,46 @@ def check(
     *,
     reading: Reading | str = Reading.KNOWLEDGE,
     timeout: float = 10.0,
+    deadline: float | None = None,
 ) -> list[CheckResult]:
     """Check each claim and diagram of a loaded spec or a file, in order.
 
     Raises InputError, also if there is none: `all(check(...))` must not pass on an empty file.
     """
     chosen = _reading(reading)
-    prover, _ = prepare(spec, [], timeout)
-    loaded = prover.spec
-    if not loaded.claims:
-        raise InputError(nothing_to_check(loaded))
-    checks = (prover.check(claim, chosen) for claim in loaded.claims)
+    with bounded_by(deadline):
+        prover, _ = prepare(spec, [], timeout)
+        loaded = prover.spec
+        if not loaded.claims:
+            raise InputError(nothing_to_check(loaded))
+        checks = [prover.check(claim, chosen) for claim in loaded.claims]
     return [CheckResult(c.claim, c.reading, c.decisions, c.notes, spec=loaded) for c in checks]
 
 
-def hasse(*oracles: str, spec: SpecLike | None = None, timeout: float = 10.0) -> Order:
+def hasse(
+    *oracles: str,
+    spec: SpecLike | None = None,
+    timeout: float = 10.0,
+    deadline: float | None = None,
+) -> Order:
     """The order of these oracle expressions or, with none, of all the spec's oracles."""
     from .order import order_of
 
-    prover, sides = prepare(spec, oracles, timeout)
-    every = (Side(name, oracle.shape) for name, oracle in prover.spec.oracles.items())
-    return order_of(prover, sides or every)
+    with bounded_by(deadline):
+        prover, sides = prepare(spec, oracles, timeout)
+        every = (Side(name, oracle.shape) for name, oracle in prover.spec.oracles.items())
+        return order_of(prover, sides or every)
 
 
-def place(spec: SpecLike, *oracles: str, timeout: float = 10.0) -> Placing:
+def place(
+    spec: SpecLike, *oracles: str, timeout: float = 10.0, deadline: float | None = None
+) -> Placing:
     """Where these oracles stand among the spec's; with none, those that its own file defines."""
     from . import order
 
-    prover, sides = prepare(spec, oracles, timeout)
-    return order.place(prover, sides or None)
+    with bounded_by(deadline):
+        prover, sides = prepare(spec, oracles, timeout)
+        return order.place(prover, sides or None)
 
 
 def prepare(
@@ -160,6 +181,14 @@ def _reading(reading: Reading | str) -> Reading:
 
 
 def prover_for(spec: Spec, timeout: float) -> Prover:
-    if not 0 < timeout <= 1e6:
-        raise InputError(f"the timeout is in seconds, above 0 and up to 1000000, not {timeout!r}")
-    return Prover(spec, timeout=timeout)
+    return Prover(spec, timeout=_seconds("timeout", timeout))
+
+
+def bounded_by(deadline: float | None) -> AbstractContextManager[None]:
+    return deadline_in(None if deadline is None else _seconds("deadline", deadline))
+
+
+def _seconds(name: str, value: float) -> float:
+    if not (isinstance(value, Real) and 0 < value <= 1e6):
+        raise InputError(f"the {name} is in seconds, above 0 and up to 1000000, not {value!r}")
+    return float(value)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,12 @@ from .cli.sweeps import label_of, restricted
 from .core.demands import Status
 from .core.errors import InputError
 from .core.spec import Claim, Diagram, Reading, Spec
+from .deadline import deadline_in
 from .language import load
 from .prover import Prover
 from .report.verdicts.text import check_text
+
+_SPENT = pytest.StashKey[float]()
 
 
 class SpecFile(pytest.File):
@@ -61,7 +66,8 @@ class ClaimTest(pytest.Item):
     def runtest(self) -> None:
         reading = Reading(self.config.getoption("ieo_reading"))
         try:
-            check = self.parent.prover(self.spec).check(self.claim, reading)
+            with _within_deadline(self.config):
+                check = self.parent.prover(self.spec).check(self.claim, reading)
         except InputError as error:
             report = str(error)
         else:
@@ -72,6 +78,18 @@ class ClaimTest(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.claim.span.line - 1, self.name
+
+
+@contextmanager
+def _within_deadline(config: pytest.Config) -> Iterator[None]:
+    """The claims share one allowance, which the project's other tests do not draw on."""
+    limit, spent = config.getoption("ieo_deadline"), config.stash.get(_SPENT, 0.0)
+    started = time.monotonic()
+    try:
+        with deadline_in(None if limit is None else limit - spent):
+            yield
+    finally:
+        config.stash[_SPENT] = spent + time.monotonic() - started
 
 
 def require_constants(config: pytest.Config, items: Sequence[pytest.Item]) -> None:

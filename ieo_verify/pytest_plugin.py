@@ -33,6 +33,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="SECONDS",
         help="limit on one solver call (default: 10)",
     )
+    group.addoption(
+        "--ieo-deadline",
+        type=_seconds,
+        metavar="SECONDS",
+        help="limit on the time of all claims together; those not decided by then fail as unknown",
+    )
 
 
 def _seconds(text: str) -> float:

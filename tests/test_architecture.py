@@ -59,7 +59,7 @@ def test_imports_follow_the_table():
         for name in imports(path):
             top, _, rest = name.partition(".")
             if top == "ieo_verify":
-                allowed = rest.split(".")[0] in uses | {"__version__"}
+                allowed = rest.split(".")[0] in uses | {"__version__", "deadline"}
             else:
                 allowed = top in libraries or top in sys.stdlib_module_names
             if not allowed:

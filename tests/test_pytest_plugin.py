@@ -83,3 +83,10 @@ def test_a_timeout_of_zero_is_a_usage_error(run_pytest):
     done = run_pytest("--ieo-timeout", "0")
     assert done.returncode == pytest.ExitCode.USAGE_ERROR
     assert "`0` is not a number of seconds above 0" in done.stderr
+
+
+def test_a_claim_past_the_deadline_fails_as_unknown(write, run_pytest):
+    write('import paper claim "Lemma 2": L < S')
+    done = run_pytest("--ieo-deadline", "1e-9")
+    assert outcomes(done) == {"spec.ieo::Lemma 2": "FAILED"}
+    assert "unknown (timeout)" in done.stdout

@@ -17,6 +17,7 @@ from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, Unknown
 from ..core.formulas import conjoin, negate
 from ..core.spec import Assumption, Claim, Condition, Diagram, Reading
 from ..core.terms import FALSE, TRUE
+from ..deadline import tick, until_deadline
 from ..kernel.errors import Rejected, Undecided, require
 from ..logic.certify import Gate, Unshown
 from ..logic.flatten import TooLarge
@@ -70,6 +71,12 @@ class _Judge:
             yield from self._solver.proofs(obligation)
 
     def finding(self, subject: str, work: Callable[[], Proofs]) -> Finding:
+        with until_deadline():
+            tick()
+            return self._finding(subject, work)
+        return Finding(subject, unchecked=("the evidence, as the deadline passed",))
+
+    def _finding(self, subject: str, work: Callable[[], Proofs]) -> Finding:
         try:
             return Finding(subject, tuple(label for label, _ in work()))
         except Unshown as error:
@@ -87,7 +94,9 @@ class _Judge:
         for number, (proof, _) in enumerate(self._stored if self._usable else ()):
             doubts = self._solver.doubts
             try:
-                require(self.gate.checker.conclusion(proof) is FALSE, "it ends in no contradiction")
+                with until_deadline():
+                    ends = self.gate.checker.conclusion(proof)
+                    require(ends is FALSE, "it ends in no contradiction")
             except (*_FLAWS, TooLarge) as error:
                 if self._solver.doubts == doubts:
                     return Finding(f"proofs[{number}]", flaw=_cause(error))
@@ -108,7 +117,7 @@ class _Judge:
         if field.value is not None:
             return self.finding(WORLD_SUBJECT, stored)
         denial = negate(conjoin(assumed(self.words.spec.assumptions)))
-        with contextlib.suppress(Unshown):
+        with until_deadline(), contextlib.suppress(Unshown):
             self.gate.discharge([Obligation("the assumptions contradict each other", (), denial)])
             return Finding(WORLD_SUBJECT, flaw="cvc5 finds that they contradict each other")
         return None

@@ -12,11 +12,13 @@ import gc
 import importlib
 import os
 import sys
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..core.errors import Diagnostic, InputError
+from ..deadline import OutOfTime
 from .output import Exit, complain, drop_output, emit, prepare_streams, say
 
 if TYPE_CHECKING:
@@ -84,6 +86,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> int:
+    started = time.monotonic()
     name = arguments[0] if arguments else ""
     if name in ("--help", "-h", "--version"):
         say(f"ieo {__version__}" if name == "--version" else HELP)
@@ -100,8 +103,14 @@ def _run(arguments: list[str]) -> int:
     command = typer.main.get_command(_application(name))
     # `command.main` would turn a closed pipe or an EOFError into exit code 1.
     try:
-        with command.make_context(f"ieo {name}", arguments[1:]) as context:
+        with command.make_context(f"ieo {name}", arguments[1:], obj=started) as context:
             return int(command.invoke(context) or 0)
+    except OutOfTime:
+        if "--json" in arguments:
+            emit({"status": "unknown", "reason": "timeout"})
+        else:
+            say("unknown (timeout): the deadline passed before there was a result")
+        return Exit.UNKNOWN
     except typer.Exit as stop:
         return stop.exit_code
     except typer.TyperException as error:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..core.errors import Diagnostic, InputError
+from ..deadline import stoppable, tick
 from .output import complain
 from .progress import progress_bar
 
@@ -152,10 +153,11 @@ def warn(warnings: Iterable[str]) -> None:
 def running() -> Iterator[Callable[[Result], None]]:
     """Keep what users' code prints off stdout, and give a function that shows progress."""
     shown = time.monotonic()
-    with contextlib.redirect_stdout(sys.stderr), progress_bar("samples") as bar:
+    with contextlib.redirect_stdout(sys.stderr), progress_bar("samples") as bar, stoppable():
 
         def show(result: Result) -> None:
             nonlocal shown
+            tick()
             done = len(result.outcomes)
             if bar:
                 bar(done, result.planned)

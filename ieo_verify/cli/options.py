@@ -7,6 +7,7 @@ import itertools
 import math
 import os
 import re
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated
@@ -15,6 +16,7 @@ import typer
 
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Reading
+from ..deadline import deadline_in
 from ..report.numbers import exact_number
 
 TIMEOUT = 10.0
@@ -33,6 +35,13 @@ def seconds(text: str) -> float:
     return value
 
 
+def _set_deadline(context: typer.Context, limit: float | None) -> float | None:
+    """For as long as the command runs. `context.obj` is the time at which `ieo` started."""
+    if limit is not None:
+        context.with_resource(deadline_in(context.obj + limit - time.monotonic()))
+    return limit
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of text.")]
 Settings = Annotated[
     list[str] | None,
@@ -49,6 +58,16 @@ Sweep = Annotated[
 Timeout = Annotated[
     float,
     typer.Option("--timeout", metavar="SECONDS", parser=seconds, help="Limit on one solver call."),
+]
+Deadline = Annotated[
+    float | None,
+    typer.Option(
+        "--deadline",
+        metavar="SECONDS",
+        parser=seconds,
+        callback=_set_deadline,
+        help="Limit on the whole run. What is not decided by then is unknown.",
+    ),
 ]
 SpecFile = Annotated[
     str | None,

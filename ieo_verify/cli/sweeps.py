@@ -11,6 +11,7 @@ from typing import Any
 from ..core.demands import Status, overall
 from ..core.errors import InputError
 from ..report.numbers import number_json, number_text
+from .holdback import Holdback
 from .options import Overrides, sweep
 from .output import Exit, emit, say
 
@@ -37,9 +38,14 @@ def run(
     """
     points = sweep(settings)
     outcomes = []
-    for point in points:
-        with naming(point, points):
-            outcomes.append(decide(point))
+    with Holdback() as held:
+        for point in points:
+            with naming(point, points):
+                outcomes.append(decide(point))
+            if len(points) > 1 and not as_json:
+                held.add(changes_text([(label_of([point], points), outcomes[-1].summary)]))
+    if held.shown:
+        say("\nIn all:")
     if len(points) == 1:
         emit(outcomes[0].data) if as_json else say(outcomes[0].text)
     elif as_json:

@@ -6,8 +6,8 @@ import enum
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .evidence import Proved, Unknown, Verdict
-from .spec import Claim, Diagram, Reading, Relation, Side
+from .evidence import Proved, Refuted, Unknown, Verdict
+from .spec import Claim, Diagram, Reading, Relation, Side, Spec
 from .tolerance import Tolerance
 
 
@@ -58,6 +58,21 @@ class Check:
     def status(self) -> Status:
         return overall(decision.status for decision in self.decisions)
 
+    def sizes(self, spec: Spec) -> dict[str, int]:
+        """Those behind the verdicts that settle the status."""
+        status = self.status
+        return sizes_behind(spec, (d.verdict for d in self.decisions if d.status is status))
+
+
+@dataclass(frozen=True)
+class Resized:
+    """Both directions again, with the constant `name` at a larger `size`. They are words."""
+
+    name: str
+    size: int
+    forward: str
+    backward: str
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -68,6 +83,7 @@ class Comparison:
     forward: Verdict
     backward: Verdict
     within: Tolerance | None = None
+    larger: tuple[Resized, ...] = ()
 
     def __post_init__(self) -> None:
         for low, high, verdict in self.directions:
@@ -84,11 +100,36 @@ class Comparison:
     @property
     def relation(self) -> str:
         """`below`, `above`, `equivalent`, `incomparable` or `unknown`."""
-        if isinstance(self.forward, Unknown) or isinstance(self.backward, Unknown):
-            return "unknown"
-        if isinstance(self.forward, Proved):
-            return "equivalent" if isinstance(self.backward, Proved) else "below"
-        return "above" if isinstance(self.backward, Proved) else "incomparable"
+        return relation_of(self.forward.verdict, self.backward.verdict)
+
+    def sizes(self, spec: Spec) -> dict[str, int]:
+        return sizes_behind(spec, (self.forward, self.backward))
+
+    def agrees_with(self, other: Resized) -> bool:
+        return (self.forward.verdict, self.backward.verdict) == (other.forward, other.backward)
+
+    def differs_from(self, other: Resized) -> bool:
+        """Whether a direction is proved in one and refuted in the other."""
+        both = ({self.forward.verdict, other.forward}, {self.backward.verdict, other.backward})
+        return {Proved.verdict, Refuted.verdict} in both
+
+
+_RELATIONS = {
+    ("proved", "proved"): "equivalent",
+    ("proved", "refuted"): "below",
+    ("refuted", "proved"): "above",
+    ("refuted", "refuted"): "incomparable",
+}
+
+
+def relation_of(forward: str, backward: str) -> str:
+    return _RELATIONS.get((forward, backward), "unknown")
+
+
+def sizes_behind(spec: Spec, verdicts: Iterable[Verdict]) -> dict[str, int]:
+    """The sizes that nobody set, and at which alone one of these was proved or refuted."""
+    decided = (verdict for verdict in verdicts if not isinstance(verdict, Unknown))
+    return spec.unset_sizes(name for verdict in decided for name, _ in verdict.scope.constants)
 
 
 def _check_sides(verdict: Verdict, low: Side, high: Side) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 
 from .errors import Diagnostic, Span
 from .shapes import Shape
-from .sorts import Enumeration, Uninterpreted
+from .sorts import Enumeration, Uninterpreted, Vector
 from .terms import Function, Symbol, Term
 from .tolerance import Tolerance, approximated, within_text
 
@@ -140,3 +141,24 @@ class Spec:
         listed = (sort.members for sort in self.sorts.values() if isinstance(sort, Enumeration))
         tables = self.constants, self.sorts, self.symbols, self.functions, self.definitions
         return set(self.oracles).union(*tables, *listed)
+
+    overrides: Mapping[str, int | Fraction] = field(compare=False)
+    # The same text with more constants overridden. It reads no file again. Raises InputError.
+    reload: Callable[[Mapping[str, int]], Spec] = field(compare=False, repr=False)
+
+    def unset_sizes(self, constants: Iterable[str]) -> dict[str, int]:
+        """The sizes behind these constants that are as the text has them, with their values."""
+        roots = self._roots(constants) & self._sizes
+        return {name: int(value) for name, value in self.constants.items() if name in roots}
+
+    @cached_property
+    def _sizes(self) -> set[str]:
+        sorts = [symbol.sort for symbol in self.symbols.values()]
+        sorts += (sort for f in self.functions.values() for sort in (*f.parameters, f.result))
+        sizes = (sort.size for sort in sorts if isinstance(sort, Vector) and sort.size)
+        roots = self._roots(name for size in sizes for name in size.constants)
+        return {name for name in roots - set(self.overrides) if type(self.constants[name]) is int}
+
+    def _roots(self, constants: Iterable[str]) -> set[str]:
+        behind = (each for name in constants for each in (name, *self.follows.get(name, ())))
+        return {name for name in behind if not self.follows.get(name)}

@@ -16,6 +16,7 @@ from ..core.errors import InputError
 from ..core.shapes import Element, Ordered, Shape, available
 from ..core.spec import Side
 from ..core.terms import Role, var
+from ..deadline import OutOfTime, is_late
 from ..order import order_of
 from .access.grants import OUTPUTS, derive, side_of, source_text
 from .access.knowledge import Attack
@@ -252,5 +253,5 @@ class _Search:
             transcribe=True,
         )
         if result.interrupted:
-            raise KeyboardInterrupt
+            raise OutOfTime if is_late() else KeyboardInterrupt
         return result

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ..core.errors import Diagnostic, InputError
 from ..core.spec import Side
+from ..deadline import OutOfTime
 from ..witness.loading.bounds import hull
 from .access.knowledge import Attack
 from .access.meter import Meter
@@ -74,7 +75,7 @@ def referee(
         result = replace(result, violation=violation)
     except Crash as crash:
         result = replace(result, error=str(crash))
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, OutOfTime):
         result = replace(result, interrupted=True, violation=meter.violation)
     finally:
         meter.open = False

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import lru_cache, partial
 from types import MappingProxyType
 
 from ..core.errors import Diagnostic, InputError, Span
@@ -47,12 +48,12 @@ def load(
     else:
         origin = Origin.of_file(os.fspath(path))
         content = sources.read(origin, None)
-    return _Load(origin, sources, overrides).spec(content)
+    return _Load(origin, content, sources, overrides).spec()
 
 
 def parse(text: str, file: str = "<spec>", overrides: Mapping[str, int | Fraction] = _NONE) -> Spec:
     """As `load`, for a spec in a string. Its imports start at the folder of `file`."""
-    return _Load(Origin.of_file(file), Sources(), overrides).spec(text)
+    return _Load(Origin.of_file(file), text, Sources(), overrides).spec()
 
 
 def parse_side(spec: Spec, text: str) -> tuple[Side, tuple[Condition, ...]]:
@@ -72,13 +73,35 @@ def parse_side(spec: Spec, text: str) -> tuple[Side, tuple[Condition, ...]]:
     return found, conditions.open
 
 
+def _reloaded(
+    origin: Origin,
+    content: str,
+    texts: Mapping[str, str],
+    overrides: Mapping[str, Number],
+    more: Mapping[str, int],
+) -> Spec:
+    return _Load(origin, content, Sources(texts), {**overrides, **more}).spec()
+
+
+def _statements(content: str, name: str) -> Iterable[Statement | Unparsed]:
+    return parse_statements(Text(content, name))
+
+
+@lru_cache(len(LIBRARIES))
+def _library(content: str, name: str) -> tuple[Statement | Unparsed, ...]:
+    """Parsing is half of a load, and a spec is loaded again for each size."""
+    return tuple(_statements(content, name))
+
+
 class _Abandoned(Exception):
     """Enough has gone wrong."""
 
 
 class _Load:
-    def __init__(self, first: Origin, sources: Sources, overrides: Mapping[str, Number]) -> None:
-        self.first, self.sources = first, sources
+    def __init__(
+        self, first: Origin, content: str, sources: Sources, overrides: Mapping[str, Number]
+    ) -> None:
+        self.first, self.content, self.sources = first, content, sources
         self.overrides = {plain_name(name): _checked(name, v) for name, v in overrides.items()}
         self.scope = Scope()
         self.reading: dict[str, Origin] = {}  # the chain of imports that led here
@@ -89,9 +112,9 @@ class _Load:
         self.claims: list[Claim | Diagram] = []
         self.typed: list[Typer] = []
 
-    def spec(self, content: str) -> Spec:
+    def spec(self) -> Spec:
         try:
-            self._file(self.first, content)
+            self._file(self.first, self.content)
             spec = self._with_conditions(self._assemble(()))
         except _Abandoned:
             raise InputError(*self.errors) from None
@@ -110,7 +133,8 @@ class _Load:
         identity = self.sources.identity(origin)
         statements: list[Statement | Unparsed] = []
         unparsed = 0
-        for each in parse_statements(Text(content, origin.name)):
+        parsed = _library if origin.bundled else _statements
+        for each in parsed(content, origin.name):
             statements.append(each)
             if isinstance(each, Statement):
                 self.scope.expansion.allow(len(each.tokens))
@@ -222,6 +246,8 @@ class _Load:
             follows=self.follows,
             conditions=conditions,
             file=self.first.name,
+            overrides=self.overrides,
+            reload=partial(_reloaded, self.first, self.content, self.sources.texts, self.overrides),
         )
 
     @contextmanager

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from ..core.demands import Check, Comparison, Decision, demands, reachable
+from ..core.demands import Check, Comparison, Decision, Demand, demands, reachable
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import (
     Counterexample,
@@ -24,6 +25,7 @@ from ..core.shapes import Member, Shape, available, has_candidates, members, par
 from ..core.spec import Claim, Condition, Diagram, Reading, Side, Spec
 from ..core.terms import Term
 from ..core.tolerance import Tolerance
+from ..deadline import tick, until_deadline
 from ..kernel.errors import Rejected, Undecided
 from ..logic.certify import Gate, Unshown
 from ..logic.knowledge import assumed, compatible, indistinguishable
@@ -32,27 +34,18 @@ from ..smt.effort import Effort, Level
 from ..smt.models import LADDER, Pins
 from ..smt.solver import Solver, warm_up
 from ..smt.validity import Validity
-from .counterexamples.base_world import find_background
+from .counterexamples.base_world import Background, find_background
 from .counterexamples.search import Refuter
 from .entailment import entailment
+from .hints import LATE, unknown
 from .literal import RuleSearch
-from .methods import METHODS
+from .methods import METHODS, Method
 from .problem import Problem
 from .reductions.assembly import assembled
 from .reductions.queries import Asking
 from .reductions.search import Reduction, StepSearch
 
-_HINTS = {
-    Reason.TIMEOUT: "raise --timeout, try a smaller size with --set, or give a witness with `by`",
-    Reason.INCOMPLETE: "neither a proof nor a small counterexample was found: try a smaller size "
-    "with --set, simpler assumptions, or a witness with `by`",
-    Reason.NO_EFFICIENT_WITNESS: "the information is there, but no reduction with finitely many "
-    "queries and no `hard` function was found: if you know one, give it with `by`",
-    Reason.BUDGET: "a reduction exists without the limits, but none was found that fits them, and "
-    "no family of worlds rules one out: raise the higher side's limit, or give a witness with `by`",
-    Reason.SET_LEAKS: "the make-up of a set of candidates may tell more than that the truth is in "
-    "it: if the adversary may rely on that, add what it tells as a member of its own",
-}
+Pair = tuple[Shape, Shape]
 
 
 class Prover:
@@ -60,25 +53,28 @@ class Prover:
 
     `timeout` is in seconds, for one call to the solver. `world` meets the assumptions; it is None
     if none was found. A prover remembers what it has found, so keep one for a spec.
+
+    Past a deadline it finds nothing more, and what it has not decided is unknown.
     """
 
     def __init__(self, spec: Spec, timeout: float = 10.0) -> None:
         warm_up()
         self.spec = spec
+        self.timeout = timeout
         self._solver = Solver(timeout)
         self._validity = Validity(spec, self._solver)
         self.gate = Gate(spec, self._validity.proofs, self._solver.is_unsat)
         self.groundwork: dict[Condition | None, Proofs] = {}  # None: that `world` is one
-        self.world = find_background(self._validity)
-        try:
-            self.groundwork[None] = self.gate.admit(*self.world) if self.world else ()
-        except (Rejected, Unshown):
-            self.world = None
-        self.require(spec.conditions)
+        self.world: Background | None = None
+        self._unchecked = list(spec.conditions)  # a deadline may have left some
+        self._grounded = False  # whether the search for `world` has ended
+        self.require(())
         self._refuter = Refuter(self._validity, self.world)
         self._steps = StepSearch(self._validity, self._refuter)
         self._rules = RuleSearch(self._validity, self._steps, self._refuter)
         self._verdicts: dict[tuple[Shape, Shape, Reading], Verdict] = {}
+        self._found: dict[Pair, Proved | Refuted] = {}  # as found, before any shrinking
+        self._failed: dict[tuple[Pair, Method, Level], bool] = {}  # whether it ran out of work
 
     @property
     def solver_calls(self) -> int:
@@ -86,8 +82,21 @@ class Prover:
 
     def require(self, conditions: Iterable[Condition]) -> None:
         """Raises InputError for the conditions that may be false."""
+        self._unchecked += conditions
+        with until_deadline():
+            self._lay_groundwork()
+
+    def _lay_groundwork(self) -> None:
+        """No verdict is given before this has run to its end."""
+        tick()
+        if not self._grounded:
+            world = find_background(self._validity)
+            with suppress(Rejected, Unshown):
+                self.groundwork[None] = self.gate.admit(*world) if world else ()
+                self.world = world
+            self._grounded = True
         failed: list[Diagnostic] = []
-        for condition in conditions:
+        for condition in self._unchecked:
             effort = Effort()
             try:
                 self.groundwork[condition] = self.gate.discharge(
@@ -98,12 +107,13 @@ class Prover:
                 slow = effort.exhausted
                 hint = "the solver ran out of time here: raise --timeout" if slow else None
                 failed.append(replace(condition.diagnostic, hint=hint or condition.diagnostic.hint))
+        self._unchecked = []
         if failed:
             raise InputError(*dict.fromkeys(failed))
 
     def valid(self, formula: Term) -> bool | None:
         """True if the assumptions were shown to imply the formula, and None if not."""
-        with suppress(Unshown):
+        with until_deadline(), suppress(Unshown):
             self.gate.discharge([Obligation("a formula", assumed(self.spec.assumptions), formula)])
             return True
         return None
@@ -118,10 +128,10 @@ class Prover:
     ) -> Proved | Refuted | None:
         """What the gate makes of the evidence. If it makes nothing of it, the search goes on."""
         propose = partial(self._validity.proofs, effort=effort)
-        try:
+        with until_deadline(), suppress(Rejected, Undecided, Unshown):
+            self._lay_groundwork()
             return self.gate.certify(low, high, evidence, reading, propose=propose)
-        except (Rejected, Undecided, Unshown):
-            return None
+        return None
 
     def compare(
         self,
@@ -129,72 +139,110 @@ class Prover:
         high: Side,
         reading: Reading = Reading.KNOWLEDGE,
         within: Tolerance | None = None,
+        reached: Callable[[Side, Side, Verdict], None] | None = None,
     ) -> Comparison:
-        forward = self.decide(low.within(within).shape, high.shape, reading)
-        backward = self.decide(high.within(within).shape, low.shape, reading)
-        return Comparison(low, high, forward, backward, within)
+        """`reached` gets each verdict as soon as there is one, after its lower and higher side."""
+        sides = [(low.within(within), high), (high.within(within), low)]
+        verdicts = {}
+        for position in self._easiest_first([(a.shape, b.shape) for a, b in sides], reading):
+            lower, higher = sides[position]
+            verdicts[position] = self.decide(lower.shape, higher.shape, reading)
+            if reached:
+                reached(lower, higher, verdicts[position])
+        return Comparison(low, high, verdicts[0], verdicts[1], within)
 
     def check(self, claim: Claim | Diagram, reading: Reading = Reading.KNOWLEDGE) -> Check:
         """Raises InputError for a `by` that is no witness, unless the domination is refuted."""
-        reading = claim.reading or reading
-        decisions: list[Decision] = []
-        for demand in demands(claim):
-            verdict: Verdict | None = None
-            if isinstance(claim, Claim) and claim.by is not None and not decisions:
-                verdict = self._following(claim) if reading is Reading.KNOWLEDGE else None
-            verdict = verdict or self.decide(demand.low.shape, demand.high.shape, reading)
-            decisions.append(Decision(demand, verdict))
+        reading, wanted = claim.reading or reading, demands(claim)
+        decisions: dict[int, Decision] = {}
+        if isinstance(claim, Claim) and claim.by is not None and reading is Reading.KNOWLEDGE:
+            with until_deadline():
+                if verdict := self._following(claim):
+                    decisions[0] = Decision(wanted[0], verdict)
+        first = len(decisions)
+        pairs = [(demand.low.shape, demand.high.shape) for demand in wanted[first:]]
+        for position in self._easiest_first(pairs, reading):
+            decisions[first + position] = self._decision(wanted[first + position], reading)
         notes = _shortcuts(claim) if isinstance(claim, Diagram) else ()
-        return Check(claim, reading, tuple(decisions), notes)
+        return Check(claim, reading, tuple(decisions[i] for i in range(len(wanted))), notes)
+
+    def _decision(self, demand: Demand, reading: Reading) -> Decision:
+        verdict = self.decide(demand.low.shape, demand.high.shape, reading)
+        if isinstance(verdict, Unknown) and verdict.hint != LATE:
+            verdict = unknown(verdict.reason, verdict.scope, demand.dominated)
+        return Decision(demand, verdict)
+
+    def _easiest_first(self, pairs: Sequence[Pair], reading: Reading) -> Iterator[int]:
+        """Their positions, so that a hard pair keeps no easy one waiting."""
+        waiting = dict(enumerate(pairs))
+        for level in (Level.QUICK, Level.STEADY) if reading is Reading.KNOWLEDGE else ():
+            for position, pair in list(waiting.items()):
+                if self.attempt(*pair, level):
+                    del waiting[position]
+                    yield position
+        yield from waiting
 
     def decide(self, low: Shape, high: Shape, reading: Reading = Reading.KNOWLEDGE) -> Verdict:
-        key = low, high, reading
+        key, literal = (low, high, reading), reading == Reading.LITERAL
         if key not in self._verdicts:
-            literal = reading == Reading.LITERAL
-            self._verdicts[key] = (
-                self._by_rules(low, high) if literal else self._by_knowledge(low, high)
-            )
-        return self._verdicts[key]
+            with until_deadline():
+                self._lay_groundwork()
+                self._verdicts[key] = (self._by_rules if literal else self._by_knowledge)(low, high)
+        if verdict := self._verdicts.get(key) or (not literal and self._found.get((low, high))):
+            return verdict
+        return Unknown(Reason.TIMEOUT, LATE, self.gate.scope(low, high, reading))
+
+    def attempt(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Proved | Refuted | None:
+        """Under the knowledge reading, with no more effort than `most`.
+
+        Unlike `decide`, it leaves a counterexample as large as it was found, and gives no reason.
+        """
+        return self._search(low, high, METHODS, most)
 
     def prove(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Proved | None:
-        """Under the knowledge reading, with no more effort than `most`."""
-        verdict = self._search(low, high, Proved, most)
+        """Half of `attempt`."""
+        verdict = self._search(low, high, [m for m in METHODS if m.seeks is Proved], most)
         return verdict if isinstance(verdict, Proved) else None
 
     def refute(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Refuted | None:
-        """Like `prove`. Unlike `decide`, it leaves a counterexample as large as it was found."""
-        verdict = self._search(low, high, Refuted, most)
+        """The other half."""
+        verdict = self._search(low, high, [m for m in METHODS if m.seeks is Refuted], most)
         return verdict if isinstance(verdict, Refuted) else None
 
     def _search(
-        self, low: Shape, high: Shape, seeking: type | None, most: Level = Level.FULL
-    ) -> Proved | Refuted | set[type]:
-        """A verdict; or else the kinds of verdict for which the last level ran out of work."""
-        tools = self._validity, self._steps, self._refuter
+        self, low: Shape, high: Shape, methods: Sequence[Method], most: Level
+    ) -> Proved | Refuted | None:
+        """No method runs twice on one pair at one level."""
+        pair, tools = (low, high), (self._validity, self._steps, self._refuter)
         problem = Problem(low, high, self.spec, self.world, *tools)
-        for level in map(Level, range(Level.QUICK, most + 1)):
-            cut_short: set[type] = set()
-            for method in (each for each in METHODS if seeking in (None, each.seeks)):
-                effort = Effort(level)
-                for evidence in method.search(problem, effort):
-                    if verdict := self.certify(low, high, evidence, effort=effort):
-                        return verdict
-                if effort.exhausted:
-                    cut_short.add(method.seeks)
-        return cut_short
+        with until_deadline():
+            for level, method in itertools.product(
+                map(Level, range(Level.QUICK, most + 1)), methods
+            ):
+                if pair not in self._found and (pair, method, level) not in self._failed:
+                    self._lay_groundwork()
+                    effort = Effort(level)
+                    proposed = method.search(problem, effort)
+                    verdicts = (self.certify(low, high, each, effort=effort) for each in proposed)
+                    if verdict := next(filter(None, verdicts), None):
+                        self._found[pair] = verdict
+                    else:
+                        self._failed[pair, method, level] = bool(effort.exhausted)
+        return self._found.get(pair)
 
     def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
-        found = self._search(low, high, None)
+        found = self.attempt(low, high)
         if isinstance(found, Refuted) and isinstance(found.counterexample, Counterexample):
             small = self._refuter.minimised(found.counterexample, available(high))
             return self.certify(low, high, small) or found
-        if not isinstance(found, set):
+        if found:
             return found
-        reason = Reason.TIMEOUT if Proved in found else self._obstacle(low, high)
+        cut_short = {m.seeks for m in METHODS if self._failed[(low, high), m, Level.FULL]}
+        reason = Reason.TIMEOUT if Proved in cut_short else self._obstacle(low, high)
         # What is entailed has no counterexample, however long the search for one.
-        if Refuted in found and reason is not Reason.NO_EFFICIENT_WITNESS:
+        if Refuted in cut_short and reason is not Reason.NO_EFFICIENT_WITNESS:
             reason = Reason.TIMEOUT
-        return Unknown(reason, _HINTS[reason], self.gate.scope(low, high, Reading.KNOWLEDGE))
+        return unknown(reason, self.gate.scope(low, high, Reading.KNOWLEDGE))
 
     def _obstacle(self, low: Shape, high: Shape) -> Reason:
         highs, find = available(high), self._steps.find
@@ -242,7 +290,7 @@ class Prover:
         if tree.holds is not None and (verdict := self.certify(low, high, tree, Reading.LITERAL)):
             return verdict
         reason = tree.reason or Reason.INCOMPLETE
-        return Unknown(reason, _HINTS[reason], self.gate.scope(low, high, Reading.LITERAL))
+        return unknown(reason, self.gate.scope(low, high, Reading.LITERAL))
 
 
 def _shortcuts(diagram: Diagram) -> tuple[str, ...]:

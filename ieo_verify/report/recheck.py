@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..certificate.findings import Finding, Recheck, RunFindings, Standing
+from ..deadline import is_late
 
 
 def recheck_text(result: Recheck) -> str:
@@ -70,6 +71,8 @@ def _summary(result: Recheck) -> str:
 
 
 def _hint(result: Recheck) -> str:
+    if is_late():
+        return "the deadline passed; a longer --deadline may help"
     if result.cvc5 is None:
         return (
             "cvc5 is not installed; `pip install 'ieo_verify[cvc5]'` or `pip install cvc5` adds it"

@@ -7,12 +7,17 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from ..deadline import seconds_left, tick
+
 Engine = Literal["z3", "cvc5"]
+
+_MARGIN = 0.02  # seconds: even on a coarse clock, the deadline has passed when a child is killed
 
 # Children keep no state between calls and take a tenth of a second to start, so they are reused.
 _IDLE: dict[tuple[int, Engine], list[subprocess.Popen[str]]] = {}
@@ -29,19 +34,17 @@ def ask(
 ) -> tuple[str, str]:
     """`sat` with the reply to the questions, `unsat`, `unknown`, `timeout`, or `error` and why.
 
-    The child is ended once the call has had `seconds` of processor time.
+    The child is ended once the call has had `seconds` of processor time, or at the deadline.
     """
+    tick()
     idle = _IDLE.setdefault((os.getpid(), engine), [])
     try:
         child = idle.pop()
     except IndexError:
         child = _start(engine)
-    assert child.stdin and child.stdout
     line = ""
     try:
-        with suppress(OSError):  # a child that has died gives no reply
-            print(json.dumps([script, options, questions, seconds]), file=child.stdin, flush=True)
-            line = child.stdout.readline()
+        line = _exchange(child, json.dumps([script, options, questions, seconds]))
     finally:
         if not line.endswith("\n"):
             _stop(child)
@@ -50,6 +53,24 @@ def ask(
     idle.append(child)
     status, reply = json.loads(line)
     return status, reply
+
+
+def _exchange(child: subprocess.Popen[str], request: str) -> str:
+    """The reply, which is no whole line if the child has died. Raises OutOfTime."""
+    assert child.stdin and child.stdout
+    line, alarm = "", None
+    if (left := seconds_left()) is not None:
+        alarm = threading.Timer(left + _MARGIN, child.kill)
+        alarm.start()
+    try:
+        with suppress(OSError):
+            print(request, file=child.stdin, flush=True)
+            line = child.stdout.readline()
+    finally:
+        if alarm:
+            alarm.cancel()
+    tick()
+    return line
 
 
 def _start(engine: Engine) -> subprocess.Popen[str]:

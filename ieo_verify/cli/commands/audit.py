@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .. import games
-from ..options import TIMEOUT, Json, Settings, SpecFile, Timeout, overrides
+from ..options import TIMEOUT, Deadline, Json, Settings, SpecFile, Timeout, overrides
 from ..output import Exit, emit, say
 
 
@@ -34,6 +34,7 @@ def command(
     spec: SpecFile = None,
     settings: Settings = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Find the least knowledge that an attack needs.

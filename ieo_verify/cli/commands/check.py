@@ -19,7 +19,18 @@ from ...report.verdicts.data import check_json
 from ...report.verdicts.text import check_lines, check_text, status_line, tally_text
 from ...smt.solver import warm_up
 from .. import sweeps
-from ..options import TIMEOUT, Json, Overrides, ReadingOption, Sweep, Timeout, expanded, sweep
+from ..holdback import Holdback
+from ..options import (
+    TIMEOUT,
+    Deadline,
+    Json,
+    Overrides,
+    ReadingOption,
+    Sweep,
+    Timeout,
+    expanded,
+    sweep,
+)
 from ..output import Exit, emit, say
 
 
@@ -46,6 +57,7 @@ def command(
     reading: ReadingOption = Reading.KNOWLEDGE,
     settings: Sweep = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     evidence: Annotated[
         bool, typer.Option("--evidence", help="Show the evidence for what holds, too.")
     ] = False,
@@ -72,10 +84,7 @@ def command(
     finished: list[Checked] = []
     for loads in _load_all(expanded(files), sweep(settings), timeout):
         swept = len(loads) > 1
-        runs = []
-        for loaded in loads:
-            with sweeps.naming(loaded.point, [each.point for each in loads]):
-                runs.append(_check(loaded, reading, timeout, not (swept or as_json), evidence))
+        runs = _check_each(loads, reading, timeout, not as_json, evidence)
         finished += runs
         for across in zip(*(run.checks for run in runs), strict=True):
             statuses.append(overall(check.status for check in across))
@@ -92,17 +101,26 @@ def command(
     return Exit[status.name]
 
 
-def _check(
-    loaded: Loaded, reading: Reading, timeout: float, aloud: bool, evidence: bool
-) -> Checked:
-    """`aloud` prints each result at once, so that Ctrl-C on a later claim does not lose it."""
-    prover = Prover(loaded.spec, timeout=timeout)
-    checks = []
-    for claim in loaded.spec.claims:
-        checks.append(prover.check(claim, reading))
-        if aloud:
-            say(check_text(loaded.spec, checks[-1], evidence))
-    return Checked(loaded, tuple(checks), prover.world, prover.groundwork)
+def _check_each(
+    loads: Sequence[Loaded], reading: Reading, timeout: float, aloud: bool, evidence: bool
+) -> list[Checked]:
+    """`aloud` prints each result at once; of a sweep, only its status, and only if that is slow."""
+    points, runs = [each.point for each in loads], []
+    with Holdback() as held:
+        for loaded in loads:
+            spec, label, checks = loaded.spec, sweeps.label_of([loaded.point], points), []
+            with sweeps.naming(loaded.point, points):
+                prover = Prover(spec, timeout=timeout)
+                for claim in spec.claims:
+                    checks.append(check := prover.check(claim, reading))
+                    if aloud and len(loads) > 1:
+                        held.add(f"{status_line(claim, check.status)}  (at {label})")
+                    elif aloud:
+                        say(check_text(spec, check, evidence))
+            runs.append(Checked(loaded, tuple(checks), prover.world, prover.groundwork))
+    if held.shown:
+        say("\nIn all:")
+    return runs
 
 
 def _export(

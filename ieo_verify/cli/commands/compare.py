@@ -6,14 +6,21 @@ from typing import Annotated, Any
 import typer
 
 from ... import api
-from ...core.demands import Status
-from ...core.spec import Reading
+from ...core.demands import Status, relation_of, sizes_behind
+from ...core.evidence import Unknown, Verdict
+from ...core.spec import Reading, Side
+from ...core.tolerance import Tolerance
 from ...language import load
-from ...report.verdicts.text import relation_text
+from ...prover import Prover
+from ...report.verdicts.headlines import headline
+from ...report.verdicts.sizes import sizes_text
+from ...report.verdicts.text import relation_text, summary_text, verdict_text
 from ...smt.solver import warm_up
 from .. import sweeps
+from ..holdback import Holdback
 from ..options import (
     TIMEOUT,
+    Deadline,
     Json,
     Overrides,
     ReadingOption,
@@ -22,6 +29,7 @@ from ..options import (
     Timeout,
     Within,
     refuse_files,
+    sweep,
 )
 
 _EXPRESSION = 'A name, or an expression such as "S limit 100 & A".'
@@ -35,6 +43,7 @@ def command(
     within: Within = None,
     settings: Sweep = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Decide whether HIGH gives LOW, and whether LOW gives HIGH, with the evidence for each.
@@ -44,15 +53,39 @@ def command(
     refuse_files([low, high], "compare LOW HIGH")
     warm_up()  # z3 starts while the spec loads
 
+    allowed, alone = api.tolerance(within), len(sweep(settings)) == 1
+
     def decide(overrides: Overrides) -> sweeps.Outcome:
-        loaded = load(spec, overrides)
-        result = api.compare(low, high, loaded, reading=reading, timeout=timeout, within=within)
+        prover, (one, two) = api.prepare(load(spec, overrides), [low, high], timeout)
+        if as_json or not alone:
+            result = api.with_larger_sizes(prover, prover.compare(one, two, reading, allowed))
+            text = "" if as_json else str(result)
+        else:
+            result, text = _aloud(prover, one, two, reading, allowed)
         status = Status.UNKNOWN if result.relation == "unknown" else Status.HOLDS
-        summary = relation_text(result)
-        text, data = ("", result.as_json()) if as_json else (str(result), {})
-        return sweeps.Outcome(text, data, status, summary)
+        data = result.as_json() if as_json else {}
+        return sweeps.Outcome(text, data, status, relation_text(prover.spec, result))
 
     return sweeps.run(settings, decide, as_json, _over_all_values)
+
+
+def _aloud(
+    prover: Prover, low: Side, high: Side, reading: Reading, within: Tolerance | None
+) -> tuple[api.ComparisonResult, str]:
+    """The comparison, and the text that is left to print. A verdict is not kept waiting."""
+    known: dict[bool, Verdict] = {}  # by whether it is on low ⊑ high
+
+    def reached(lower: Side, higher: Side, verdict: Verdict) -> None:
+        known[higher is high] = verdict
+        forward, backward = (known.get(each, Unknown).verdict for each in (True, False))
+        sizes = sizes_text(sizes_behind(prover.spec, known.values()))
+        so_far = headline(low.text, high.text, forward, backward, sizes, within)
+        held.heading = so_far + (".\n" if len(known) == 2 else " so far.\n")
+        held.add(verdict_text(prover.spec, lower, higher, verdict) + "\n")
+
+    with Holdback() as held:
+        result = api.with_larger_sizes(prover, prover.compare(low, high, reading, within, reached))
+    return result, summary_text(prover.spec, result) if held.shown else str(result)
 
 
 def _over_all_values(outcomes: Sequence[sweeps.Outcome]) -> Mapping[str, Any]:
@@ -62,13 +95,5 @@ def _over_all_values(outcomes: Sequence[sweeps.Outcome]) -> Mapping[str, Any]:
         min((outcome.data[key] for outcome in outcomes), key=lambda v: order.index(v["verdict"]))
         for key in ("forward", "backward")
     )
-    relation = _RELATIONS.get((forward["verdict"], backward["verdict"]), "unknown")
+    relation = relation_of(forward["verdict"], backward["verdict"])
     return {**outcomes[0].data, "relation": relation, "forward": forward, "backward": backward}
-
-
-_RELATIONS = {
-    ("proved", "proved"): "equivalent",
-    ("proved", "refuted"): "below",
-    ("refuted", "proved"): "above",
-    ("refuted", "refuted"): "incomparable",
-}

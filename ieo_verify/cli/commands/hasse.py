@@ -16,7 +16,17 @@ from ...order import order_of
 from ...prover import Prover
 from ...report.order import decisions_json, decisions_text, order_json, order_summary, order_text
 from .. import sweeps
-from ..options import TIMEOUT, Json, Overrides, SpecFile, Sweep, Timeout, refuse_files, sweep
+from ..options import (
+    TIMEOUT,
+    Deadline,
+    Json,
+    Overrides,
+    SpecFile,
+    Sweep,
+    Timeout,
+    refuse_files,
+    sweep,
+)
 from ..progress import progress_bar
 
 Output = Annotated[
@@ -48,6 +58,7 @@ def command(
     spec: SpecFile = None,
     settings: Sweep = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Find the order of a set of oracles, and draw its Hasse diagram.

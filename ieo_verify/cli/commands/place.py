@@ -13,7 +13,7 @@ from ...prover import Prover
 from ...report.order import decisions_json, decisions_text
 from ...report.placing import placement_json, placement_summary, placement_text
 from .. import sweeps
-from ..options import TIMEOUT, Json, Overrides, Sweep, Timeout
+from ..options import TIMEOUT, Deadline, Json, Overrides, Sweep, Timeout
 from ..progress import progress_bar
 from .hasse import Output, check_output, sides_of
 
@@ -34,6 +34,7 @@ def command(
     ] = False,
     settings: Sweep = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Place new oracles among the known ones, and warn of likely mistakes in them.

@@ -12,8 +12,9 @@ import typer
 
 from ...core.errors import Diagnostic, InputError
 from ...core.files import write_whole
+from ...deadline import is_late
 from .. import games
-from ..options import TIMEOUT, Json, Settings, SpecFile, Timeout, overrides
+from ..options import TIMEOUT, Deadline, Json, Settings, SpecFile, Timeout, overrides
 from ..output import Exit, emit, say
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ def command(
     spec: SpecFile = None,
     settings: Settings = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Referee an attack under a threat model.
@@ -133,7 +135,9 @@ def command(
     if as_json:
         emit(data)
     last = results[-1]
-    return Exit.INTERRUPTED if last.interrupted else Exit.HOLDS if last.complete else Exit.FAILS
+    if last.interrupted:
+        return Exit.UNKNOWN if is_late() else Exit.INTERRUPTED
+    return Exit.HOLDS if last.complete else Exit.FAILS
 
 
 def _check_outputs(save: str | None, plot: str | None) -> None:

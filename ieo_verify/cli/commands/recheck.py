@@ -9,13 +9,14 @@ import typer
 from ...certificate.findings import Standing
 from ...certificate.recheck import recheck
 from ...report.recheck import recheck_json, recheck_text
-from ..options import TIMEOUT, Json, Timeout
+from ..options import TIMEOUT, Deadline, Json, Timeout
 from ..output import Exit, emit, say
 
 
 def command(
     file: Annotated[str, typer.Argument(metavar="FILE", help="From `check --write-certificate`.")],
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Validate a certificate, with no search and no z3.

@@ -8,15 +8,16 @@ import typer
 
 from ... import api
 from ...core.errors import Diagnostic, InputError
-from ...core.evidence import Proved, Refuted
+from ...core.evidence import Proved, Refuted, Unknown
 from ...core.files import write_whole
 from ...core.spec import Side, Spec
+from ...deadline import tick, until_deadline
 from ...language import load
 from ...prover import Prover
 from ...report.verdicts.data import Json as Data
 from ...report.verdicts.data import verdict_json
 from ...report.verdicts.text import verdict_text
-from ..options import TIMEOUT, Json, Overrides, Settings, SpecFile, Timeout, overrides
+from ..options import TIMEOUT, Deadline, Json, Overrides, Settings, SpecFile, Timeout, overrides
 from ..output import Exit, complain, emit, say
 from ..progress import progress_bar
 
@@ -38,6 +39,7 @@ def command(
     save: Annotated[str | None, typer.Option("--save", metavar="FILE.py", help=_SAVE)] = None,
     settings: Settings = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Run the proof that HIGH gives LOW on a real network, or build two that refute it.
@@ -51,15 +53,20 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):
         loaded, chosen = _loaded(spec, overrides(settings), target)
         prover, (lower, higher) = api.prepare(loaded, [low, high], timeout)
-        binding = bind(loaded, chosen)
         verdict = prover.decide(lower.shape, higher.shape)
-        if isinstance(verdict, Proved):
-            code, text, data = _reduction(verdict, lower, higher, binding, target)
-        elif isinstance(verdict, Refuted):
-            code, text, data = _separation(verdict, lower, higher, binding, target, prover, save)
-        else:
-            code, text = Exit.UNKNOWN, verdict_text(loaded, lower, higher, verdict)
-            data = {"kind": "unknown", **verdict_json(loaded, lower, higher, verdict)}
+        code, text = Exit.UNKNOWN, verdict_text(loaded, lower, higher, verdict)
+        data = {"kind": "unknown", **verdict_json(loaded, lower, higher, verdict)}
+        if not isinstance(verdict, Unknown):
+            text += "\n\nOn real networks: unknown (timeout). The deadline passed."
+        with until_deadline():
+            tick()
+            binding = bind(loaded, chosen)
+            if isinstance(verdict, Proved):
+                code, text, data = _reduction(verdict, lower, higher, binding, target)
+            elif isinstance(verdict, Refuted):
+                code, text, data = _separation(
+                    verdict, lower, higher, binding, target, prover, save
+                )
     if save is not None and not data.get("saved"):
         complain(f"{save} was not written: there is no real separation to save")
     if as_json:

@@ -14,6 +14,7 @@ from torch import Tensor
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Witness
 from ...core.shapes import Shape
+from ...deadline import tick
 from ...witness import LiveOracle, Refused, live, reduce
 from ..arena import Arena
 from ..errors import Violation
@@ -103,6 +104,7 @@ class Meter:
 
     def check(self) -> None:
         """Nothing is answered after a violation, or after the game."""
+        tick()
         if not self.open:
             message = "the attack queried an oracle that it kept from an earlier game"
             hint = "take `knowledge.model` from the argument; do not keep it in a global"

@@ -17,6 +17,7 @@ from .derivations import derivation
 from .refutations import otherwise
 from .rules import explanation, nodes
 from .scopes import scope_json
+from .sizes import larger_json
 from .values import value_json
 
 Json = dict[str, Any]
@@ -41,6 +42,8 @@ def comparison_json(spec: Spec, comparison: Comparison) -> Json:
         "relation": comparison.relation,
         "forward": forward,
         "backward": backward,
+        "sizes": comparison.sizes(spec),
+        "larger": list(larger_json(comparison)),
     }
 
 
@@ -64,6 +67,7 @@ def check_json(spec: Spec, check: Check, evidence: bool = False) -> Json:
         "status": str(check.status),
         "kind": "diagram" if isinstance(claim, Diagram) else "claim",
         "reading": str(check.reading),
+        "sizes": check.sizes(spec),
         "notes": list(check.notes),
         "pairs": pairs,
     }

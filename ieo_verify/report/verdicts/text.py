@@ -15,6 +15,7 @@ from .headlines import headline
 from .refutations import family_lines, worlds_lines
 from .rules import tree_lines
 from .scopes import joint_scope, scope_lines
+from .sizes import larger_lines, named_sizes, sizes_text
 
 _EXPLAINED = 3  # pairs of one diagram whose evidence is shown unasked
 
@@ -43,21 +44,35 @@ def verdict_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
     return "\n".join([_heading(low, high, verdict), *indent(lines)])
 
 
-def relation_text(comparison: Comparison) -> str:
+def relation_text(spec: Spec, comparison: Comparison) -> str:
+    names = comparison.low.text, comparison.high.text
     verdicts = comparison.forward.verdict, comparison.backward.verdict
-    return headline(comparison.low.text, comparison.high.text, *verdicts, within=comparison.within)
+    return headline(*names, *verdicts, sizes_text(named_sizes(spec, comparison)), comparison.within)
+
+
+def summary_text(spec: Spec, comparison: Comparison) -> str:
+    """The headline, and what becomes of it at larger sizes."""
+    return "\n".join([f"{relation_text(spec, comparison)}.", *larger_lines(comparison)])
 
 
 def comparison_text(spec: Spec, comparison: Comparison) -> str:
-    forward, backward = (verdict_text(spec, *direction) for direction in comparison.directions)
-    return f"{relation_text(comparison)}.\n\n{forward}\n\n{backward}"
+    """What larger sizes do comes first if it is news, and otherwise last."""
+    verdicts = [verdict_text(spec, *direction) for direction in comparison.directions]
+    summary = summary_text(spec, comparison)
+    if not all(map(comparison.agrees_with, comparison.larger)):
+        return "\n\n".join([summary, *verdicts])
+    first, _, rest = summary.partition("\n")
+    return "\n\n".join(filter(None, [first, *verdicts, rest]))
 
 
 def check_text(spec: Spec, check: Check, evidence: bool = False) -> str:
     """The status, then the evidence of what does not hold; with `evidence`, that of every pair."""
-    return "\n".join(
-        [status_line(check.claim, check.status), *indent(check_lines(spec, check, evidence))]
-    )
+    return "\n".join([check_heading(spec, check), *indent(check_lines(spec, check, evidence))])
+
+
+def check_heading(spec: Spec, check: Check) -> str:
+    sizes = sizes_text(check.sizes(spec))
+    return status_line(check.claim, check.status) + (f"  (at {sizes})" if sizes else "")
 
 
 def status_line(claim: Claim | Diagram, status: Status) -> str:

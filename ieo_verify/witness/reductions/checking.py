@@ -17,6 +17,7 @@ from ...core.shapes import Member, Shape, has_candidates, parts, queries_of, ter
 from ...core.spec import Assumption
 from ...core.terms import Role
 from ...core.traversal import symbols_of
+from ...deadline import tick
 from ..targets import tables
 from ..targets.assumptions import broken
 from ..targets.binding import Binding
@@ -101,6 +102,7 @@ def check_reduction(
                 kept = rounded if is_rounding else wrong
                 kept += [departure][: _KEPT - len(kept)]
             done += rows
+            tick()
             if progress:
                 progress(done, total)
         tally.update(made=pair.calls_made(), promised=pair.calls_promised())
