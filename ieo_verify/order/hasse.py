@@ -106,6 +106,13 @@ class Order:
                 return chain
         return (Decision(Demand(self._sides[i], self._sides[j], known is not False), verdict),)
 
+    def refutation(self, low: str, high: str) -> Refuted | None:
+        """Of this very pair, if two worlds that were found for any pair make one. No search."""
+        i, j = self._position(low), self._position(high)
+        shapes = self._sides[i].shape, self._sides[j].shape
+        found = self._discovery.sources(i, j) if self.below(low, high) is False else []
+        return next((v for v in found if isinstance(v, Refuted) and v.sides == shapes), None)
+
     def graph(self) -> networkx.DiGraph:
         """The Hasse diagram, with edges from low to high and a node for each class.
 

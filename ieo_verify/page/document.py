@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from importlib.resources import as_file, files
 from itertools import permutations
+from pathlib import PurePath
 
 import jinja2
+from markupsafe import Markup
 
 from ..core.demands import Status, overall
 from ..core.shapes import parts
@@ -56,22 +59,25 @@ def page(
     sides = [*catalog, *nodes, *sections.shared(bundled.spec, unlimited)]
     featured = _pairs([*(diagram.nodes for diagram in diagrams), catalog])
     home = sections.universe("the bundled libraries", bundled, sides, featured, progress)
-    own_files = [sections.own_file(prover, sides, progress) for prover in own]
+    names = [PurePath(prover.spec.file).name for prover in own]
+    titles = (name + f" ({i + 1})" * (names.count(name) > 1) for i, name in enumerate(names))
+    own_files = [sections.own_file(next(titles), prover, sides, progress) for prover in own]
+    grants = [grant.side for attack in survey.attacks for grant in attack.grants]
     surveyed = sections.universe(
         "the survey",
         surveyor,
-        [*threat_models, *sections.shared(surveyor.spec, nodes)],
+        [*threat_models, *grants, *sections.shared(surveyor.spec, nodes)],
         _pairs([threat_models]),
         progress,
     )
     universes = [home, *(file.universe for file in own_files), surveyed]
     html = _template().render(
-        data=page_data(universes, progress),
+        data=page_data(universes, survey, progress),
         own_files=own_files,
         figures=list(zip(figures, map(sections.figure, diagrams), strict=True)),
         catalog=hasse(home.order, {side.text: Button(side.text) for side in catalog}),
         oracles=bundled.spec.oracles.values(),
-        constants=[f"{name} = {value}" for name, value in bundled.spec.constants.items()],
+        constants=bundled.spec.constants,
         survey=survey,
         survey_universe=len(universes) - 1,
         attack_diagram=sections.attack_diagram(survey, surveyed.order),
@@ -101,6 +107,13 @@ def _library(
         return sections.checked(prover, path.read_text(encoding="utf-8"))
 
 
+def _prose(text: str) -> Markup:
+    """The text, with what stands between backticks set as code."""
+    pieces = re.split(r"`([^`]+)`", text)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(p) if i % 2 else p for i, p in enumerate(pieces))
+
+
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "assets"),
@@ -109,5 +122,6 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["prose"] = _prose
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template("page.html")

@@ -5,6 +5,7 @@ Text is set in a fixed-width font, so sizes do not depend on the fonts of the ma
 
 from __future__ import annotations
 
+import itertools
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from ..report.layout import shorten
 
 _POINTS = 72  # in an inch, Graphviz's unit for sizes
 _LETTER, _SMALL_LETTER = 7.85, 7.25  # at the two font sizes of page.css
-_NAME_HEIGHT, _NOTE_HEIGHT, _PADDING, _MARGIN = 30, 18, 11, 6
+_NAME_HEIGHT, _NOTE_HEIGHT, _PADDING, _MARGIN = 30, 24, 11, 6
 _LONGEST = 44  # letters in a line
 _FAN = 5  # lines from the lowest box, past which it is drawn apart
 _CROWDED = 400  # edges; from here on the layout gives up polish for speed
@@ -28,7 +29,7 @@ _CROWDED = 400  # edges; from here on the layout gives up polish for speed
 
 @dataclass(frozen=True)
 class Button:
-    """An oracle. Each note is a line under its name, with a left and a right end."""
+    """An oracle. Each note, under its name, is an attack that has it, with its score if any."""
 
     name: str
     notes: tuple[tuple[str, str], ...] = ()
@@ -39,18 +40,20 @@ class Button:
         return shorten(self.name, _LONGEST)
 
     @property
-    def lines(self) -> list[tuple[str, str]]:
-        return [(shorten(left, _LONGEST), right) for left, right in self.notes]
+    def lines(self) -> list[tuple[str, str, str, int]]:
+        """Each attack with its label, its score and its distance from the top."""
+        tops = itertools.count(_NAME_HEIGHT - 2, _NOTE_HEIGHT)
+        return [(name, shorten(name, _LONGEST), score, next(tops)) for name, score in self.notes]
 
     @property
     def width(self) -> float:
-        notes = (_letters(left + "  " * bool(right) + right) for left, right in self.lines)
+        notes = (_letters(left + "  " * bool(right) + right) for _, left, right, _ in self.lines)
         text = max(_LETTER * _letters(self.label), _SMALL_LETTER * max(notes, default=0))
         return max(44, round(text) + 2 * _PADDING)
 
     @property
     def height(self) -> float:
-        return _NAME_HEIGHT + _NOTE_HEIGHT * len(self.notes) + 4 * bool(self.notes)
+        return _NAME_HEIGHT + _NOTE_HEIGHT * len(self.notes) + bool(self.notes)
 
 
 @dataclass(frozen=True)

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from pathlib import PurePath
 
+from ..core.bitsets import bitset
 from ..core.demands import Check
 from ..core.errors import InputError
 from ..core.spec import Claim, Diagram, Reading, Side, Spec
 from ..language import parse_side
 from ..order import Order, order_of
-from ..order.discovery import Progress
+from ..order.discovery import Discovery, Progress
+from ..order.placing import settle_around
 from ..prover import Prover
 from ..report.survey.tables import Table, results_table, rounded, score_cell
 from ..report.verdicts.text import check_lines
 from ..survey.records import Survey, Testbed
 from ..survey.standings import Ranking, standings
 from ..survey.summaries import summaries
+from .evidence import cited
 from .layout import Button, Drawing, drawing, hasse
 from .pairs import Pair, Universe
 
@@ -32,14 +34,18 @@ class ShownClaim:
     statement: str
     comment: str
     lines: tuple[str, ...]
+    assumptions: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class OwnFile:
-    title: str
+    """`neighbours` has the pairs that the drawings put next to an own oracle, or in one box."""
+
     universe: Universe
     own: tuple[str, ...]
     drawings: list[Drawing]
+    neighbours: list[Pair]
+    undecided: list[Pair]
     claims: list[ShownClaim]
 
 
@@ -60,9 +66,9 @@ def checked(prover: Prover, text: str = "") -> list[ShownClaim]:
         check = prover.check(claim, Reading.KNOWLEDGE)
         single = isinstance(claim, Claim)
         evidence = tuple(check_lines(prover.spec, check, evidence=single))
-        found.append(
-            ShownClaim(check, _statement(claim), _comment(lines, claim.span.line), evidence)
-        )
+        assumed = cited(a for each in check.decisions for a in each.verdict.scope.assumptions)
+        comment = _comment(lines, claim.span.line)
+        found.append(ShownClaim(check, _statement(claim), comment, evidence, assumed))
     return found
 
 
@@ -103,20 +109,47 @@ def universe(
     return Universe(title, prover, named, order_of(prover, named.values(), progress), list(pairs))
 
 
-def own_file(prover: Prover, bundled: Iterable[Side], progress: Progress | None) -> OwnFile:
-    """The file's own oracles among their neighbours. They can be set against all that it knows."""
+def own_file(
+    title: str, prover: Prover, bundled: Iterable[Side], progress: Progress | None
+) -> OwnFile:
+    """The file's own oracles among their neighbours. They can be set against all that it knows.
+
+    As in `ieo place`, pairs of imported oracles are decided only where the diagram needs them.
+    """
     spec = prover.spec
     own = tuple(name for name, oracle in spec.oracles.items() if oracle.span.file == spec.file)
     sides = {side.text: side for side in [*oracles_of(spec), *shared(spec, bundled)]}
-    pairs = [
-        *permutations(own, 2),
-        *(p for b in sides for a in own if a != b for p in ((a, b), (b, a))),
+    discovery = Discovery(prover, [side.shape for side in sides.values()], progress)
+
+    def among(names: Container[str]) -> int:
+        return bitset(i for i, name in enumerate(sides) if name in names)
+
+    settle_around(discovery, among(own), among(sides))
+    neighbours = _neighbours(Order([*sides.values()], discovery), own, list(spec.oracles))
+    shown = dict.fromkeys([*own, *(other for _, other in neighbours)])
+    discovery.settle(among(shown), among(shown))
+    order = Order([*sides.values()], discovery)
+    against = [(a, b) for b in sides for a in own if a != b]
+    undecided = [
+        (a, b)
+        for a, b in against
+        if b in spec.oracles and None in (order.below(a, b), order.below(b, a))
     ]
-    title = PurePath(spec.file).name
-    found = universe(title, prover, sides.values(), pairs, progress)
-    shown = _neighbourhood(found.order, own, list(spec.oracles))
-    drawings = hasse(found.order, {name: Button(name, own=name in own) for name in shown})
-    return OwnFile(title, found, own, drawings, checked(prover))
+    stacks = ([name for name in names if name in shown] for names in order.classes)
+    neighbours += [(stack[0], name) for stack in stacks for name in stack[1:]]
+    pairs = [*neighbours, *permutations(shown, 2), *against]
+    featured = list(dict.fromkeys(each for pair in pairs for each in (pair, pair[::-1])))
+    found = Universe(title, prover, sides, order, featured, partial=True)
+    drawings = hasse(order, {name: Button(name, own=name in own) for name in shown})
+    return OwnFile(found, own, drawings, _once(neighbours), _once(undecided), checked(prover))
+
+
+def _once(pairs: Iterable[Pair]) -> list[Pair]:
+    """Without those that come again the other way round."""
+    found: dict[frozenset[str], Pair] = {}
+    for pair in pairs:
+        found.setdefault(frozenset(pair), pair)
+    return list(found.values())
 
 
 def shared(spec: Spec, sides: Iterable[Side]) -> list[Side]:
@@ -129,20 +162,21 @@ def shared(spec: Spec, sides: Iterable[Side]) -> list[Side]:
     return found
 
 
-def _neighbourhood(order: Order, own: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The own oracles, and of the named ones those equivalent, just below and just above."""
+def _neighbours(order: Order, own: Sequence[str], names: Sequence[str]) -> list[Pair]:
+    """Each own oracle with those of the named ones that are equivalent, just below or above."""
 
     def under(low: str, high: str) -> bool:
         return bool(order.below(low, high)) and not order.below(high, low)
 
-    near = set(own)
+    found = []
     for name in own:
         lower = [other for other in names if under(other, name)]
         higher = [other for other in names if under(name, other)]
-        near.update(a for a in lower if not any(under(a, b) for b in lower))
-        near.update(b for b in higher if not any(under(a, b) for a in higher))
-        near.update(order.equivalent(name))
-    return [*own, *(name for name in names if name in near and name not in own)]
+        near = [other for other in order.equivalent(name) if other != name and other in names]
+        near += (b for b in higher if not any(under(a, b) for a in higher))
+        near += (a for a in lower if not any(under(a, b) for b in lower))
+        found += [(name, other) for other in near]
+    return found
 
 
 def attack_diagram(survey: Survey, order: Order) -> list[Drawing]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..core.demands import Comparison
-from ..core.evidence import Refuted, Unknown
-from ..core.spec import Reading
-from ..prover import Prover
+from ..core.spec import Side
 from .matches import Flag, Match, flags, matches
 from .records import Attack, Grant, Survey
+
+Below = Callable[[Side, Side], bool | None]
+"""Whether the first is dominated by the second; None if that is undecided."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,14 @@ class Extra:
 class Fairness:
     first: Attack
     second: Attack
-    comparison: Comparison  # of the threat models, with the first as the lower side
+    below: tuple[bool | None, bool | None]  # each threat model against the other
     extra: tuple[Extra, Extra]
     matches: tuple[Match, ...]
     flags: tuple[Flag, ...]
 
 
-def fairness(prover: Prover, survey: Survey, first: Attack, second: Attack) -> Fairness:
+def fairness(survey: Survey, first: Attack, second: Attack, below: Below) -> Fairness:
+    ours, theirs = first.threat_model, second.threat_model
     shared = matches(survey, first, second)
     conflicts = [
         Flag("conflict", f"The paper disagrees with itself on {conflict.attack}. {conflict.text}")
@@ -40,17 +42,15 @@ def fairness(prover: Prover, survey: Survey, first: Attack, second: Attack) -> F
     return Fairness(
         first,
         second,
-        prover.compare(first.threat_model, second.threat_model, Reading.KNOWLEDGE),
-        (_extra(prover, first, second), _extra(prover, second, first)),
+        (below(ours, theirs), below(theirs, ours)),
+        (_extra(first, theirs, below), _extra(second, ours, below)),
         shared,
         (*flags(first, second, [pair for match in shared for pair in match.pairs]), *conflicts),
     )
 
 
-def _extra(prover: Prover, attack: Attack, other: Attack) -> Extra:
-    high = other.threat_model.shape
-    verdicts = [(grant, prover.decide(grant.side.shape, high)) for grant in attack.grants]
+def _extra(attack: Attack, other: Side, below: Below) -> Extra:
     return Extra(
-        tuple(grant for grant, verdict in verdicts if isinstance(verdict, Refuted)),
-        tuple(grant for grant, verdict in verdicts if isinstance(verdict, Unknown)),
+        tuple(grant for grant in attack.grants if below(grant.side, other) is False),
+        tuple(grant for grant in attack.grants if below(grant.side, other) is None),
     )

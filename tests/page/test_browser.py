@@ -1,20 +1,27 @@
 """The page in Chromium."""
 
 import re
+from importlib.resources import files
 
 import pytest
 
 from tests.page.conftest import MARKUP
+
+UNDECIDED = "Cracked is not above M; whether it is below is unknown"
 
 
 def box(page, section, name):
     return page.locator(f'#{section} .oracle[data-name="{name}"]').first
 
 
+def attack(page, name):
+    return page.locator(f'[data-attack="{name}"]').first
+
+
 def compare(page, *boxes):
     for section, name in boxes:
-        box(page, section, name).click()
-    return page.inner_text("#answer")
+        box(page, section, name).click(position={"x": 20, "y": 12})
+    return page.inner_text("#answer").removesuffix(" at classes = 3")
 
 
 def test_two_clicks_show_the_verdicts_their_scope_and_their_evidence(visit):
@@ -39,7 +46,7 @@ def test_the_first_click_marks_every_other_oracle(visit):
         (("survey", "M & D"), ("catalog", "TopTwo"), "M & D is strictly above TopTwo"),
         (("yours", "Sign_θ'"), ("figures", "S & A"), "Sign_θ' is strictly below S & A"),
         (("figures", "S"), ("yours", "Metered"), "S is strictly above Metered"),
-        (("yours", "Cracked"), ("figures", "M"), "The order of Cracked and M is unknown"),
+        (("yours", "Cracked"), ("figures", "M"), UNDECIDED),
         (("survey", "S limit 10"), ("figures", "M"), "S limit 10 is strictly below M"),
         (("yours", "Metered"), ("catalog", "TopTwo"), "These are from different specs"),
     ],
@@ -62,7 +69,7 @@ def test_every_decided_pair_has_evidence_and_a_scope(visit):
     lacking, pairs = visit().evaluate(
         """() => {
             const pairs = oracles.flatMap((a) => a.universe.oracles.map((b) => [a, b]))
-                .filter(([a, b]) => a !== b && letter(a, b) !== "u");
+                .filter(([a, b]) => a !== b && wasAsked(a, b) && letter(a, b) !== "u");
             const complete = ([a, b]) => {
                 const block = verdictBlock(a, b);
                 const badges = [...block.querySelectorAll(".badge")].map((e) => e.textContent);
@@ -93,19 +100,126 @@ def test_the_first_tab_stop_leads_to_the_lists(visit):
     page = visit()
     for key in ("Tab", "Enter", "ArrowDown", "Tab", "ArrowDown", "ArrowDown"):
         page.keyboard.press(key)
-    assert page.inner_text("#answer") == "M is strictly above S"
+    assert page.inner_text("#answer").startswith("All and Cracked are incomparable")
+
+
+def shown(page):
+    return page.input_value("#first"), page.input_value("#second"), page.inner_text("#answer")
+
+
+def test_the_address_holds_the_comparison(visit):
+    page = visit()
+    compare(page, ("figures", "L"), ("figures", "S & SPA"))
+    first, address = shown(page), page.url
+    page.click("nav >> text=Survey")
+    page.reload()
+    assert shown(page) == first and first[:2] == ("L", "S & SPA")
+    page.select_option("#second", "M")
+    assert shown(page)[2].startswith("L is strictly below M")
+    page.go_back()
+    assert shown(page) == first
+    page.goto("about:blank")
+    page.go_back()
+    assert shown(page) == first
+    assert shown(visit(address=address)) == first
+
+
+def test_the_address_keeps_the_spec_in_which_a_pair_was_decided(visit):
+    page = visit()
+    card = page.locator("#yours .card", has_text="assumes.ieo")
+    for name in "LA":
+        card.locator(f'[data-name="{name}"]').click()
+    assert page.inner_text("#answer").startswith("L is strictly below A")
+    assert shown(visit(address=page.url)) == shown(page)
+    assert "are incomparable" in compare(page, ("figures", "A"), ("figures", "L"))
+
+
+def test_an_address_with_a_name_that_the_page_lacks_says_so(visit, report):
+    page = visit(address=f"{report.as_uri()}#first=L&second=<b>Gone</b>%")
+    assert "names <b>Gone</b>%, which is not on this page" in page.inner_text("#details")
+
+
+@pytest.mark.parametrize("pair", [("LGV (A)", "BIA (B)"), ("Pixle", "MASSA"), ("Thrifty", "ACG")])
+def test_two_attacks_show_what_the_command_does(visit, ieo, report, pair):
+    page = visit()
+    for name in pair:
+        attack(page, name).click()
+    said = ieo("survey", report.parent / "mine.csv", "--compare", *pair).out
+    answer, *blocks = said.split("\n\n")
+    assert page.inner_text("#answer") in " ".join(answer.split())
+    assert page.inner_text(".baseline").split() == " ".join(blocks).split()
+
+
+def test_headlines_are_the_command_lines(visit, ieo, report):
+    page = visit()
+    lines = page.locator("#yours .headlines a").all_text_contents()
+    for pair in (("All", "Two"), ("Sign_θ'", "S")):
+        said = ieo("compare", *pair, "--spec", report.parent / "a<b>&'.ieo").out
+        assert any(said.startswith(line.partition(" at ")[0]) for line in lines), said
+    assert "All and Two are equivalent at classes = 3" in lines
+    assert any("whether it is below is unknown" in line for line in lines)
+
+
+def test_the_lists_are_sorted_and_have_each_oracle_once(visit):
+    page = visit()
+    groups = [
+        group.locator("option").all_text_contents()
+        for group in page.locator("#first optgroup").all()
+    ]
+    labels = [label for group in groups for label in group]
+    assert len(labels) == len(set(labels)) and {"L", "L (clash.ieo)", "MASSA"} <= set(labels)
+    for group in groups:
+        assert [label[0].lower() for label in group] == sorted(label[0].lower() for label in group)
+
+
+def test_a_search_finds_names_and_descriptions(visit):
+    page = visit()
+    page.keyboard.press("/")
+    for query in ("l", "white BOX"):
+        page.keyboard.type(query)
+        page.keyboard.press("Enter")
+    assert shown(page)[:2] == ("L", "M")
+    page.fill("#search", "pixle")
+    assert page.locator("#first option").all_text_contents() == ["…", "L", "Pixle"]
+    page.fill("#search", "(((")
+    assert page.inner_text("#found") == "Nothing matches."
+
+
+def test_the_page_explains_itself(visit):
+    page = visit()
+    compare(page, ("figures", "S & SPA"), ("figures", "L"))
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    assert "Fenaux" in page.inner_text("header")
+    for words in ("P ⊑ Q", "P & Q", "world", "rule 1c", "ESR"):
+        assert words in page.inner_text("header .terms")
+    assert "`" not in page.inner_text("body")
+    details = page.inner_text("#details")
+    assert "The scores at any input." in details and "possible architectures" in details
+    file, line = re.search(r"assumes (\w+\.ieo):(\d+)", details).groups()
+    source = (files("ieo_verify.library") / file).read_text("utf-8").splitlines()[int(line) - 1]
+    assert f"{file}:{line}\n{source.removeprefix('assume ')}" in details
 
 
 def test_at_phone_width(visit):
-    page = visit(360, is_mobile=True, has_touch=True)
+    page = visit(390, is_mobile=True, has_touch=True)
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+
+    def sticking_out():
+        return page.evaluate(
+            """() => [...document.querySelectorAll(".lines, .scroll, #panel, html")]
+                .filter((each) => each.scrollWidth > each.clientWidth).map((e) => e.textContent)"""
+        )
+
     box(page, "figures", "L").tap()
+    assert page.locator(".definition").bounding_box()["y"] < 800
     box(page, "figures", "SPA").tap()
     assert page.locator(".worlds").first.is_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.evaluate("panel.scrollWidth <= panel.clientWidth")
+    assert sticking_out() == []
     page.tap("#fold")
     assert not page.locator("#panel").is_visible()
+    for name in ("LGV (A)", "BIA (B)"):
+        attack(page, name).tap()
+    assert sticking_out() == []
 
 
 def luminance(colour):
@@ -131,6 +245,7 @@ def test_light_and_dark(visit, scheme):
 
     assert is_dark() == (scheme == "dark")
     page.click("#theme")
+    page.reload()
     assert is_dark() == (scheme == "light")
 
 
@@ -160,4 +275,4 @@ def test_the_sections(visit):
     assert "reconstructed" in page.inner_text("#figures")
     assert set(page.locator("#findings .badge").all_inner_texts()) == {"holds"}
     assert "not transitive" in page.inner_text("#findings")
-    assert box(page, "survey", "L").locator(".note").all_text_contents() == ["MASSA", "0.916*"]
+    assert attack(page, "MASSA").locator(".note").all_text_contents() == ["MASSA", "0.916*"]

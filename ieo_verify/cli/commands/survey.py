@@ -13,14 +13,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...core.errors import Diagnostic, InputError
+from ...core.evidence import Proved, Unknown
 from ...core.files import write_whole
-from ...core.spec import Spec
+from ...core.spec import Side, Spec
 from ...language import load
 from ...report.survey.data import fairness_json, standing_json, survey_json
 from ...report.survey.export import SUFFIXES, Format, exported
 from ...report.survey.tables import Table, knowledge_table, results_table
 from ...report.survey.text import fairness_text, standings_text, survey_text
 from ...survey.additions import extended
+from ...survey.fairness import fairness
 from ...survey.paper import paper_survey
 from ...survey.records import Attack, Survey
 from ...survey.standings import standings
@@ -123,11 +125,17 @@ def _prover(spec: Spec, survey: Survey, timeout: float) -> Prover:
 
 
 def _compare(prover: Prover, survey: Survey, first: Attack, second: Attack, as_json: bool) -> int:
-    from ...survey.fairness import fairness
+    def below(low: Side, high: Side) -> bool | None:
+        verdict = prover.decide(low.shape, high.shape)
+        return None if isinstance(verdict, Unknown) else isinstance(verdict, Proved)
 
-    found = fairness(prover, survey, first, second)
-    emit(fairness_json(prover.spec, found)) if as_json else say(fairness_text(found))
-    return Exit.UNKNOWN if found.comparison.relation == "unknown" else Exit.HOLDS
+    comparison = prover.compare(first.threat_model, second.threat_model)
+    found = fairness(survey, first, second, below)
+    if as_json:
+        emit(fairness_json(prover.spec, found, comparison))
+    else:
+        say(fairness_text(found, comparison))
+    return Exit.UNKNOWN if comparison.relation == "unknown" else Exit.HOLDS
 
 
 def _standings(

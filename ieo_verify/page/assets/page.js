@@ -1,11 +1,12 @@
-// Shows the verdicts that html_evidence.py wrote into the page. It decides nothing itself.
+// Shows the verdicts that evidence.py wrote into the page. It decides nothing itself.
 // Users' text reaches the document only as text nodes.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const { universes, pool } = JSON.parse(byId("data").textContent);
+const { universes, attacks, fairness, headlines, pool } = JSON.parse(byId("data").textContent);
 const VERDICTS = { p: "proved", r: "refuted", u: "unknown" };
 const RELATIONS = { pp: "equivalent", pr: "below", rp: "above", rr: "incomparable" };
+const SUGGESTIONS = 8;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 for (const universe of universes) {
@@ -15,31 +16,55 @@ for (const universe of universes) {
   universe.stored = Object.keys(universe.evidence)
     .map((key) => key.split(",").map((position) => universe.oracles[position]));
 }
-// The bundled libraries come first in the data, and the survey last.
-const byPreference = [...universes.slice(1, -1), universes[0], universes.at(-1)];
 const oracles = universes.flatMap((universe) => universe.oracles);
+const unpooled = (at) => (typeof pool[at] === "string" ? pool[at] : pool[at].map(unpooled));
+
+// A choice is an oracle or an attack. Its label, which is its own, stands in the lists and the address.
+const choices = new Map();
+function offer(choice, name, qualifier) {
+  let label = choices.has(name) ? `${name} (${qualifier})` : name;
+  while (choices.has(label)) label += "′";
+  choices.set(label, Object.assign(choice, { label }));
+  return choice;
+}
+// The bundled libraries come first in the data, and the survey last.
+const ofKey = new Map();
+for (const oracle of oracles.filter((each) => !ofKey.has(each.key) && ofKey.set(each.key))) {
+  const { title } = oracle.universe;
+  const group = universes.slice(1, -1).includes(oracle.universe) ? title : "Oracles";
+  ofKey.set(oracle.key, offer({ oracle, group }, oracle.name, title));
+}
+const ofAttack = new Map(attacks.map(([attack, threatModel], position) => {
+  const oracle = universes.at(-1).byName.get(threatModel);
+  return [attack, offer({ oracle, attack, position, group: "Attacks" }, attack, "attack")];
+}));
+
+// What is chosen is a choice, with the universe of the diagram in which it was clicked, if it was.
 const buttons = new Map(
-  [...document.querySelectorAll(".oracle")].map((button) => {
-    const universe = universes[button.closest(".diagram").dataset.universe];
-    return [button, universe.byName.get(button.dataset.name)];
+  [...document.querySelectorAll(".oracle, .attack")].map((button) => {
+    const { name, attack } = button.dataset;
+    const from = universes[button.closest(".diagram").dataset.universe];
+    return [button, { ...(attack ? ofAttack.get(attack) : ofKey.get(from.byName.get(name).key)), from }];
   }),
 );
 let chosen = [null, null];
 
 // ---- Looking verdicts up
 
-const unpooled = (at) => (typeof pool[at] === "string" ? pool[at] : pool[at].map(unpooled));
-const letter = (low, high) => low.universe.verdicts[low.position][high.position];
+const wasAsked = (low, high) => low.universe.verdicts[low.position][high.position] in VERDICTS;
+const letter = (low, high) => low.universe.verdicts[low.position][high.position].toLowerCase();
 const stored = (low, high) => low.universe.evidence[`${low.position},${high.position}`];
 const relation = (a, b) => RELATIONS[letter(a, b) + letter(b, a)] ?? "unknown";
 
-// The two oracles as one spec has them, a user's by preference; null if no spec has both.
+// The oracles of two choices as one spec has them; null if no spec decides the pair.
 function together(a, b) {
-  // Evidence for two oracles of one diagram is kept with that diagram's own spec.
-  if (a.universe === b.universe) return [a, b];
-  const clicked = byPreference.filter((u) => u === a.universe || u === b.universe);
-  const universe = clicked.find((u) => u.byKey.has(a.key) && u.byKey.has(b.key));
-  return universe ? [universe.byKey.get(a.key), universe.byKey.get(b.key)] : null;
+  const surveyed = a.attack || b.attack ? [universes.at(-1)] : [];
+  const clicked = universes.filter((universe) => universe === a.from || universe === b.from);
+  // A user's file may assume more than the libraries do, so its own diagram has the last word.
+  const own = clicked.filter((universe) => universes.slice(1, -1).includes(universe));
+  return [...own, ...surveyed, ...clicked, ...universes]
+    .map((universe) => [a, b].map(({ oracle }) => universe.byKey.get(oracle.key)))
+    .find(([low, high]) => low && high && wasAsked(low, high)) ?? null;
 }
 
 // The shortest chain of stored proofs from low up to high.
@@ -74,6 +99,10 @@ function element(tag, className, ...children) {
 }
 const code = (text) => element("code", "", text);
 const paragraph = (...children) => element("p", "", ...children);
+const prose = (text) => text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? code(piece) : piece));
+// Puts the first name, the second name and the sizes in their places in a text.
+const filled = (text, ...values) =>
+  text.split(/([\x01-\x03])/).map((piece, i) => (i % 2 ? values[piece.charCodeAt(0) - 1] : piece));
 const heading = (tag, low, high, verdict) =>
   element(tag, "", element("span", "", `${low} ⊑ ${high}`), element("span", `badge ${verdict}`, verdict));
 
@@ -89,123 +118,234 @@ function worldsTable(sections) {
   return element("table", "worlds", ...bodies);
 }
 
+// Lines that wrap under their own indent. One with a name and two values is a row of a table.
 function linesBlock(lines) {
   return element("div", "lines", ...lines.map((text) => {
-    const line = element("div", "", text.trimStart());
-    line.style.setProperty("--indent", `${text.length - text.trimStart().length}ch`);
+    const cells = text.match(/^ *(\S.*?|) {3,}(\S.*?) {3,}(\S.*)$/)?.slice(1);
+    const line = cells
+      ? element("div", "row", ...cells.map((cell) => element("span", "", cell)))
+      : element("div", "", ...prose(text.trimStart()));
+    line.style.setProperty("--indent", cells?.[0] === "" ? 0 : text.length - text.trimStart().length);
     return line;
   }));
 }
 
-// The stored evidence of a pair. Each part that is about another pair than `shown` says which.
-function evidence(pair, shown) {
-  return unpooled(stored(...pair)).flatMap(([low, high, verdict, sections, lines, scope]) => [
+function assumptionsBlock(assumptions) {
+  const entries = assumptions.flatMap(([place, text]) => [element("dt", "", place), element("dd", "", code(text))]);
+  return element("details", "assumptions", element("summary", "", "The assumptions"), element("dl", "", ...entries));
+}
+
+// One stored verdict. If it is about another pair than `shown`, it says which.
+function evidence([low, high, verdict, sections, lines, [scope, , assumptions]], shown) {
+  return [
     ...(low === shown[0].name && high === shown[1].name ? [] : [heading("h4", low, high, verdict)]),
     ...(sections.length ? [worldsTable(sections)] : []),
     ...(lines.length ? [linesBlock(lines)] : []),
     element("p", "small scope", `Scope: ${scope}.`),
-  ]);
+    ...(assumptions.length ? [assumptionsBlock(assumptions)] : []),
+  ];
 }
 
-function explanation(low, high) {
-  const pair = [low, high];
+// Why low ⊑ high has its verdict: some words, with code in backticks, and the stored verdicts.
+function grounds(low, high) {
   const verdict = letter(low, high);
-  if (low === high) return [paragraph("Every oracle dominates itself.")];
-  const direct = stored(low, high) === undefined ? [] : evidence(pair, pair);
-  if (direct.length) return direct;
+  const verdicts = (...pairs) => pairs.flatMap((pair) => unpooled(stored(...pair)));
+  if (low === high) return ["Every oracle dominates itself.", []];
+  const direct = stored(low, high) === undefined ? [] : verdicts([low, high]);
+  if (direct.length) return ["", direct];
   const steps = verdict === "p" && chain(low, high);
   if (steps && steps.length > 1) {
     const path = [low, ...steps.map((step) => step[1])].map((oracle) => oracle.name).join(" ⊑ ");
-    return [paragraph("By transitivity: ", code(path), "."), ...steps.flatMap((step) => evidence(step, pair))];
+    return [`By transitivity: \`${path}\`.`, verdicts(...steps)];
   }
   const apart = verdict === "r" && separation(low, high);
   if (apart && (apart[0] !== low || apart[1] !== high)) {
     const facts = [[apart[0], low], [high, apart[1]]].filter(([a, b]) => a !== b);
-    const proved = facts.map(([a, b]) => `${a.name} ⊑ ${b.name}`);
-    const since = proved.length > 1 ? [code(proved[0]), " and ", code(proved[1]), " are"] : [code(proved[0]), " is"];
-    return [paragraph(...since, " proved, so this refutation applies:"), ...evidence(apart, pair)];
+    const proved = facts.map(([a, b]) => `\`${a.name} ⊑ ${b.name}\``).join(" and ");
+    const given = facts.flatMap((fact) => grounds(...fact)[1]);
+    return [`${proved} ${facts.length > 1 ? "are" : "is"} proved, so this refutation applies:`, verdicts(apart), given];
   }
   const state = verdict === "u" ? "Neither a proof nor a counterexample was found." : "This follows from other pairs.";
-  return [paragraph(state, " ", code("ieo compare"), " says more about these two.")];
+  return [`${state} \`ieo compare\` says more about these two.`, []];
 }
 
 function verdictBlock(low, high) {
   const title = heading("h3", low.name, high.name, VERDICTS[letter(low, high)]);
-  return element("section", "verdict", title, ...explanation(low, high));
+  const [words, verdicts] = grounds(low, high);
+  const parts = verdicts.flatMap((each) => evidence(each, [low, high]));
+  return element("section", "verdict", title, ...(words ? [paragraph(...prose(words))] : []), ...parts);
 }
 
-function sentence(a, b) {
-  const [first, second] = [code(a.name), code(b.name)];
-  const found = relation(a, b);
-  if (found === "below" || found === "above") return [first, ` is strictly ${found} `, second];
-  if (found === "unknown") return ["The order of ", first, " and ", second, " is unknown"];
-  return [first, " and ", second, ` are ${found}`];
+// The headline of a pair, with the sizes that any of its grounds rests on.
+function sentence(a, b, names = [a.name, b.name]) {
+  const decided = [[a, b], [b, a]].filter((pair) => letter(...pair) !== "u");
+  const verdicts = decided.flatMap((pair) => grounds(...pair).slice(1).flat());
+  const sizes = [...new Set(verdicts.flatMap((verdict) => verdict.at(-1)[1]))].join(", ");
+  return filled(headlines[letter(a, b) + letter(b, a)][sizes ? 1 : 0], ...names.map(code), sizes);
 }
 
-function definition(oracle) {
-  if (!oracle.definition) return [];
-  return [element("p", "definition", code(`${oracle.name} = ${oracle.definition}`), oracle.comment)];
+function definitions(picked) {
+  const surveyed = picked.filter(({ attack }) => attack).map(({ attack, oracle }) =>
+    element("p", "definition", element("strong", "", attack), " has the threat model ", code(oracle.name), "."));
+  const parts = new Map(picked.flatMap(({ oracle }) => unpooled(oracle.parts)));
+  const defined = [...parts].map(([text, comment]) => element("p", "definition", code(text), ...prose(comment)));
+  return [...surveyed, ...defined];
+}
+
+function tableBlock([caption, header, rows, numbers, note]) {
+  const cells = (tag, row) => element("tr", "", ...row.map((text, i) =>
+    element(tag, i < header.length - numbers ? "" : "number", text)));
+  const body = element("tbody", "", ...rows.map((row) => cells("td", row)));
+  const table = element("table", "figures", element("thead", "", cells("th", header)), body);
+  return [element("p", "caption", caption), element("div", "scroll", table), ...(note ? [element("p", "small", note)] : [])];
+}
+
+// What `ieo survey --compare` says: its answer, and the rest. Null if the page does not hold that.
+function baseline(a, b) {
+  const pair = [[a, b], [b, a]].find(([p, q]) => `${p.position},${q.position}` in fairness);
+  if (!pair) return null;
+  const named = (value) =>
+    (Array.isArray(value) ? value.map(named) : filled(value, pair[0].attack, pair[1].attack).join(""));
+  const [answer, tables, notes, flags] = named(unpooled(fairness[`${pair[0].position},${pair[1].position}`]));
+  const flagged = [element("p", "caption", "Flags"), element("ul", "", ...flags.map((flag) => element("li", "", flag)))];
+  const caution = element("p", "small", byId("caution").textContent);
+  const rest = [...tables.flatMap(tableBlock), ...notes.map((note) => paragraph(note)), ...(flags.length ? flagged : [])];
+  return [[answer.replace(/^the prover/, "The prover")], [element("div", "baseline", ...rest, caution)]];
 }
 
 // The answer line, and what stands under it.
 function view() {
   const [a, b] = chosen;
-  const definitions = [...new Set(chosen)].filter(Boolean).flatMap(definition);
+  const name = ({ attack, oracle }) => (attack ? `${oracle.name} (${attack})` : oracle.name);
+  const defined = definitions(chosen.filter(Boolean));
   if (!a && !b) return [["Choose two oracles"], []];
-  if (!a || !b) return [["Compare ", code((a ?? b).name), " with…"], definitions];
+  if (!a || !b) return [["Compare ", code((a ?? b).attack ?? name(a ?? b)), " with…"], defined];
   const pair = together(a, b);
   if (!pair) {
-    const why = `${a.name} is from ${a.universe.title} and ${b.name} is from ${b.universe.title}, ` +
+    const why = `${name(a)} is from ${a.oracle.universe.title} and ${name(b)} is from ${b.oracle.universe.title}, ` +
       "and neither has the other's oracle. To compare them, name both in one file.";
-    return [["These are from different specs"], [...definitions, paragraph(why)]];
+    return [["These are from different specs"], [...defined, paragraph(why)]];
   }
   const [low, high] = pair;
-  const blocks = low === high ? [verdictBlock(low, low)] : [verdictBlock(low, high), verdictBlock(high, low)];
+  const blocks = low === high ? [] : [verdictBlock(low, high), verdictBlock(high, low)];
   const source = element("p", "small", `Decided with the declarations of ${low.universe.title}.`);
-  return [sentence(low, high), [...definitions, ...blocks, source]];
+  const [answer, more] = baseline(a, b) ?? [sentence(low, high, chosen.map(name)), []];
+  return [answer, [...more, ...defined, ...blocks, source]];
 }
 
-function paint(button, oracle) {
+function paint(button, choice) {
   const first = chosen[0] ?? chosen[1];
-  const pair = first && together(oracle, first);
+  const pair = first && together(choice, first);
   const state = !first ? "" : pair ? relation(...pair) : "apart";
-  const pressed = chosen.some((each) => each?.key === oracle.key);
+  const isChosen = ({ label }) => chosen.some((each) => each?.label === label);
   button.classList.remove(...Object.values(RELATIONS), "unknown", "apart");
-  if (state) button.classList.add(state);
-  button.setAttribute("aria-pressed", pressed);
-  const notes = [...button.querySelectorAll(".note")].map((note) => note.textContent);
-  const against = pair && oracle.key !== first.key ? [`against ${first.name}: ${state}`] : [];
-  button.setAttribute("aria-label", [oracle.name, ...notes, ...against].join(", "));
+  if (choice.attack) button.classList.toggle("inside", isChosen(ofKey.get(choice.oracle.key)));
+  else if (state) button.classList.add(state);
+  button.setAttribute("aria-pressed", isChosen(choice));
+  const score = [...button.querySelectorAll(".score")].map((note) => note.textContent);
+  const against = pair && choice.label !== first.label ? [`against ${first.attack ?? first.oracle.name}: ${state}`] : [];
+  button.setAttribute("aria-label", [choice.attack ?? choice.oracle.name, ...score, ...against].join(", "));
 }
 
-function fold(folded) {
-  byId("inspector").classList.toggle("folded", folded);
-  byId("fold").textContent = folded ? "Show" : "Hide";
-  byId("fold").setAttribute("aria-expanded", !folded);
+// How much of the panel a narrow screen shows: "folded", "brief" or "open".
+function unfold(extent) {
+  byId("inspector").className = extent;
+  byId("fold").textContent = { folded: "Show", brief: "More", open: "Hide" }[extent];
+  byId("fold").setAttribute("aria-expanded", extent === "open");
 }
 
-function choose(first, second) {
+// ---- The lists and their search
+
+const byLabel = new Intl.Collator("en", { numeric: true, sensitivity: "base" });
+const listed = [...choices.values()].sort((a, b) => byLabel.compare(a.label, b.label));
+const groups = new Set([...universes.slice(1, -1).map(({ title }) => title), "Oracles", "Attacks"]);
+
+// Those with each word in their name or description. The closer the name, the earlier.
+function matches(query) {
+  const [text, words] = [query.trim(), query.toLowerCase().split(/\s+/)];
+  const described = ({ label, attack, oracle }) =>
+    [label, ...(attack ? [] : unpooled(oracle.parts).map(([, comment]) => comment))].join(" ").toLowerCase();
+  const distance = ({ label }) => {
+    const [ours, theirs] = [label.toLowerCase(), text.toLowerCase()];
+    const found = [label === text, ours === theirs, ours.startsWith(theirs), ours.includes(theirs), true];
+    return found.indexOf(true) + (label.includes(" & ") ? 0.5 : 0);
+  };
+  const found = listed.filter((choice) => words.every((word) => described(choice).includes(word)));
+  return text ? found.sort((a, b) => distance(a) - distance(b)) : found;
+}
+
+function showLists() {
+  const query = byId("search").value;
+  const found = matches(query);
+  ["first", "second"].forEach((id, side) => {
+    const offered = new Set([...found, choices.get(chosen[side]?.label)]);
+    const options = [...groups].map((label) => Object.assign(element("optgroup", "",
+      ...listed.filter((each) => each.group === label && offered.has(each)).map((each) => new Option(each.label, each.label))), { label }));
+    byId(id).replaceChildren(new Option("…", ""), ...options.filter((group) => group.children.length));
+    byId(id).value = chosen[side]?.label ?? "";
+  });
+  const best = found.slice(0, SUGGESTIONS).map((choice) => {
+    const button = element("button", "", choice.label);
+    button.addEventListener("click", () => {
+      byId("search").value = "";
+      press(choice, "open");
+      byId("search").focus({ preventScroll: true });
+    });
+    return button;
+  });
+  const rest = found.length - best.length;
+  const note = found.length ? (rest ? `and ${rest} more in the lists` : "") : "Nothing matches.";
+  byId("found").replaceChildren(...(query.trim() ? [...best, element("span", "small", note)] : []));
+}
+
+// ---- Choosing. The address holds the choice, so that a reload, Back and a link all bring it back.
+
+function show(first, second) {
   chosen = [first, second];
   const [answer, details] = view();
+  const picked = first ?? second;
   byId("answer").replaceChildren(...answer);
   byId("details").replaceChildren(...details);
-  byId("first").value = oracles.indexOf(first);
-  byId("second").value = oracles.indexOf(second);
-  byId("clear").hidden = byId("legend").hidden = !first && !second;
-  byId("reference").textContent = (first ?? second)?.name ?? "";
+  byId("clear").hidden = byId("legend").hidden = !picked;
+  byId("reference").textContent = picked?.attack ?? picked?.oracle.name ?? "";
   byId("panel").scrollTop = 0;
-  buttons.forEach((oracle, button) => paint(button, oracle));
+  buttons.forEach((choice, button) => paint(button, choice));
+  showLists();
+}
+
+// It names the spec only if the two labels alone would lead to another.
+function addressOf(first, second) {
+  const specOf = (...pair) => together(...pair.map((each) => each ?? first ?? second))?.[0].universe;
+  const plain = [first, second].map((each) => each && choices.get(each.label));
+  const spec = (first || second) && specOf(first, second) !== specOf(...plain) && specOf(first, second).title;
+  const entries = Object.entries({ first: first?.label, second: second?.label, in: spec });
+  return `#${new URLSearchParams(entries.filter(([, value]) => value))}`;
+}
+
+function choose(first, second, extent) {
+  show(first, second);
+  unfold(extent ?? (first && second ? "open" : first || second ? "brief" : "folded"));
+  const address = addressOf(first, second);
+  if (address !== (location.hash || "#")) history.pushState(null, "", new URL(address, location.href));
+}
+
+function followAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const from = universes.find(({ title }) => title === given.get("in"));
+  const labels = [given.get("first"), given.get("second")];
+  show(...labels.map((label) => (choices.has(label) ? { ...choices.get(label), from } : null)));
+  const lost = labels.filter((label) => label && !choices.has(label));
+  byId("details").prepend(...lost.map((label) => paragraph("The address names ", code(label), ", which is not on this page.")));
+  unfold(chosen.every(Boolean) ? "open" : labels.some(Boolean) ? "brief" : "folded");
 }
 
 // ---- Input
 
-function press(button) {
-  const oracle = buttons.get(button);
+function press(choice, extent) {
   const waiting = chosen.filter(Boolean);
-  if (waiting.length !== 1) choose(oracle, null);
-  else if (waiting[0].key === oracle.key) choose(null, null);
-  else choose(waiting[0], oracle);
-  fold(!chosen[1]);
+  if (waiting.length !== 1) choose(choice, null, extent);
+  else if (waiting[0].label === choice.label) choose(null, null, extent);
+  else choose(waiting[0], choice, extent);
 }
 
 // The nearest button of the same diagram in a direction.
@@ -215,7 +355,7 @@ function neighbour(button, [dx, dy]) {
     return [box.x + box.width / 2, box.y + box.height / 2];
   };
   const [x, y] = centre(button);
-  const ahead = [...button.closest(".diagram").querySelectorAll(".oracle")].flatMap((other) => {
+  const ahead = [...button.closest(".diagram").querySelectorAll(".oracle, .attack")].flatMap((other) => {
     const [u, v] = centre(other);
     const along = (u - x) * dx + (v - y) * dy;
     const aside = Math.abs((u - x) * dy + (v - y) * dx);
@@ -225,63 +365,93 @@ function neighbour(button, [dx, dy]) {
 }
 
 let lastFocused = null;
-for (const [button, oracle] of buttons) {
+for (const [button, choice] of buttons) {
   const tooltip = document.createElementNS(button.namespaceURI, "title");
-  tooltip.textContent = [oracle.name, oracle.comment].filter(Boolean).join(": ");
+  const comments = unpooled(choice.oracle.parts).map(([, comment]) => comment.replaceAll("`", ""));
+  tooltip.textContent = choice.attack ?? [choice.oracle.name, comments.join(" ").trim()].filter(Boolean).join(": ");
   button.append(tooltip);
-  button.addEventListener("click", () => press(button));
+  button.addEventListener("click", () => press(choice));
   button.addEventListener("focus", () => (lastFocused = button));
   button.addEventListener("keydown", (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.key === "Enter" || event.key === " ") press(button);
+    if (event.key === "Enter" || event.key === " ") press(choice);
     else if (event.key in ARROWS) neighbour(button, ARROWS[event.key])?.focus();
     else return;
     event.preventDefault();
   });
 }
 
+for (const link of document.querySelectorAll(".headlines a")) {
+  const from = universes[link.closest("ul").dataset.universe];
+  const pair = [link.dataset.first, link.dataset.second].map((name) => from.byName.get(name));
+  link.replaceChildren(...sentence(...pair));
+  link.href = addressOf(...pair.map(({ key }) => ({ ...ofKey.get(key), from })));
+}
+
+for (const text of document.querySelectorAll(".claim pre")) {
+  text.replaceWith(linesBlock(text.textContent.split("\n")));
+}
+
+function focusOn(id) {
+  unfold("open");
+  byId(id).focus();
+}
+
 document.addEventListener("keydown", (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
-  if (event.key === "Escape") {
+  if (event.target === byId("search") && event.target.value) {
+    if (event.key === "Enter") byId("found").querySelector("button")?.click();
+  } else if (event.key === "Escape") {
     choose(null, null);
-    fold(true);
+  } else if (event.key === "/" && event.target !== byId("search")) {
+    event.preventDefault();
+    focusOn("search");
   } else if (event.key.toLowerCase() === "e" && buttons.has(event.target)) {
-    fold(false);
-    byId("panel").focus();
+    focusOn("panel");
   } else if (event.key.toLowerCase() === "e" && event.target === byId("panel")) {
     lastFocused?.focus();
   }
 });
 
-for (const select of [byId("first"), byId("second")]) {
-  select.append(new Option("…", -1));
-  for (const universe of byPreference) {
-    const options = universe.oracles.map((oracle) => new Option(oracle.name, oracles.indexOf(oracle)));
-    select.append(Object.assign(element("optgroup", "", ...options), { label: universe.title }));
-  }
-  select.addEventListener("change", () =>
-    choose(oracles[byId("first").value] ?? null, oracles[byId("second").value] ?? null));
-}
-
+byId("search").addEventListener("input", showLists);
+["first", "second"].forEach((id, side) => byId(id).addEventListener("change", () =>
+  choose(...chosen.with(side, choices.get(byId(id).value) ?? null), "open")));
 byId("clear").addEventListener("click", () => {
   choose(null, null);
-  fold(true);
   lastFocused?.focus({ preventScroll: true });
 });
-byId("fold").addEventListener("click", () => fold(!byId("inspector").classList.contains("folded")));
+byId("fold").addEventListener("click", () => unfold(byId("inspector").className === "open" ? "folded" : "open"));
 document.querySelector(".skip").addEventListener("click", (event) => {
   event.preventDefault();
-  fold(false);
-  byId("first").focus();
+  focusOn("first");
 });
+// Going to a section must not take the comparison out of the address.
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", (event) => {
+    if (!chosen.some(Boolean)) return;
+    event.preventDefault();
+    document.querySelector(link.hash).scrollIntoView();
+  });
+}
+
+// A browser may refuse storage, and then the theme lasts as long as the page does.
+function storedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("ieo-theme", theme);
+    return localStorage.getItem("ieo-theme");
+  } catch {
+    return theme;
+  }
+}
+const root = document.documentElement;
+if (storedTheme()) root.dataset.theme = storedTheme();
 byId("theme").addEventListener("click", () => {
-  const root = document.documentElement;
   const dark = (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
-  root.dataset.theme = dark ? "light" : "dark";
+  root.dataset.theme = storedTheme(dark ? "light" : "dark");
 });
 
 for (const piece of document.querySelectorAll(".piece")) {
   piece.scrollLeft = (piece.scrollWidth - piece.clientWidth) / 2;
 }
-choose(null, null);
-fold(true);
+addEventListener("hashchange", followAddress);
+followAddress();

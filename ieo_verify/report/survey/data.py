@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...core.demands import Comparison
 from ...core.spec import Spec
+from ...survey.fairness import Fairness
 from ...survey.matches import Flag, Match
 from ...survey.records import CREDIT, Attack, Category, Figure, Grant, Result, Survey, Testbed
 from ...survey.standings import Ranking
 from ...survey.summaries import Summary, summaries
 from ..verdicts.data import comparison_json
-
-if TYPE_CHECKING:
-    from ...survey.fairness import Fairness
 
 Json = dict[str, Any]
 
@@ -34,10 +33,10 @@ def survey_json(survey: Survey, attacks: Sequence[Attack]) -> Json:
     }
 
 
-def fairness_json(spec: Spec, fairness: Fairness) -> Json:
+def fairness_json(spec: Spec, fairness: Fairness, comparison: Comparison) -> Json:
     first, second = fairness.extra
     return {
-        **comparison_json(spec, fairness.comparison),
+        **comparison_json(spec, comparison),
         "attacks": [_attack(fairness.first), _attack(fairness.second)],
         "extra": {"first": _by_category(first.certain), "second": _by_category(second.certain)},
         "undecided": {

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from ...core.demands import Comparison
 from ...core.evidence import Unknown
+from ...survey.fairness import Extra, Fairness
 from ...survey.knowledge import in_order
 from ...survey.matches import Match
 from ...survey.records import CREDIT, Attack, Category, Survey
@@ -15,13 +16,11 @@ from ..layout import WIDTH, columns
 from ..verdicts.scopes import joint_scope, scope_text
 from .tables import Table, figures_table, knowledge_table, match_table, results_table, rounded
 
-if TYPE_CHECKING:
-    from ...survey.fairness import Extra, Fairness
-
 CAUTION = (
     "More knowledge does not make a given attack stronger: these figures describe particular "
     "attacks, not their threat models."
 )
+_UNOPPOSED = "no attack that knows as little was run on its targets"
 _CAVEATS = {
     "norm": "different norms",
     "eps": "different budgets",
@@ -74,37 +73,43 @@ def _corrections(survey: Survey) -> Iterator[str]:
     yield "\n".join(["Where the paper disagrees with itself", *conflicts])
 
 
-def fairness_text(fairness: Fairness) -> str:
-    first, second = fairness.first, fairness.second
-    comparison = fairness.comparison
-    lines = [_wrapped(f"{comparison.relation}: {_answer(fairness)}")]
+def fairness_text(fairness: Fairness, comparison: Comparison) -> str:
+    """`comparison` is of the threat models, with the first as the lower side."""
+    lines = [_wrapped(f"{comparison.relation}: {fairness_answer(fairness)}")]
     for verdict in (comparison.forward, comparison.backward):
         if isinstance(verdict, Unknown):
             lines.append(_wrapped(f"{verdict.reason}: {verdict.hint}", "  "))
     scope = joint_scope([comparison.forward.scope, comparison.backward.scope])
     lines.append(_wrapped(f"scope: {scope_text(scope)}", "  "))
-    blocks = ["\n".join(lines), _table(_knowledge(fairness))]
-    blocks += [_table(match_table(match)) for match in fairness.matches]
-    if not fairness.matches:
-        blocks.append(f"{first.name} and {second.name} share no target: no results are compared.")
+    blocks = ["\n".join(lines), *map(_table, fairness_tables(fairness)), *unshared(fairness)]
     if fairness.flags:
         blocks.append("\n".join(["Flags", *(_wrapped(f.message, "  ") for f in fairness.flags)]))
     return "\n\n".join([*blocks, _wrapped(CAUTION)])
 
 
-def _answer(fairness: Fairness) -> str:
+def fairness_answer(fairness: Fairness) -> str:
     first, second = fairness.first.name, fairness.second.name
-    match fairness.comparison.relation:
-        case "equivalent":
+    match fairness.below:
+        case True, True:
             caveat = ", but see the flags" if fairness.flags else ""
             return f"{first} and {second} have the same knowledge: a fair baseline{caveat}."
-        case "below":
+        case True, False:
             return f"{first} knows strictly less than {second}, so they are not on equal terms."
-        case "above":
+        case False, True:
             return f"{first} knows strictly more than {second}, so they are not on equal terms."
-        case "incomparable":
+        case False, False:
             return f"{first} and {second} each know something that the other does not."
     return f"the prover could not order the threat models of {first} and {second}."
+
+
+def fairness_tables(fairness: Fairness) -> list[Table]:
+    return [_knowledge(fairness), *map(match_table, fairness.matches)]
+
+
+def unshared(fairness: Fairness) -> list[str]:
+    """A sentence, if the attacks have no results to set side by side."""
+    names = f"{fairness.first.name} and {fairness.second.name}"
+    return [] if fairness.matches else [f"{names} share no target: no results are compared."]
 
 
 def _knowledge(fairness: Fairness) -> Table:
@@ -159,7 +164,7 @@ def standing_lists(standing: Ranking) -> list[tuple[str, list[str]]]:
 def _unbeaten(unbeaten: Unbeaten) -> str:
     attack = unbeaten.summary.attack
     rivals = ", ".join(rival.name for rival in unbeaten.rivals)
-    record = f"did at least as well as {rivals}" if rivals else "has met none on a shared target"
+    record = f"did at least as well as {rivals}" if rivals else _UNOPPOSED
     return f"{attack.name}, with {attack.threat_model.text}: {record}"
 
 
