@@ -22,7 +22,7 @@ from ..core.sorts import (
     axes_of,
     widens,
 )
-from ..core.spec import Spec
+from ..core.spec import Claim, Spec
 from ..core.terms import HIDDEN, Op, Role, Symbol, Term, literal, make, subterms, var
 from ..core.typecheck import is_well_sorted
 from ..core.worlds import Structure, Value
@@ -179,6 +179,7 @@ def _sized_vectors(spec: Spec) -> dict[str, Sort]:
         *terms_of(*dict.fromkeys(s.shape for s in sides)),
         *(a.formula for a in spec.assumptions),
     ]
+    terms += terms_of(*(by for c in spec.claims if isinstance(c, Claim) for by in c.by or ()))
     terms += (condition.formula for condition in spec.conditions)
     sorts = {term.sort for term in subterms(*terms, *map(var, spec.symbols.values()))}
     sorts.update(sort for f in spec.functions.values() for sort in (*f.parameters, f.result))

@@ -12,9 +12,9 @@ from ..core.sorts import INT
 from ..core.terms import Op, Term, build, is_vector, literal, subterms
 from ..core.traversal import is_ground, with_args
 from ..kernel.errors import Undecided
-from ..logic.flatten import ZERO, is_normaliser, less
+from ..logic.flatten import ZERO, is_normaliser, less, normaliser
 from .facts import Fact, cited, together
-from .identities import normalised
+from .identities import normalised, sum_of_exps
 from .normal import Normaliser
 from .polynomials import Monomial, scale
 
@@ -54,6 +54,10 @@ def _growth(formula: Term, increasing: bool, quantified: bool) -> list[Fact]:
     if not found:
         return []
     facts = [fact for term in found if term.op is Op.LOG for fact in _of_log(term.args[0])]
+    for term in _scalars(formula, quantified=False):
+        if term.op is Op.SUM and term.args[0].op is Op.EXP:
+            [logits] = term.args[0].args
+            facts.append(sum_of_exps(term.args[0], logits, normaliser(logits)))
     found = calls(*found, *(fact.formula for fact in facts))
     for term in found:
         [constant] = term.args

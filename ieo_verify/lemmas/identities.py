@@ -105,6 +105,8 @@ class _Identities:
                         row = partial(products_in, index=Flattening()(index))
                         parts = zip(pairs[::2], map(row, pairs[1::2]), strict=True)
                         yield from _linear_sum(row(product), ZERO, *itertools.chain(*parts))
+                case "sum of exps", _:
+                    yield sum_of_exps(*terms)
                 case "positive", [factor]:
                     yield from self._positive(factor, indices)
                 case "all shares" | "at least" | "length" | "one-hot sum" | "written", _:
@@ -134,6 +136,15 @@ class _Identities:
         about = vector_facts(conjoin([source.formula, claim]), Flattening())
         yield solved(claim, [source, *about])
         yield from (cited("entry", claim, index) for index in indices if is_vector(inner))
+
+
+def sum_of_exps(summed: Term, logits: Term, power: Term) -> Fact:
+    """sum(summed) = exp(power), where summed is exp(power) * softmax(logits)."""
+    factor, logs = build(Op.EXP, power), log_shares(logits)
+    linear = cited("linear sum", summed, ZERO, factor, build(Op.EXP, logs))
+    facts, [index] = _entry_by_entry(linear.formula.args[0])
+    facts += (cited("exp of a sum", power, at(logs, index)), cited("all shares", logits))
+    return solved(equal(build(Op.SUM, summed), factor), [linear, *facts])
 
 
 def _linear_sum(*terms: Term) -> list[Fact]:

@@ -6,7 +6,8 @@ ring it uses these, where c is a scalar, a > 0 and k is a positive integer:
 - softmax(v + c) = exp(v - log(sum(exp(v)))), and its entries add up to 1;
 - log(exp(t)) = t, exp(s) * exp(t) = exp(s + t), exp(0) = 1 and log(1) = 0;
 - s / t = s * (1 / t); and for positive s and t, t * (1 / t) = 1 and log(s * t) = log(s) + log(t);
-- a * v + c and exp(v) rank their entries as v does;
+- sum(exp(v + c)) = exp(c + logsumexp(v)), in a divisor, a logarithm or a product with exp;
+- a * v + c and exp(v) rank their entries as v does, and so do log(v) and -1 / v for positive v;
 - max(v) = v[rank(v, 1)], min(v) = v[rank(-v, 1)] and argsort(v)[i] = rank(v, i + 1);
 - an index passes through every operation that works entry by entry;
 - so do a vector of indices and the number of a row; and (W @ x)[i] = sum(W[i] * x);
@@ -48,7 +49,6 @@ from .polynomials import (
     Polynomial,
     add,
     constant_of,
-    exponential,
     is_small,
     is_whole,
     scale,
@@ -231,6 +231,7 @@ class Normaliser:
                 return {}
             case Op.LOG if len(last) == 1:
                 [(factors, c)] = last.items()
+                factors = tuple(map(self._as_power, factors))
                 if c > 0 and factors and all(map(self._is_positive, factors)):
                     product, *rest = factors if c == 1 else (_number(c), *factors)
                     for factor in rest:
@@ -239,6 +240,19 @@ class Normaliser:
                     scalar: Polynomial = {} if c == 1 else {(build(Op.LOG, _number(c)),): 1}
                     return add([scalar, *map(self._log, factors)])
         return None
+
+    def _as_power(self, factor: Term) -> Term:
+        """A sum of exps as the exp that softmax divides by. Any other factor stays as it is."""
+        if self._flat or factor.op is not Op.SUM or factor.args[0].op is not Op.EXP:
+            return factor
+        [summed] = factor.args
+        varying = self._varying(summed.args[0])
+        if not varying:
+            return factor
+        shift = add([self.polynomial(summed.args[0]), scale(varying, -1)])
+        power = self.term(add([shift, {(normaliser(self.term(varying)),): 1}]))
+        self._because("sum of exps", summed, self.term(varying), power)
+        return build(Op.EXP, power)
 
     def _is_positive(self, factor: Term) -> bool:
         inner, _ = positive_inside(factor)
@@ -265,7 +279,7 @@ class Normaliser:
             return {(build(Op.DIV, literal(1), self.term(divisor)),): 1}
         [(factors, c)] = divisor.items()
         inverses: list[Term] = []
-        for factor in factors:
+        for factor in map(self._as_power, factors):
             if factor.op is Op.EXP:
                 [(inverse,)] = self._exp(scale(self.polynomial(factor.args[0]), -1))
                 self._because("exp of a sum", *factor.args, *inverse.args)
@@ -284,6 +298,8 @@ class Normaliser:
         return add({monomial: coefficient} for monomial, coefficient in products)
 
     def _monomial(self, factors: Monomial) -> Monomial:
+        if any(factor.op is Op.EXP and not is_vector(factor) for factor in factors):
+            factors = tuple(map(self._as_power, factors))
         powers = [factor.args[0] for factor in factors if factor.op is Op.EXP]
         if len(powers) > 1:
             for count in range(1, len(powers)):
@@ -346,9 +362,8 @@ class Normaliser:
     def _ranked(self, vector: Term, k: Term, written: Term | None = None) -> Term:
         """A simplest vector that ranks its entries in the same way. `written` equals the vector."""
         varying, since = self._varying(vector), len(self._reasons)
-        while (power := exponential(varying)) and power[0] > 0:
-            self._because("exp increases", power[1])
-            varying = self._varying(power[1])
+        while inner := self._undone(varying):
+            varying = inner
         for factor in next(iter(varying), ()):
             shared = not is_vector(factor) and all(factor in m for m in varying)
             if shared and self._is_positive(factor):
@@ -358,6 +373,22 @@ class Normaliser:
         if ranked is not (written or vector):
             self._because("same ranks", written or vector, ranked, k, since=since)
         return ranked
+
+    def _undone(self, varying: Polynomial) -> Polynomial | None:
+        """What the vector increases with, if it is a multiple of exp(t), log(t) or 1 / t."""
+        match list(varying.items()):
+            case [((atom,), c)] if atom.op is Op.EXP:
+                self._because("exp increases", *atom.args)
+            case [((atom,), c)] if atom.op is Op.LOG or _is_inverse(atom):
+                inner = self.polynomial(atom.args[-1])
+                if not all(a > 0 and all(map(self._is_positive, m)) for m, a in inner.items()):
+                    return None
+                if atom.op is Op.LOG:
+                    self._because("exp of log", *atom.args)
+                    self._because("exp increases", atom)
+            case _:
+                return None
+        return scale(self._varying(atom.args[-1]), 1 if (c > 0) != _is_inverse(atom) else -1)
 
     def _rank(self, vector: Term, k: Term, written: Term | None = None) -> Term:
         ranked = self._ranked(vector, k, written)

@@ -63,6 +63,11 @@ NORMALISED = [
     "z > a implies a > b", "a > b implies z > a", "a + 1 > a", "a >= a", "a > a", "a - 1 >= a",
     "(a > b) == false", "true == (a > b)", "z + 1 == z", "if a == a then z else b",
     "abs(0 * a - 2)",
+    "exp(z + a) / sum(exp(z + b))", "logsumexp(2 * z + a)", "exp(a) * sum(exp(z))",
+    "argsort(sigmoid(z))", "argsort(-exp(z))", "argsort(1 / z)", "argsort(1 / (exp(z) - 0.5))",
+    "argsort(log(z))", "argsort(-log(1 + exp(z)))", "argsort(1 / (a + exp(z)))",
+    "dot(onehot(n, k), z * y + a)", "sum(onehot(n, k))", "onehot(1, k)[2]",
+    "(z * y + a)[topk(z, 2)]", "(z + 1)[argsort(y)][n]",
 ]  # fmt: skip
 WORLDS = [
     {"a": a, "b": b, "n": n, "m": 3, "z": z, "y": (0, 2, -1)}
