@@ -12,10 +12,11 @@ from ..core.bitsets import bitset, ones
 from ..core.demands import Decision, Demand
 from ..core.errors import InputError
 from ..core.evidence import Proved, Refuted, Unknown
-from ..core.spec import Side
+from ..core.spec import Reading, Side
 from ..draw.formats import is_table, preview, save
 from ..draw.picture import Node, Picture
 from ..language import show_shape
+from ..prover import hints
 from .discovery import Discovery, Progress
 from .listing import listing
 from .poset import poset_of
@@ -112,6 +113,13 @@ class Order:
         shapes = self._sides[i].shape, self._sides[j].shape
         found = self._discovery.sources(i, j) if self.below(low, high) is False else []
         return next((v for v in found if isinstance(v, Refuted) and v.sides == shapes), None)
+
+    def doubt(self, low: str, high: str) -> Unknown:
+        """Why an undecided pair is so, as far as was seen when it was asked about. No search."""
+        i, j = self._position(low), self._position(high)
+        shapes = self._sides[i].shape, self._sides[j].shape
+        scope = self._discovery.prover.gate.scope(*shapes, Reading.KNOWLEDGE)
+        return hints.unknown(self._discovery.reason(i, j), scope)
 
     def graph(self) -> networkx.DiGraph:
         """The Hasse diagram, with edges from low to high and a node for each class.

@@ -7,7 +7,7 @@ from itertools import islice, permutations, product
 from pathlib import PurePath
 from typing import Any
 
-from ..core.demands import Decision
+from ..core.demands import Decision, sizes_behind
 from ..core.evidence import Counterexample, Refuted, Unknown
 from ..core.spec import Assumption, Side, Spec
 from ..order.discovery import Progress
@@ -17,6 +17,7 @@ from ..report.survey.text import fairness_answer, fairness_tables, unshared
 from ..report.verdicts.headlines import headline
 from ..report.verdicts.refutations import worlds_parts
 from ..report.verdicts.scopes import scope_text
+from ..report.verdicts.sizes import sizes_text
 from ..report.verdicts.text import evidence_text
 from ..survey.fairness import fairness
 from ..survey.records import Survey
@@ -72,7 +73,7 @@ def _described(spec: Spec, decision: Decision) -> list[Any]:
     if isinstance(verdict, Unknown):
         lines = [f"reason: {verdict.reason}", " ".join(line.strip() for line in lines)]
     scope = verdict.scope
-    sizes = [f"{name} = {value}" for name, value in scope.constants]
+    sizes = [sizes_text({name: size}) for name, size in sizes_behind(spec, [verdict]).items()]
     rests_on = [scope_text(scope), sizes, cited(scope.assumptions)]
     return [low.text, high.text, verdict.verdict, sections, lines, rests_on]
 
@@ -102,6 +103,7 @@ def _universe(
             for name in order.names
         ],
         "verdicts": ["".join(letter(low, high) for high in order.names) for low in order.names],
+        "larger": {f"{position[a]},{position[b]}": s for (a, b), s in universe.larger.items()},
         "evidence": {
             f"{position[low]},{position[high]}": pool.add(_described(spec, d) for d in found)
             for (low, high), found in evidence(universe, progress).items()

@@ -8,13 +8,13 @@ one counterexample serves all the pairs that it separates.
 from __future__ import annotations
 
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, permutations
 
 from ..core.bitsets import bitset, ones
 from ..core.demands import Decision, Demand
-from ..core.evidence import Reason, Unknown, Verdict
+from ..core.evidence import Unknown, Verdict
 from ..core.spec import Side
 from ..order import Order
 from ..order.discovery import Progress
@@ -22,8 +22,7 @@ from ..prover import Level, Prover
 
 Pair = tuple[str, str]
 
-_MOST = {True: 600, False: 4000, None: 200}  # featured pairs: proved, refuted and undecided
-_PATIENCE = 2  # timeouts, after which undecided pairs go without their reason
+_MOST = {True: 600, False: 4000, None: 2000}  # featured pairs: proved, refuted and undecided
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,8 @@ class Universe:
     """Oracles that can be compared, because one spec has them all.
 
     `featured` lists the pairs that readers are likeliest to click, the likeliest first. In a
-    `partial` universe no other pair was asked about.
+    `partial` universe no other pair was asked about. `larger` says, for some pairs, what larger
+    sizes make of them.
     """
 
     title: str
@@ -40,6 +40,7 @@ class Universe:
     order: Order
     featured: Sequence[Pair]
     partial: bool = False
+    larger: Mapping[Pair, str] = field(default_factory=dict)
 
     @cached_property
     def asked(self) -> Collection[Pair]:
@@ -49,7 +50,7 @@ class Universe:
 
 def evidence(universe: Universe, progress: Progress | None) -> dict[Pair, list[Decision]]:
     """For some pairs, the decisions behind the verdict. Usually that is one, on the pair itself."""
-    order, source = universe.order, _Source(universe)
+    order = universe.order
     undecided = (pair for pair in order.unknown if pair in universe.asked)
     wanted = dict.fromkeys([*universe.featured, *undecided])
     featured = [
@@ -59,7 +60,7 @@ def evidence(universe: Universe, progress: Progress | None) -> dict[Pair, list[D
     ]
     found = {}
     for done, pair in enumerate(featured):
-        if decisions := source.cheaply(pair):
+        if decisions := _cheaply(universe, pair):
             found[pair] = decisions
         if progress:
             progress(done, len(featured))
@@ -73,7 +74,7 @@ def evidence(universe: Universe, progress: Progress | None) -> dict[Pair, list[D
     ]
     for pair in [*steps, *_separating(order, list(found), set(left))]:
         if pair not in found:
-            found[pair] = source.cheaply(pair) or source.fully(pair)
+            found[pair] = _cheaply(universe, pair) or _fully(order, pair)
     return found
 
 
@@ -100,30 +101,19 @@ def _separating(order: Order, kept: Sequence[Pair], left: Container[Pair]) -> It
                 yield pair
 
 
-class _Source:
-    """Asks the order and the prover, and stops asking for reasons once they have run long."""
+def _cheaply(universe: Universe, pair: Pair) -> list[Decision]:
+    """Empty if the pair needs a full search."""
+    prover, order = universe.prover, universe.order
+    low, high = (universe.sides[name] for name in pair)
+    verdict: Verdict | None
+    if (known := order.below(*pair)) is None:
+        verdict = order.doubt(*pair)
+    elif known:
+        verdict = prover.prove(low.shape, high.shape, Level.QUICK)
+    else:
+        verdict = order.refutation(*pair) or prover.refute(low.shape, high.shape, Level.QUICK)
+    return [Decision(Demand(low, high, known is not False), verdict)] if verdict else []
 
-    def __init__(self, universe: Universe) -> None:
-        self._universe = universe
-        self._timeouts = 0
 
-    def cheaply(self, pair: Pair) -> list[Decision]:
-        """Empty if the pair needs a full search."""
-        prover, order = self._universe.prover, self._universe.order
-        low, high = (self._universe.sides[name] for name in pair)
-        verdict: Verdict | None
-        if (known := order.below(*pair)) is None:
-            return self.fully(pair) if self._timeouts < _PATIENCE else []
-        if known:
-            verdict = prover.prove(low.shape, high.shape, Level.QUICK)
-        else:
-            verdict = order.refutation(*pair) or prover.refute(low.shape, high.shape, Level.QUICK)
-        return [Decision(Demand(low, high, known), verdict)] if verdict else []
-
-    def fully(self, pair: Pair) -> list[Decision]:
-        order = self._universe.order
-        decisions = order.evidence(*pair)
-        unknown = [each.verdict for each in decisions if isinstance(each.verdict, Unknown)]
-        self._timeouts += sum(verdict.reason is Reason.TIMEOUT for verdict in unknown)
-        undecided = order.below(*pair) is None
-        return [each for each in decisions if isinstance(each.verdict, Unknown) == undecided]
+def _fully(order: Order, pair: Pair) -> list[Decision]:
+    return [each for each in order.evidence(*pair) if not isinstance(each.verdict, Unknown)]

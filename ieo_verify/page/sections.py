@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import permutations
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, permutations
 
 from ..core.bitsets import bitset
-from ..core.demands import Check
+from ..core.demands import Check, sizes_behind
 from ..core.errors import InputError
 from ..core.spec import Claim, Diagram, Reading, Side, Spec
 from ..language import parse_side
@@ -16,7 +16,9 @@ from ..order import Order, order_of
 from ..order.discovery import Discovery, Progress
 from ..order.placing import settle_around
 from ..prover import Prover
+from ..prover.resizing import at_larger_sizes
 from ..report.survey.tables import Table, results_table, rounded, score_cell
+from ..report.verdicts.sizes import larger_lines
 from ..report.verdicts.text import check_lines
 from ..survey.records import Survey, Testbed
 from ..survey.standings import Ranking, standings
@@ -24,6 +26,8 @@ from ..survey.summaries import summaries
 from .evidence import cited
 from .layout import Button, Drawing, drawing, hasse
 from .pairs import Pair, Universe
+
+_MOST_RESIZED = 20  # pairs of one file that are decided again at larger sizes
 
 
 @dataclass(frozen=True)
@@ -139,9 +143,23 @@ def own_file(
     neighbours += [(stack[0], name) for stack in stacks for name in stack[1:]]
     pairs = [*neighbours, *permutations(shown, 2), *against]
     featured = list(dict.fromkeys(each for pair in pairs for each in (pair, pair[::-1])))
-    found = Universe(title, prover, sides, order, featured, partial=True)
+    neighbours = _once(neighbours)
+    larger = dict(islice(_at_larger_sizes(prover, order, sides, neighbours), _MOST_RESIZED))
+    found = Universe(title, prover, sides, order, featured, True, larger)
     drawings = hasse(order, {name: Button(name, own=name in own) for name in shown})
-    return OwnFile(found, own, drawings, _once(neighbours), _once(undecided), checked(prover))
+    return OwnFile(found, own, drawings, neighbours, _once(undecided), checked(prover))
+
+
+def _at_larger_sizes(
+    prover: Prover, order: Order, sides: Mapping[str, Side], pairs: Iterable[Pair]
+) -> Iterator[tuple[Pair, str]]:
+    """What `ieo compare` says of larger sizes, for the pairs whose proofs rest on a size."""
+    for pair in pairs:
+        proofs = (d for p in (pair, pair[::-1]) if order.below(*p) for d in order.evidence(*p))
+        if sizes_behind(prover.spec, (decision.verdict for decision in proofs)):
+            comparison = prover.compare(sides[pair[0]], sides[pair[1]])
+            comparison = replace(comparison, larger=at_larger_sizes(prover, comparison))
+            yield pair, " ".join(line.strip() for line in larger_lines(comparison))
 
 
 def _once(pairs: Iterable[Pair]) -> list[Pair]:

@@ -150,14 +150,14 @@ def test_two_attacks_show_what_the_command_does(visit, ieo, report, pair):
     assert page.inner_text(".baseline").split() == " ".join(blocks).split()
 
 
-def test_headlines_are_the_command_lines(visit, ieo, report):
+@pytest.mark.parametrize("pair", [("All", "Two"), ("Cracked", "M")])
+def test_headlines_are_the_command_lines(visit, ieo, report, pair):
+    said = ieo("compare", *pair, "--spec", report.parent / "a<b>&'.ieo").out.split("\n\n")[0]
+    link = f'#yours li:has([data-first="{pair[0]}"][data-second="{pair[1]}"])'
     page = visit()
-    lines = page.locator("#yours .headlines a").all_text_contents()
-    for pair in (("All", "Two"), ("Sign_θ'", "S")):
-        said = ieo("compare", *pair, "--spec", report.parent / "a<b>&'.ieo").out
-        assert any(said.startswith(line.partition(" at ")[0]) for line in lines), said
-    assert "All and Two are equivalent at classes = 3" in lines
-    assert any("whether it is below is unknown" in line for line in lines)
+    headline, *larger = page.locator(f"{link} > *").all_text_contents()
+    assert " ".join([f"{headline}.", *larger]).split() == said.split()
+    assert "unknown" in said or "changes at classes = 4" in said
 
 
 def test_the_lists_are_sorted_and_have_each_oracle_once(visit):

@@ -178,10 +178,15 @@ function verdictBlock(low, high) {
 
 // The headline of a pair, with the sizes that any of its grounds rests on.
 function sentence(a, b, names = [a.name, b.name]) {
-  const decided = [[a, b], [b, a]].filter((pair) => letter(...pair) !== "u");
-  const verdicts = decided.flatMap((pair) => grounds(...pair).slice(1).flat());
+  const verdicts = [[a, b], [b, a]].flatMap((pair) => grounds(...pair).slice(1).flat());
   const sizes = [...new Set(verdicts.flatMap((verdict) => verdict.at(-1)[1]))].join(", ");
   return filled(headlines[letter(a, b) + letter(b, a)][sizes ? 1 : 0], ...names.map(code), sizes);
+}
+
+// What becomes of the pair at larger sizes, if that was looked into.
+function larger(a, b) {
+  const texts = [[a, b], [b, a]].map(([p, q]) => a.universe.larger[`${p.position},${q.position}`]);
+  return texts.filter(Boolean).map((text) => element("p", "larger", text));
 }
 
 function definitions(picked) {
@@ -230,7 +235,7 @@ function view() {
   const blocks = low === high ? [] : [verdictBlock(low, high), verdictBlock(high, low)];
   const source = element("p", "small", `Decided with the declarations of ${low.universe.title}.`);
   const [answer, more] = baseline(a, b) ?? [sentence(low, high, chosen.map(name)), []];
-  return [answer, [...more, ...defined, ...blocks, source]];
+  return [answer, [...larger(low, high), ...more, ...defined, ...blocks, source]];
 }
 
 function paint(button, choice) {
@@ -385,6 +390,7 @@ for (const link of document.querySelectorAll(".headlines a")) {
   const from = universes[link.closest("ul").dataset.universe];
   const pair = [link.dataset.first, link.dataset.second].map((name) => from.byName.get(name));
   link.replaceChildren(...sentence(...pair));
+  link.after(...larger(...pair));
   link.href = addressOf(...pair.map(({ key }) => ({ ...ofKey.get(key), from })));
 }
 
