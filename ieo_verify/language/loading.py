@@ -19,7 +19,7 @@ from .checking.conditions import Conditions
 from .checking.constants import Number, is_small
 from .checking.declarations import declarations
 from .checking.expansion import TooLarge
-from .checking.scope import Scope, check_unreserved
+from .checking.scope import Namespace, check_unreserved
 from .checking.shapes import side
 from .checking.terms import Typer
 from .reading.lexing import plain_name
@@ -59,7 +59,7 @@ def parse(text: str, file: str = "<spec>", overrides: Mapping[str, int | Fractio
 def parse_side(spec: Spec, text: str) -> tuple[Side, tuple[Condition, ...]]:
     """An oracle expression such as `S limit 10 & A`, and what the prover must show of it."""
     statement = parse_expression(Text(text, "<oracle>"))
-    scope = Scope.of(spec)
+    scope = Namespace.of(spec)
     scope.expansion.allow(len(statement.tokens))
     typer = Typer(scope, statement)
     try:
@@ -103,7 +103,7 @@ class _Load:
     ) -> None:
         self.first, self.content, self.sources = first, content, sources
         self.overrides = {plain_name(name): _checked(name, v) for name, v in overrides.items()}
-        self.scope = Scope()
+        self.scope = Namespace()
         self.reading: dict[str, Origin] = {}  # the chain of imports that led here
         self.finished: set[str] = set()
         self.errors: list[Diagnostic] = []

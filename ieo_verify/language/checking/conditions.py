@@ -16,7 +16,7 @@ from ...core.traversal import fresh, substitute
 from ..printing import show
 from ..reading.syntax import quoted
 from .evident import Facts, Glance, learn
-from .scope import Scope
+from .scope import Namespace
 from .terms import Typer
 
 _ZERO = literal(0)
@@ -33,7 +33,7 @@ class _Reach(NamedTuple):
 class Conditions:
     """Gathers the conditions of statements; those that are evident are decided on the spot."""
 
-    def __init__(self, spec: Spec, scope: Scope) -> None:
+    def __init__(self, spec: Spec, scope: Namespace) -> None:
         self._spec, self._scope = spec, scope
         self._glance = Glance((each.formula for each in spec.assumptions), scope.constants)
         self._open: dict[Term, Condition] = {}

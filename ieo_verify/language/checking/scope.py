@@ -35,7 +35,7 @@ RESERVED = frozenset(
 _M = TypeVar("_M")
 
 
-class Scope:
+class Namespace:
     def __init__(self) -> None:
         self.names: dict[str, Meaning] = dict(GIVEN)
         self.places: dict[str, Span] = {}  # of each declaration that the load has come to know of
@@ -47,8 +47,8 @@ class Scope:
         self.expansion = Expansion()
 
     @staticmethod
-    def of(spec: Spec) -> Scope:
-        scope = Scope()
+    def of(spec: Spec) -> Namespace:
+        scope = Namespace()
         scope.names |= {name: named(name, value) for name, value in spec.constants.items()}
         for sort in spec.sorts.values():
             scope.names |= members_of(sort) if isinstance(sort, Enumeration) else {}

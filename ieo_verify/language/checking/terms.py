@@ -46,7 +46,7 @@ from ..builtins import NAMES, BuiltIn, Constant
 from ..reading.syntax import Node, Statement, quoted
 from .constants import Number, numeral
 from .operators import WrongArgument, a, built_in, call, operate, pass_to
-from .scope import RESERVED, Meaning, Scope, check_unreserved, kind_of
+from .scope import RESERVED, Meaning, Namespace, check_unreserved, kind_of
 
 _OPERATORS = {
     "implies": Op.IMPLIES,
@@ -61,7 +61,7 @@ _INEXACT = TRANSCENDENTAL | {Op.APPLY}
 class Typer:
     """Types the parts of one statement. `sites` and `members` say where each was written."""
 
-    def __init__(self, scope: Scope, statement: Statement, bundled: bool = False) -> None:
+    def __init__(self, scope: Namespace, statement: Statement, bundled: bool = False) -> None:
         self.scope, self.statement, self.bundled = scope, statement, bundled
         self.error, self.quote = statement.error, statement.quote
         self.bound: dict[str, Symbol] = {}
