@@ -37,8 +37,8 @@ def _modules(folder, names):
     return [f"{folder}/{name}.py" for name in names.split()]
 
 
-_CORE = "terms formulas traversal sorts typecheck shapes evidence demands worlds sharing bitsets"
-_CORE += " operations matching"
+_CORE = "terms formulas traversal sorts typecheck shapes demands worlds sharing bitsets"
+_CORE += " operations matching evidence/__init__"
 _READING = "envelope fields read_terms read_evidence recheck findings solver"
 _MEANING = ["language/checking", *_modules("language", "loading reading/lexing reading/parsing")]
 _MEANING += ["language/builtins.py"]

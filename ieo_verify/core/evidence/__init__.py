@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import ClassVar
 
-from .shapes import Member, Shape
-from .sharing import Shared
-from .sorts import INT, Vector
-from .spec import Assumption, Reading
-from .terms import TRUE, Role, Symbol, Term
-from .tolerance import Tolerance
-from .worlds import Structure, Value, World
+from ..shapes import Member, Shape
+from ..sharing import Shared
+from ..sorts import INT, Vector
+from ..spec import Assumption, Reading
+from ..terms import TRUE, Role, Symbol, Term
+from ..tolerance import Tolerance
+from ..worlds import Structure, Value, World
 
 Query = tuple[tuple[Symbol, Term], ...]
 """A term for each query variable, ordered by the variables' names."""
