@@ -27,6 +27,7 @@ from ..logic.obligations import Obligation, of_condition
 from .envelope import opened, stored_spec
 from .fields import Field, Malformed
 from .findings import ClaimFindings, Finding, Recheck, RunFindings
+from .read_bounds import BoundReader
 from .read_evidence import EvidenceReader, read_structure, read_world
 from .read_terms import Vocabulary
 from .run import WORLD_SUBJECT, condition_subject, verdict_subject
@@ -238,6 +239,8 @@ def _statement(
             return _Statement(demand, Refuted.verdict, read.rules(*parts("rules")))
         case Refuted.verdict if "family" in entries:
             return _Statement(demand, Refuted.verdict, read.family(*parts("family")))
+        case Refuted.verdict if "bound" in entries:
+            return _Statement(demand, Refuted.verdict, BoundReader(words).bound(*parts("bound")))
         case Refuted.verdict:
             return _Statement(
                 demand, Refuted.verdict, read.counterexample(*parts("counterexample"))

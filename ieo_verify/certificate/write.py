@@ -23,6 +23,7 @@ from ..core.evidence import (
     Unknown,
     Witness,
 )
+from ..core.evidence.bounds import Adversary, Argument, Counting, Exhaustion, LowerBound
 from ..core.files import write_whole
 from ..core.runs import Runs
 from ..core.shapes import Member, Shape, members, subshapes
@@ -138,6 +139,8 @@ class _Writer:
                 data["counterexample"] = self.counterexample(counterexample, low.shape, high.shape)
             case Family() as family:
                 data["family"] = self.family(family)
+            case LowerBound() as bound:
+                data["bound"] = self.bound(bound)
             case RuleTree() as tree:
                 data["rules"] = self.rules(tree, low.shape, high.shape)
         return data
@@ -230,6 +233,36 @@ class _Writer:
             "key": [symbol.name for symbol in family.key],
             "touched": list(family.touched),
             "asking": list(family.asking),
+        }
+
+    def bound(self, bound: LowerBound) -> Json:
+        meaning = bound.interpretation
+        return {
+            "structure": self.structure(bound.structure),
+            "sorts": {old.name: as_written(new) for old, new in _by_name(meaning.sorts)},
+            "functions": {f.name: self.term(body) for f, body in _by_name(meaning.functions)},
+            "base": self.values(bound.base),
+            "questions": [{"part": part, "query": self.patterns(q)} for part, q in bound.questions],
+            "argument": self.argument(bound.argument),
+        }
+
+    def argument(self, argument: Argument) -> Json:
+        if isinstance(argument, Counting):
+            counts = argument.counts.items()
+            return {
+                "kind": argument.kind,
+                "counts": [{"index": self.symbol(i), "count": self.term(n)} for i, n in counts],
+                "world": self.patterns(argument.world),
+                "codes": [{"term": self.term(t), "answers": n} for t, n in argument.codes],
+            }
+        data = {"kind": argument.kind, "worlds": list(map(self.patterns, argument.worlds))}
+        if isinstance(argument, Exhaustion):
+            return data | {"splits": [list(map(list, part)) for part in argument.splits]}
+        return data | {
+            "parameters": list(map(self.symbol, argument.parameters)),
+            "reply": self.patterns(argument.reply),
+            "revealed": [list(map(self.term, part)) for part in argument.revealed],
+            **({"places": argument.places} if isinstance(argument, Adversary) else {}),
         }
 
     def witness(self, witness: Witness, low: Shape, high: Shape) -> list[Json]:

@@ -13,6 +13,7 @@ from functools import cache
 
 from ..core.bitsets import bitset, intersection, ones, union
 from ..core.evidence import Counterexample, Family, Proved, Refuted
+from ..core.evidence.bounds import LowerBound
 from ..core.shapes import Member, Part, Shape, available, has_candidates, parts
 from ..core.spec import Reading
 from ..core.terms import Symbol
@@ -120,8 +121,8 @@ class Closure:
             lows = {member for member in self.members[low] if not self.gives[member] >> high & 1}
         else:
             found = verdict.counterexample
-            assert isinstance(found, Counterexample | Family)
-            moved = changed(found)
+            assert isinstance(found, Counterexample | Family | LowerBound)
+            moved = found.moved if isinstance(found, LowerBound) else changed(found)
             highs.update(member for member in self.members[high] if _mentions(member, moved))
         pairs = ((low, lows, first), (high, highs, second))
         if any(budgets(self.parts[i], kept) != budgets(parts(own)) for i, kept, own in pairs):

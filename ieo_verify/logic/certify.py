@@ -6,7 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, RuleTree, Scope, Witness
+from ..core.evidence import (
+    Evidence,
+    Family,
+    Lemma,
+    Proofs,
+    Proved,
+    Refuted,
+    RuleTree,
+    Scope,
+    Witness,
+)
+from ..core.evidence.bounds import LowerBound
 from ..core.formulas import connected
 from ..core.shapes import Limit, Shape, subshapes, terms_of
 from ..core.spec import Assumption, Reading, Spec
@@ -73,6 +84,7 @@ class Gate:
             return Proved(evidence, scope, (low, high), proofs)
         proofs = self.discharge(obligations(self.spec, low, high, evidence), propose)
         scope = replace(self.scope(low, high, reading), solver_replayed=bool(proofs))
+        scope = replace(scope, always_right=isinstance(evidence, Family | LowerBound))
         return Refuted(evidence, scope, (low, high), proofs)
 
     def admit(self, structure: Structure, world: World) -> Proofs:

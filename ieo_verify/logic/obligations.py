@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..core.evidence import Answer, Evidence, ForEach, Halving, Loop, RuleTree, Step, Witness
+from ..core.evidence.bounds import LowerBound
 from ..core.formulas import conjoin, equal, implies
 from ..core.shapes import Element, Like, Listed, Member, Shape, available, has_candidates, truths_of
 from ..core.sorts import INT, item_of
@@ -13,6 +14,7 @@ from ..core.spec import Condition, Spec
 from ..core.terms import TRUE, Op, Symbol, Term, build, fill, literal, var
 from ..core.tolerance import close, error_of, tolerance_of
 from ..core.traversal import substitute, transform
+from ..kernel.bounds.check import check_bound
 from ..kernel.errors import require
 from ..kernel.form import check_witness
 from ..kernel.replay import replay
@@ -49,6 +51,8 @@ def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tupl
             for step in plan.steps:
                 found += of_step(spec, plan.answers, step, plan.loops)
                 found += of_entailment(spec, plan.answers, step, available(high))
+    elif isinstance(evidence, LowerBound):
+        found += map(of_residual, check_bound(spec, low, high, evidence))
     else:
         found += map(of_residual, replay(spec, low, high, evidence))
     return tuple(dict.fromkeys(found))

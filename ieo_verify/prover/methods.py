@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..core.evidence import Evidence, Proved, Refuted
 from ..smt.effort import Effort
+from .bounds import adversary, counting, dimension, exhaustion
 from .counterexamples import families, two_worlds
 from .problem import Problem
 from .reductions import budgets, by_solving, by_terms, estimates
@@ -25,5 +26,9 @@ METHODS = (
     Method(Refuted, two_worlds.search),
     Method(Proved, by_solving.search),
     Method(Proved, budgets.search),
+    Method(Refuted, counting.search),
+    Method(Refuted, dimension.search),
+    Method(Refuted, adversary.search),
     Method(Refuted, families.search),
+    Method(Refuted, exhaustion.search),
 )

@@ -180,11 +180,7 @@ def test_the_claim_holds(name, position):
     ("reason", "text"),
     [
         ("set-leaks", "secret a, b: Real claim [b - a] <= [{v like a | v == a or v == b}, a >= b]"),
-        ("budget", "secret a, b: Real query u: Real claim [a, b] <= [a * u + b, u] limit 1"),
-        (
-            "budget",
-            "secret n: Int assume 0 <= n and n < 8 query m: Int claim [n] <= [n < m, m] limit 2",
-        ),
+        ("budget", "secret a, b: Real query u: Real claim [a, a * b] <= [a * (u + b), u] limit 1"),
         ("no-efficient-witness", "secret a: Real query u: Real claim [a] <= [a > u, u]"),
         (
             "no-efficient-witness",

@@ -15,6 +15,7 @@ from ..spec import Assumption, Reading
 from ..terms import TRUE, Role, Symbol, Term
 from ..tolerance import Tolerance
 from ..worlds import Structure, Value, World
+from .bounds import LowerBound
 
 Query = tuple[tuple[Symbol, Term], ...]
 """A term for each query variable, ordered by the variables' names."""
@@ -340,7 +341,7 @@ class Reason(enum.StrEnum):
     TIMEOUT = "timeout"  # a solver call ran out of time
     INCOMPLETE = "incomplete"  # the search ended with neither a proof nor a counterexample
     NO_EFFICIENT_WITNESS = "no-efficient-witness"  # High entails Low, but no reduction was found
-    BUDGET = "budget"  # no reduction found fits the budgets, and no family refutes one
+    BUDGET = "budget"  # no reduction found fits the budgets, and no lower bound refutes one
     SET_LEAKS = "set-leaks"  # not entailed, yet the make-up of a set may give Low away
 
 
@@ -365,7 +366,7 @@ class RuleTree:
     reason: Reason | None = None
 
 
-Evidence = Witness | Counterexample | Family | RuleTree
+Evidence = Witness | Counterexample | Family | LowerBound | RuleTree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -393,6 +394,7 @@ class Scope:
     solver_replayed: bool = False  # part of a refutation could not be enumerated: z3 checked it
     softmax: bool = False  # a proof uses the trusted facts about softmax and log
     within: Tolerance | None = None  # how far the real entries of Low's answer may be off
+    always_right: bool = False  # it says nothing of a reduction that errs, with any probability
 
 
 @dataclass(frozen=True)
@@ -409,7 +411,7 @@ class Proved:
 @dataclass(frozen=True)
 class Refuted:
     verdict: ClassVar[str] = "refuted"
-    counterexample: Counterexample | Family | RuleTree
+    counterexample: Counterexample | Family | LowerBound | RuleTree
     scope: Scope
     sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
     proofs: Proofs = field(default=(), compare=False, repr=False)

@@ -7,11 +7,13 @@ from typing import Any
 
 from ...core.demands import Check, Comparison
 from ...core.evidence import Counterexample, Family, Proved, RuleTree, Unknown, Verdict, Witness
+from ...core.evidence.bounds import LowerBound
 from ...core.shapes import Member, available
 from ...core.spec import Diagram, Side, Spec
 from ...core.terms import Symbol
 from ...core.worlds import Structure, Value
 from ...language import show, show_shape
+from .bounds import bound_json
 from .contrasts import Contrast, Row, contrast, first_variant
 from .derivations import derivation
 from .refutations import otherwise
@@ -87,13 +89,15 @@ def _witness(spec: Spec, low: Side, high: Side, witness: Witness | RuleTree) -> 
 
 
 def _counterexample(
-    spec: Spec, low: Side, high: Side, evidence: Counterexample | Family | RuleTree
+    spec: Spec, low: Side, high: Side, evidence: Counterexample | Family | LowerBound | RuleTree
 ) -> Json:
     if isinstance(evidence, RuleTree):
         return {"kind": "rules", "rules": _rules(spec, evidence)}
     if isinstance(evidence, Counterexample):
         shown = contrast(spec, low.shape, available(high.shape), evidence)
         return {"kind": "worlds", **_worlds(evidence, shown)}
+    if isinstance(evidence, LowerBound):
+        return bound_json(spec, low, high, evidence)
     example = first_variant(low.shape, evidence)
     return {
         "kind": "family",

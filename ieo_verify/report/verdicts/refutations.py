@@ -151,7 +151,7 @@ def _shared(shown: Contrast, heading: str) -> list[str]:
         f"{s.name} = {value_text(value_in(structure.publics, s), s.sort)}" for s in shown.publics
     ]
     for function in shown.functions:
-        lines += _table(function, structure)
+        lines += table_lines(function, structure)
     ranged = [s.sort for s in shown.query] + [p for f in shown.functions for p in f.parameters]
     sorts = [sort.name for sort in dict.fromkeys(ranged) if isinstance(sort, Uninterpreted)]
     sizes = [(name, structure.sizes.get(name, 1)) for name in sorts]
@@ -165,7 +165,7 @@ def _shared(shown: Contrast, heading: str) -> list[str]:
     return [heading, *indent(lines)] if lines else []
 
 
-def _table(function: Function, structure: Structure) -> list[str]:
+def table_lines(function: Function, structure: Structure) -> list[str]:
     table = structure.tables.get(function, Table())
     usual = default(function.result) if table.otherwise is None else None
     rows = [(arguments, value) for arguments, value in table.rows.items() if value != usual]

@@ -45,6 +45,8 @@ def _clauses(scope: Scope) -> list[str]:
         clauses.append(f"assumes {places} (consistent)" if places else "no assumption used")
     if scope.softmax:
         clauses.append("trusts the facts about softmax and log")
+    if scope.always_right:
+        clauses.append("rules out reductions that are right on every run")
     if scope.solver_replayed:
         clauses.append("z3 replayed what could not be enumerated")
     return clauses
@@ -64,6 +66,7 @@ def scope_json(scope: Scope) -> dict[str, Any]:
         "consistent": scope.consistent,
         "solver_replayed": scope.solver_replayed,
         "softmax": scope.softmax,
+        **({"always_right": True} if scope.always_right else {}),
     }
 
 
@@ -83,4 +86,5 @@ def joint_scope(scopes: Sequence[Scope]) -> Scope:
         any(scope.solver_replayed for scope in scopes),
         any(scope.softmax for scope in scopes),
         next((scope.within for scope in scopes if scope.within), None),
+        always_right=any(scope.always_right for scope in scopes),
     )

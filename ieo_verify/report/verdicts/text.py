@@ -7,9 +7,11 @@ from collections.abc import Iterable
 
 from ...core.demands import Check, Comparison, Decision, Status
 from ...core.evidence import Counterexample, Family, Proved, RuleTree, Unknown, Verdict
+from ...core.evidence.bounds import LowerBound
 from ...core.spec import Claim, Diagram, Side, Spec
 from ...core.tolerance import within_text
 from ..layout import counted, indent, shorten, wrap
+from .bounds import bound_lines
 from .derivations import derivation
 from .headlines import headline
 from .refutations import family_lines, worlds_lines
@@ -30,6 +32,8 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
             lines = tree_lines(spec, evidence)
         case Counterexample():
             lines = worlds_lines(spec, low, high, evidence)
+        case LowerBound():
+            lines = bound_lines(spec, low, high, evidence)
         case Family():
             lines = family_lines(spec, low, high, evidence)
         case _:
