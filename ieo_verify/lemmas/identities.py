@@ -21,7 +21,7 @@ from ..core.terms import (
     var,
 )
 from ..core.traversal import with_args
-from ..logic.axioms import at, difference, inverted
+from ..logic.axioms import at, difference, inverted, rank
 from ..logic.flatten import ONE, ZERO, Flattening, less, log_shares, plus, products_in
 from .facts import Fact, cited, solved
 from .normal import Normaliser, Reason, Rewrite, positive_inside
@@ -91,6 +91,10 @@ class _Identities:
                 case "same ranks", [u, v, k]:
                     same = self._same_ranks(u, v, inner)
                     yield from (same, cited("entry", same.formula, plus(k, -1)))
+                    # An entry of `W @ x` is a sum with its index inside, hidden from a solver.
+                    for product in (t for t in subterms(u) if t.op is Op.MATVEC):
+                        one, two = (products_in(product, rank(each, k)) for each in (u, v))
+                        yield from _linear_sum(one, ZERO, ONE, two)
                 case "first of equals", [vector]:
                     yield from (cited("rank", vector, ONE), cited("not skipped", vector, ONE, ZERO))
                 case "same softmax", [u, v]:
