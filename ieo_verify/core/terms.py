@@ -14,10 +14,6 @@ from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .operations import ARITHMETIC as ARITHMETIC
-from .operations import CONNECTIVES as CONNECTIVES
-from .operations import ENTRYWISE as ENTRYWISE
-from .operations import ORDERINGS as ORDERINGS
 from .operations import Op as Op
 from .operations import sort_of
 from .sorts import BOOL, INT, REAL, Sort, Vector, count_of, is_finite, is_numeric

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from .formulas import equal
-from .shapes import Both, Element, Limit, Member, Ordered, Shape, is_public, members
+from .shapes import Element, Member, Shape, fold, is_public, members, rebuild
 from .sorts import REAL, item_of
 from .terms import TRUE, Op, Term, build, is_vector, literal
 
@@ -34,39 +34,13 @@ def approximated(root: Shape, tolerance: Tolerance | None) -> Shape:
     """The shape with each secret element of real numbers approximate. The rest stays exact."""
     if tolerance is None or not tolerance.error:
         return root
-    done: dict[Shape, Shape] = {}
-    stack = [root]
-    while stack:
-        shape = stack[-1]
-        waiting = [inner for inner in _inside(shape) if inner not in done]
-        stack += waiting
-        if not waiting:
-            done[stack.pop()] = _rebuilt(shape, [done[each] for each in _inside(shape)], tolerance)
-    return done[root]
 
+    def rebuilt(shape: Shape, inside: list[Shape]) -> Shape:
+        if isinstance(shape, Element) and item_of(shape.sort) == REAL and not is_public(shape):
+            return Approximate(shape.term, tolerance)
+        return rebuild(shape, inside)
 
-def _inside(shape: Shape) -> tuple[Shape, ...]:
-    match shape:
-        case Ordered(items):
-            return items
-        case Both(left, right):
-            return left, right
-        case Limit(inner):
-            return (inner,)
-    return ()
-
-
-def _rebuilt(shape: Shape, inside: list[Shape], tolerance: Tolerance) -> Shape:
-    match shape:
-        case Ordered():
-            return Ordered(tuple(inside))
-        case Both():
-            return Both(*inside)
-        case Limit(_, queries, constants):
-            return Limit(inside[0], queries, constants)
-        case Element(term) if item_of(term.sort) == REAL and not is_public(shape):
-            return Approximate(term, tolerance)
-    return shape
+    return fold(root, rebuilt)
 
 
 def tolerance_of(shape: Shape) -> Tolerance | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ..core.formulas import conjoin, equal
-from ..core.operations import ARITHMETIC, ENTRYWISE
+from ..core.operations import ARITHMETIC, ENTRYWISE, TRANSCENDENTAL
 from ..core.sorts import is_numeric
 from ..core.terms import (
     TRUE,
@@ -27,7 +27,7 @@ from .facts import Fact, cited, solved
 from .normal import Normaliser, Reason, Rewrite, positive_inside
 from .vectors import vector_facts
 
-_PLAIN = (ENTRYWISE | {Op.EQ, Op.NE, Op.VALUE, Op.NAMED, Op.FILL}) - {Op.FLOOR, Op.EXP, Op.LOG}
+_PLAIN = (ENTRYWISE | {Op.EQ, Op.NE, Op.VALUE, Op.NAMED, Op.FILL}) - TRANSCENDENTAL - {Op.FLOOR}
 
 
 def normalised(fact: Fact, normal: Normaliser) -> Fact:

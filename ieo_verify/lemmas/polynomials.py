@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from ..core.sorts import INT, item_of
-from ..core.terms import Op, Term
+from ..core.terms import Term
 
 Monomial: TypeAlias = tuple[Term, ...]
 Polynomial: TypeAlias = dict[Monomial, int | Fraction]
@@ -32,14 +32,6 @@ def scale(polynomial: Polynomial, factor: int | Fraction) -> Polynomial:
 
 def constant_of(polynomial: Polynomial) -> int | Fraction | None:
     return None if any(polynomial) else polynomial.get((), 0)
-
-
-def exponential(polynomial: Polynomial) -> tuple[int | Fraction, Term] | None:
-    """a and t, if the polynomial is a * exp(t)."""
-    match list(polynomial.items()):
-        case [((atom,), coefficient)] if atom.op is Op.EXP:
-            return coefficient, atom.args[0]
-    return None
 
 
 def without(monomial: Monomial, factor: Term) -> Monomial:

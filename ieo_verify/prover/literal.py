@@ -7,7 +7,15 @@ from dataclasses import replace
 
 from ..core.evidence import Counterexample, Reason, RuleTree, Witness
 from ..core.formulas import conjoin, negate
-from ..core.shapes import Both, Element, Member, Ordered, Shape, available, is_public, parts
+from ..core.shapes import (
+    Element,
+    Member,
+    Shape,
+    available,
+    children,
+    is_public,
+    parts,
+)
 from ..core.sorts import join
 from ..core.terms import TRUE, Term, var
 from ..kernel.rules import bare, check_tree
@@ -82,12 +90,16 @@ class RuleSearch:
     def every(
         self, rule: str, low: Shape, high: Shape, test: Callable[[Shape], RuleTree]
     ) -> RuleTree:
-        return _combined(RuleTree(rule, low, high, True), map(test, _items(low)))
+        return _combined(
+            RuleTree(rule, low, high, True), map(test, dict.fromkeys(children(bare(low))))
+        )
 
     def some(
         self, rule: str, low: Shape, high: Shape, test: Callable[[Shape], RuleTree]
     ) -> RuleTree:
-        return _combined(RuleTree(rule, low, high, False), map(test, _items(high)))
+        return _combined(
+            RuleTree(rule, low, high, False), map(test, dict.fromkeys(children(bare(high))))
+        )
 
     def base(self, low: Shape, high: Shape) -> RuleTree:
         y, x = bare(low), bare(high)
@@ -141,12 +153,6 @@ class RuleSearch:
         return lambda found: check_tree(
             spec, leaf.low, leaf.high, replace(leaf, holds=False, counterexample=found)
         )
-
-
-def _items(shape: Shape) -> Iterable[Shape]:
-    shape = bare(shape)
-    assert isinstance(shape, Ordered | Both)
-    return dict.fromkeys(shape.items if isinstance(shape, Ordered) else (shape.left, shape.right))
 
 
 def _combined(unanimous: RuleTree, children: Iterable[RuleTree]) -> RuleTree:

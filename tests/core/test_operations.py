@@ -8,16 +8,14 @@ from random import Random
 import pytest
 
 from ieo_verify.core.formulas import equal, negate
-from ieo_verify.core.operations import DOMAINS, OPERATIONS, RANGES, Length, Op, Range
+from ieo_verify.core.operations import OPERATIONS, RANGES, Length, Op, Range
 from ieo_verify.core.sorts import INT, Vector
-from ieo_verify.core.terms import build, is_vector, literal, subterms, var
-from ieo_verify.core.traversal import substitute
+from ieo_verify.core.terms import build, is_vector, literal, var
 from ieo_verify.core.typecheck import is_well_sorted, misfit
 from ieo_verify.core.worlds import Structure
 from ieo_verify.kernel.evaluate import constant, evaluate
 from ieo_verify.kernel.vocabulary import Place, check_term
 from ieo_verify.language import parse, show
-from ieo_verify.language.checking.constants import Constants
 from ieo_verify.lemmas.attempts import flatten
 from ieo_verify.lemmas.facts import premise
 from ieo_verify.lemmas.normal import Normaliser
@@ -99,15 +97,6 @@ def test_the_solver_finds_the_value(op):
         for formula, possible in ((true, True), (negate(true), False)):
             flat = flatten(premise(build(Op.AND, *pins, formula)), Flattening(written=True))
             assert is_unsat(Script([flat.formula]).text) != possible, term
-
-
-@ROWS
-def test_constants_are_worked_out_as_the_kernel_does(op):
-    for term, world in product(*uses(op)):
-        if not OPERATIONS[op].transcendental and not any(map(is_vector, subterms(term))):
-            closed = substitute(term, {s: constant(world[s], s.sort) for s in term.free})
-            undefined = op in DOMAINS and not exactly(term.args[-1], world)
-            assert Constants().value(closed) == (None if undefined else exactly(term, world))
 
 
 @ROWS

@@ -11,6 +11,7 @@ import pytest
 from ieo_verify.core import formulas, traversal
 from ieo_verify.core import terms as t
 from ieo_verify.core.formulas import forall
+from ieo_verify.core.operations import ARITHMETIC, CONNECTIVES
 from ieo_verify.core.sorts import (
     BOOL,
     INT,
@@ -199,6 +200,6 @@ def test_repr():
 
 
 def test_the_kinds_of_operation():
-    kinds = [" ".join(sorted(each)) for each in (t.CONNECTIVES, t.ARITHMETIC)]
+    kinds = [" ".join(sorted(each)) for each in (CONNECTIVES, ARITHMETIC)]
     assert kinds == ["and implies not or", "* + - / abs exp floor log neg"]
-    assert {build(op, TRUE, TRUE).sort for op in t.CONNECTIVES - {Op.NOT}} == {BOOL}
+    assert {build(op, TRUE, TRUE).sort for op in CONNECTIVES - {Op.NOT}} == {BOOL}

@@ -2,38 +2,22 @@
 
 from __future__ import annotations
 
-import math
-import operator
-from collections.abc import Callable
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any
 
+from ...core.operations import OPERATIONS, TRANSCENDENTAL
 from ...core.sorts import Vector
 from ...core.terms import Op, Term, subterms
+from ...core.worlds import Structure
+from ...kernel.evaluate import Valuation
 from .. import limits
 
 Number = int | Fraction
 
 _TOO_LARGE: int = 10**limits.DIGITS
-_MEANINGS: dict[Op, Callable[..., Any]] = {
-    Op.NAMED: lambda value: value,
-    Op.EQ: operator.eq,
-    Op.NE: operator.ne,
-    Op.LT: operator.lt,
-    Op.LE: operator.le,
-    Op.GT: operator.gt,
-    Op.GE: operator.ge,
-    Op.NOT: operator.not_,
-    Op.AND: lambda *values: all(values),
-    Op.OR: lambda *values: any(values),
-    Op.IMPLIES: lambda premise, conclusion: conclusion or not premise,
-    Op.SUB: operator.sub,
-    Op.MUL: operator.mul,
-    Op.DIV: lambda a, b: Fraction(a) / b if b else None,
-    Op.NEG: operator.neg,
-    Op.ABS: abs,
-    Op.FLOOR: math.floor,
-}
+_EXACT = OPERATIONS.keys() - TRANSCENDENTAL | {Op.NAMED}
+_KERNEL = Valuation(Structure(), {})
 
 
 def is_small(number: Number) -> bool:
@@ -78,14 +62,10 @@ def _value(term: Term, args: list[Any]) -> Number | None:
         result = term.ref
     elif term.op is Op.IF:
         result = None if args[0] is None else args[1 if args[0] else 2]
-    elif any(arg is None for arg in args):
+    elif term.op not in _EXACT or None in args or (term.op is Op.DIV and not args[1]):
         return None
-    elif term.op is Op.ADD:
-        result = 0
-        for arg in args:
-            result += arg
-            if not is_small(result):
-                return None
-    elif term.op in _MEANINGS:
-        result = _MEANINGS[term.op](*args)
+    elif term.op is Op.ADD and not all(map(is_small, accumulate(args))):
+        return None  # at once, since a long sum of fractions can grow without bound
+    else:
+        result = _KERNEL.operate(term, args)
     return result if result is not None and is_small(result) else None

@@ -10,9 +10,10 @@ from typing import Any
 from ...core import formulas, terms, traversal
 from ...core.errors import InputError
 from ...core.evidence import Step
+from ...core.operations import ORDERINGS
 from ...core.shapes import has_candidates
 from ...core.sorts import REAL, Uninterpreted, Vector, item_of
-from ...core.terms import ORDERINGS, Op, Role, Symbol, Term, build, literal, var
+from ...core.terms import Op, Role, Symbol, Term, build, literal, var
 from ...core.worlds import Structure, Value
 from ...kernel.evaluate import constant, evaluate
 from ...logic.knowledge import among

@@ -20,6 +20,7 @@ from ...core.shapes import (
     Member,
     Ordered,
     Shape,
+    children,
     is_public,
     members,
     parts,
@@ -211,10 +212,8 @@ class LiveOracle(abc.ABC):
         def nested(shape: Shape, limited: Mapping[Member, Any], done: dict[Shape, Any]) -> Any:
             if shape not in done:
                 match shape:
-                    case Ordered(items):
-                        done[shape] = [nested(item, limited, done) for item in items]
-                    case Both(left, right):
-                        done[shape] = [nested(side, limited, done) for side in (left, right)]
+                    case Ordered() | Both():
+                        done[shape] = [nested(each, limited, done) for each in children(shape)]
                     case Limit(inner):
                         answers = self._of_operand(shape, found)
                         done[shape] = [] if answers is None else nested(inner, answers, {})

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from ...core.evidence import Step
 from ...core.formulas import conjuncts
+from ...core.operations import RANGES, TRANSCENDENTAL, Range
 from ...core.sorts import REAL, Sort, Uninterpreted, Vector, alike, item_of
 from ...core.terms import Op, Role, Symbol, Term, build, subterms
 from ...core.worlds import Value, default
@@ -91,7 +92,7 @@ def _solutions(
     found: dict[int, Sequence[_Solution]] = {}
     seen: dict[tuple[Value, ...], Sequence[_Solution]] = {}
     misses = 0
-    if newton and any(term.op in (Op.SOFTMAX, Op.LOG, Op.EXP) for term in subterms(posed.fits)):
+    if newton and any(term.op in TRANSCENDENTAL for term in subterms(posed.fits)):
         # z3 only approximates these, so Newton's method goes first, from random starts.
         for start in newton.starts():
             if left := [row for row in range(rows) if row not in found]:
@@ -178,8 +179,8 @@ def _gap(left: Term, right: Term) -> Term:
     """Probabilities are compared by their logarithms, so that the small ones count too."""
 
     def is_probability(term: Term) -> bool:
-        picks = term.op in (Op.INDEX, Op.MAX, Op.MIN)
-        return (term.args[0] if picks else term).op is Op.SOFTMAX
+        picked = term.args[0] if RANGES.get(term.op) is Range.ENTRY else term
+        return RANGES.get(picked.op) is Range.PROBABILITY
 
     if is_probability(left) or is_probability(right):
         left, right = build(Op.LOG, left), build(Op.LOG, right)

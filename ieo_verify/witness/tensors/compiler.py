@@ -74,7 +74,7 @@ def _floats(value: Any) -> Any:
     return float(value) if is_number else list(map(_floats, value))
 
 
-def flattened(value: Any, sort: Sort) -> Any:
+def flattened(value: torch.Tensor, sort: Sort) -> torch.Tensor:
     """Programs keep a matrix row after row, where users' code has two axes for it."""
     is_matrix = isinstance(sort, Vector) and sort.axes and value.shape[-2:] == sort.lengths
     return value.flatten(-2) if is_matrix else value
