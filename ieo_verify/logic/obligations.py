@@ -19,8 +19,8 @@ from ..kernel.errors import require
 from ..kernel.form import check_witness
 from ..kernel.replay import replay
 from ..kernel.rules import bare, check_tree, nodes
-from .axioms import at, length
-from .flatten import ZERO, at_most, less
+from .axioms import at
+from .flatten import ZERO, at_most, length, less
 from .knowledge import among, asked_at, assumed, compatible, contains, inclusion, indistinguishable
 
 
