@@ -28,6 +28,7 @@ from ..core.runs import entrywise as entrywise
 from ..core.sorts import BOOL, INT, REAL, Enumeration, Sort, Uninterpreted, Vector
 from ..core.terms import Function, Op, Role, Symbol, Term, fill, in_runs, literal, make, subterms
 from ..core.worlds import Structure, Table, Value, default, parameters_of, value_in
+from ..deadline import tick
 from . import reals
 from .errors import Undecided
 
@@ -75,6 +76,7 @@ class Valuation:
     def of(self, root: Term) -> Value:
         known = self._known
         if root not in known:
+            tick()
             for term in _schedule(root):
                 if term not in known:
                     known[term] = self._value(term)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from ..closure.pairs import Closure, budgets
@@ -32,7 +32,7 @@ class Budgeted:
         self._learnt: set[int] = set()
         self._sources: list[tuple[int, int, Proved | Refuted]] = []  # with the lows and the highs
 
-    def settle(self, lows: int, highs: int) -> Iterator[tuple[int, int]]:
+    def settle(self, lows: int, highs: int, most: Level) -> Iterator[tuple[int, int]]:
         """Decide the open pairs among these, yielding the progress as (done, total)."""
         highs &= self.limited
         if not highs:
@@ -42,12 +42,14 @@ class Budgeted:
             self._apply(low, high, self._quick_proof(*self._essence(low, high)))
             yield done, 2 * len(pairs)
 
+        if most is Level.QUICK:
+            return
         # Refuting a weak Low against a strong High settles the most pairs.
         sizes = [self._closure.proved(i).bit_count() for i in range(len(self._closure.parts))]
         pairs.sort(key=lambda pair: (-sizes[pair[0]], sizes[pair[1]]))
         for done, (low, high) in enumerate(pairs, len(pairs)):
             if self._open(low) >> high & 1:
-                self._decide(low, high)
+                self._decide(low, high, most)
                 yield done, 2 * len(pairs)
 
     def source(self, low: int, high: int) -> Proved | Refuted | None:
@@ -64,18 +66,21 @@ class Budgeted:
             self._proofs[low, high] = self._prover.prove(low, high, Level.QUICK)
         return self._proofs[low, high]
 
-    def _decide(self, low: int, high: int) -> None:
+    def _decide(self, low: int, high: int, most: Level) -> None:
         """What seemed to have no bearing may have one after all, so more of High is asked next."""
         needed, relevant = self._essence(low, high)
-        verdict = self._prover.decide(needed, relevant)
+        ask = (
+            self._prover.decide if most is Level.FULL else partial(self._prover.attempt, most=most)
+        )
+        verdict = ask(needed, relevant)
         if self._apply(low, high, verdict):
             return
         kept = set(members := self._closure.members[high])
-        if isinstance(verdict, Unknown):
+        if not isinstance(verdict, Proved | Refuted):
             assumed = (assumption.formula for assumption in self._prover.spec.assumptions)
             near = set(connected([*terms_of(*members), *assumed], terms_of(needed, relevant)))
             kept = {member for member in members if near.intersection(member.terms)}
-        self._apply(low, high, self._prover.decide(needed, self._within(high, kept)))
+        self._apply(low, high, ask(needed, self._within(high, kept)))
 
     def _apply(self, low: int, high: int, verdict: Verdict | None) -> bool:
         if isinstance(verdict, Unknown):

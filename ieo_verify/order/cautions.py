@@ -7,9 +7,10 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
-from ..core.evidence import Proved, Unknown
+from ..closure.pairs import Closure, Rule
+from ..core.evidence import Proved, Unknown, Witness
 from ..core.shapes import (
     NOTHING,
     Element,
@@ -27,13 +28,13 @@ from ..core.shapes import (
     truths_of,
 )
 from ..core.spec import Reading, Side, Spec
-from ..core.terms import Op, Role
+from ..core.terms import Op, Role, var
 from ..language import show, show_shape
+from ..prover import Level, Prover
 from .composition import comparable_operands, without
+from .discovery import Discovery
+from .expansion import rules_between
 from .hasse import Order
-
-if TYPE_CHECKING:
-    from ..prover import Prover
 
 _EXAMPLES = 3  # of pairs on which the readings differ
 
@@ -57,10 +58,12 @@ class Caution:
 
 
 def cautions(
-    prover: Prover, side: Side, every: Sequence[Side], order: Order
+    discovery: Discovery, position: int, every: Sequence[Side], order: Order
 ) -> tuple[Caution, ...]:
     """The warnings for one of `every` oracle. `order` has settled all of its pairs."""
-    empty = _below(prover, side.shape, NOTHING)
+    prover, side = discovery.prover, every[position]
+    tells = any(order.below(side.text, other) is False for other in order.names)
+    empty = not tells and _below(prover, side.shape, NOTHING)
     messages = {
         Kind.SAYS_NOTHING: ["it says nothing: its answers can be worked out without it"] * empty,
         Kind.REPEATS: _repeats(side, order),
@@ -72,7 +75,7 @@ def cautions(
             "and Definition 9 combines only incomparable ones"
             for low, high in comparable_operands(prover, side)
         ),
-        Kind.READINGS_DIFFER: _readings(prover, side, every, order),
+        Kind.READINGS_DIFFER: _readings(discovery, position, every),
     }
     return tuple(
         Caution(kind, message)
@@ -82,7 +85,7 @@ def cautions(
 
 
 def _below(prover: Prover, low: Shape, high: Shape) -> bool:
-    return isinstance(prover.decide(low, high), Proved)
+    return isinstance(prover.attempt(low, high, Level.STEADY), Proved)
 
 
 def _repeats(side: Side, order: Order) -> Iterator[str]:
@@ -152,19 +155,48 @@ def _is_collection(member: Member) -> bool:
     return False
 
 
-def _only_elements(shape: Shape) -> bool:
-    return not any(isinstance(each, Listed | Like | Limit) for each in subshapes(shape))
+def _must_agree(closure: Closure, sides: Sequence[Side], low: int, high: int, known: bool) -> bool:
+    """Whether the literal verdict on low ⊑ high is bound to be the one that is `known`."""
+    shapes = sides[low].shape, sides[high].shape
+    if not known:
+        # Rule 1c is sound under knowledge, so an element that High does not give fails it.
+        elements = [member for member in closure.members[low] if isinstance(member, Element)]
+        lacked = any(closure.lacks[member] >> high & 1 for member in elements)
+        limited = any(isinstance(each, Limit) for each in subshapes(shapes[1]))
+        return not limited and (lacked or len(elements) == len(closure.members[low]))
+    # Functions of one element each, at the same query, compose to what rule 1c asks for.
+    flat = all(
+        isinstance(shape, Ordered) and {type(item) for item in shape.items} == {Element}
+        for shape in shapes
+    )
+    rules = rules_between(closure, low, high) if flat else None
+    return rules is not None and all(map(_is_in_place, rules))
 
 
-def _readings(prover: Prover, side: Side, every: Sequence[Side], order: Order) -> Iterator[str]:
-    pairs = [pair for other in every if other != side for pair in ((side, other), (other, side))]
+def _is_in_place(rule: Rule) -> bool:
+    witness = rule.verdict.witness
+    return (
+        isinstance(witness, Witness)
+        and len(rule.premises) <= 1
+        and all(isinstance(member, Element) for member in (rule.conclusion, *rule.premises))
+        and all(
+            not plan.loops and all(t is var(s) for answer in plan.answers for s, t in answer.query)
+            for plan in witness.plans
+        )
+    )
+
+
+def _readings(discovery: Discovery, position: int, sides: Sequence[Side]) -> Iterator[str]:
+    others = (other for other in range(len(sides)) if other != position)
+    pairs = [pair for other in others for pair in ((position, other), (other, position))]
+    decide = partial(discovery.prover.decide, reading=Reading.LITERAL)
     differing = (
         f"{low.text} ⊑ {high.text} holds only under {'knowledge' if known else 'literal'}"
-        for low, high in pairs
-        if (known := order.below(low.text, high.text)) is not None
-        # Between elements with no budget the literal rules are sound, so a refutation stands.
-        if known or not (_only_elements(low.shape) and _only_elements(high.shape))
-        if not isinstance(verdict := prover.decide(low.shape, high.shape, Reading.LITERAL), Unknown)
+        for pair in pairs
+        if (known := discovery.below(*pair)) is not None
+        if not _must_agree(discovery.closure, sides, *pair, known)
+        for low, high in [(sides[pair[0]], sides[pair[1]])]
+        if not isinstance(verdict := decide(low.shape, high.shape), Unknown)
         if isinstance(verdict, Proved) != known
     )
     if found := list(itertools.islice(differing, _EXAMPLES + 1)):

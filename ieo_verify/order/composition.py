@@ -6,15 +6,12 @@ import itertools
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from ..core.evidence import Proved
 from ..core.shapes import NOTHING, Both, Limit, Member, Shape, children, fold, rebuild
 from ..core.spec import Side
 from ..language import show_shape
-
-if TYPE_CHECKING:
-    from ..prover import Prover
+from ..prover import Level, Prover
 
 
 def without(root: Shape, member: Member) -> Shape:
@@ -34,7 +31,7 @@ def comparable_operands(prover: Prover, side: Side) -> Iterator[tuple[str, str]]
         return names.get(operand) or show_shape(operand, prover.spec)
 
     def below(low: Shape, highs: Sequence[Shape]) -> bool:
-        return isinstance(prover.decide(low, reduce(Both, highs)), Proved)
+        return isinstance(prover.attempt(low, reduce(Both, highs), Level.STEADY), Proved)
 
     for operands in _combinations(side.shape, names):
         counts = Counter(operands)

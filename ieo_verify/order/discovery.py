@@ -9,6 +9,7 @@ from ..closure.pairs import Closure
 from ..core.bitsets import by_count, intersection, lowest, ones, union
 from ..core.evidence import Proved, Reason, Refuted, Unknown, Witness
 from ..core.shapes import Member, Ordered, Shape
+from ..deadline import tick, until_deadline
 from ..prover import Level
 from .budgets import Budgeted
 from .clusters import Cluster, clusters
@@ -36,37 +37,58 @@ class Discovery:
     ) -> None:
         self.prover = prover
         self._shapes = shapes
-        self._progress = progress
-        self._closure = Closure(prover.gate, shapes)
+        self.progress = progress
+        self.closure = Closure(prover.gate, shapes)
         # For each member, oracles for which the cheap attempts failed; for which all failed; and
         # which entail it all the same.
-        self._put_off = dict.fromkeys(self._closure.holders, 0)
-        self._given_up = dict.fromkeys(self._closure.holders, 0)
-        self._entailed = dict.fromkeys(self._closure.holders, 0)
+        self._put_off = dict.fromkeys(self.closure.holders, 0)
+        self._given_up = dict.fromkeys(self.closure.holders, 0)
+        self._entailed = dict.fromkeys(self.closure.holders, 0)
         self._obstacles: list[tuple[Member, int, Reason]] = []  # with the oracles given up on
+        self.is_cut_short = False  # by a deadline
         self._clusters: dict[Member, Cluster] = {}
-        for cluster in clusters(self._closure.holders, prover.spec.assumptions):
+        for cluster in clusters(self.closure.holders, prover.spec.assumptions):
             self._clusters.update(dict.fromkeys(cluster.members, cluster))
-            self._closure.add_table(cluster.secrets, self._report)
-        self._budgeted = Budgeted(prover, self._closure, self._clusters)
+            with until_deadline():
+                self.closure.add_table(cluster.secrets, self._report)
+        self._budgeted = Budgeted(prover, self.closure, self._clusters)
 
-    def settle(self, lows: int, highs: int) -> None:
-        """Decide low ⊑ high, as far as the prover can, for each pair from these bitsets."""
-        closure = self._closure
-        wanted = [member for member, holders in closure.holders.items() if holders & lows]
-        for ask in (self._ask_cheaply, self._ask_fully):
+    def settle(self, lows: int, highs: int, most: Level = Level.FULL) -> None:
+        """Decide low ⊑ high, as far as this effort can, for each pair from these bitsets."""
+        wanted = [member for member, holders in self.closure.holders.items() if holders & lows]
+        unlimited = highs & ~self._budgeted.limited
+        was_cut_short, self.is_cut_short = self.is_cut_short, True
+        with until_deadline():
             for member in wanted:
-                ask(member, lows, highs & ~self._budgeted.limited)
-        for done, total in self._budgeted.settle(lows, highs):
-            self._report(done, total)
+                self._ask_cheaply(member, lows, unlimited)
+            for member in wanted if most > Level.QUICK else ():
+                self._ask_fully(member, lows, unlimited, most)
+            for done, total in self._budgeted.settle(lows, highs, most):
+                self._report(done, total)
+            self.is_cut_short = was_cut_short
+
+    def learn(self, verdict: Proved | Refuted) -> None:
+        """Take in a verdict that was found elsewhere."""
+        with until_deadline():
+            self.closure.add(verdict)
+
+    def below(self, low: int, high: int) -> bool | None:
+        """Whether low ⊑ high, as far as is known. None: it is not."""
+        closure = self.closure
+        if closure.proved(low) >> high & 1:
+            return True
+        lacked = (m for m, lacks in closure.lacks.items() if lacks >> high & 1)
+        if closure.refuted(low) >> high & 1 or any(closure.gives[m] >> low & 1 for m in lacked):
+            return False
+        return None
 
     def rows(self) -> tuple[list[int], list[int]]:
         """For each shape, those that it is proved to be below, and those it is shown not to be."""
-        return self._closure.rows()
+        return self.closure.rows()
 
     def sources(self, low: int, high: int) -> list[Proved | Refuted]:
         """The verdicts, perhaps on other pairs, from which this pair's follows."""
-        closure, whole = self._closure, self._budgeted.source(low, high)
+        closure, whole = self.closure, self._budgeted.source(low, high)
         if closure.proved(low) >> high & 1:
             return [*derivation(self.prover, closure, low, high), *([whole] if whole else [])]
         shapes = self._shapes[low], self._shapes[high]
@@ -75,19 +97,19 @@ class Discovery:
 
     def reason(self, low: int, high: int) -> Reason:
         """Why a pair that was asked about is undecided."""
-        closure = self._closure
+        closure = self.closure
         missing = {m for m in closure.members[low] if not closure.gives[m] >> high & 1}
         met = (why for m, highs, why in self._obstacles if m in missing and highs >> high & 1)
-        return self._budgeted.reasons.get((low, high)) or next(met, Reason.INCOMPLETE)
+        otherwise = Reason.TIMEOUT if self.is_cut_short else Reason.INCOMPLETE
+        return self._budgeted.reasons.get((low, high)) or next(met, otherwise)
 
     def _ask_cheaply(self, member: Member, lows: int, highs: int) -> None:
         failures = 0
         for position in self._questions(member, lows, highs):
             # What follows from a question that was put off is best put off with it.
             if not self._would_give(member, self._put_off) >> position & 1:
-                high = Ordered(self._closure.members[position])
-                verdict = self.prover.prove(member, high, Level.QUICK)
-                if found := verdict or self.prover.refute(member, high, Level.QUICK):
+                high = Ordered(self.closure.members[position])
+                if found := self.prover.attempt(member, high, Level.QUICK):
                     self._learn(member, found)
                     continue
                 failures += 1
@@ -95,32 +117,38 @@ class Discovery:
             if failures == _PATIENCE:
                 return
 
-    def _ask_fully(self, member: Member, lows: int, highs: int) -> None:
+    def _ask_fully(self, member: Member, lows: int, highs: int, most: Level) -> None:
         for position in self._questions(member, lows, highs):
-            high = Ordered(self._closure.members[position])
+            high = Ordered(self.closure.members[position])
             # Nothing refutes what is entailed, and looking for that is most of the cost.
             entailed = bool(self._would_give(member, self._entailed) >> position & 1)
-            verdict = (self.prover.prove if entailed else self.prover.decide)(member, high)
-            if verdict is None or isinstance(verdict, Unknown):
+            if verdict := (self.prover.prove if entailed else self.prover.attempt)(
+                member, high, most
+            ):
+                self._learn(member, verdict)
+            elif most is Level.FULL:
                 alike = self._alike(position, self._clusters[member].members)
+                reason = Reason.NO_EFFICIENT_WITNESS if entailed else self._obstacle(member, high)
                 self._given_up[member] |= alike
-                reason = verdict.reason if verdict else Reason.NO_EFFICIENT_WITNESS
                 self._obstacles.append((member, alike, reason))
                 if reason is Reason.NO_EFFICIENT_WITNESS:
                     self._entailed[member] |= alike
-            else:
-                self._learn(member, verdict)
+
+    def _obstacle(self, member: Member, high: Shape) -> Reason:
+        verdict = self.prover.decide(member, high)
+        assert isinstance(verdict, Unknown), "`attempt` has run every method"
+        return verdict.reason
 
     def _learn(self, member: Member, verdict: Proved | Refuted) -> None:
         """A proof serves more oracles if it stands with only the members that it reads."""
         if isinstance(verdict, Proved) and isinstance(witness := verdict.witness, Witness):
             read = dict.fromkeys(a.member for plan in witness.plans for a in plan.every_answer)
             verdict = self.prover.certify(member, Ordered(tuple(read)), witness) or verdict
-        self._closure.add(verdict)
+        self.closure.add(verdict)
 
     def _would_give(self, member: Member, supposed: Mapping[Member, int]) -> int:
         """The oracles from which one rule would lead to the member, if these gave more members."""
-        closure = self._closure
+        closure = self.closure
         return union(
             intersection((closure.gives[p] | supposed[p] for p in rule.premises), closure.everyone)
             for rule in closure.rules
@@ -129,11 +157,11 @@ class Discovery:
 
     def _open(self, member: Member) -> int:
         """The oracles of which it is not known whether they give the member."""
-        return self._closure.everyone & ~(self._closure.gives[member] | self._closure.lacks[member])
+        return self.closure.everyone & ~(self.closure.gives[member] | self.closure.lacks[member])
 
     def _questions(self, member: Member, lows: int, highs: int) -> Iterator[int]:
         """The oracles to ask about the member, skipping those that earlier answers settle."""
-        closure = self._closure
+        closure = self.closure
         waiting = self._open(member) & highs
         if not waiting:
             return
@@ -147,24 +175,26 @@ class Discovery:
             while rest := rest & self._open(member) & ~self._given_up[member]:
                 position = lowest(rest)
                 rest ^= 1 << position
+                tick()
                 yield position
-                if self._progress:
-                    self._progress(*self._settled())
+                if self.progress:
+                    self.progress(*self._settled())
 
     def _alike(self, position: int, members: Iterable[Member]) -> int:
         """The oracles that have the same of these members as the one at this position."""
-        found = self._closure.everyone
+        found = self.closure.everyone
         for member in members:
-            holders = self._closure.holders[member]
+            holders = self.closure.holders[member]
             found &= holders if holders >> position & 1 else ~holders
         return found
 
     def _settled(self) -> tuple[int, int]:
-        closure = self._closure
+        closure = self.closure
         total = len(closure.holders) * len(self._shapes)
         waiting = (self._open(member) & ~given_up for member, given_up in self._given_up.items())
         return total - sum(each.bit_count() for each in waiting), total
 
     def _report(self, done: int, total: int) -> None:
-        if self._progress:
-            self._progress(done, total)
+        tick()
+        if self.progress:
+            self.progress(done, total)

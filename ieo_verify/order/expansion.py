@@ -19,6 +19,21 @@ if TYPE_CHECKING:
 
 def derivation(prover: Prover, closure: Closure, low: int, high: int) -> list[Proved | Refuted]:
     """The proofs that lead from High's members to Low's, in the order in which they apply."""
+    rules, tabulated = _chain(closure, low, high)
+    owned = Ordered(closure.parts[high][0].members)
+    proofs = (prover.prove(member, owned) for member in reversed(tabulated))
+    return [*filter(None, proofs), *(rule.verdict for rule in rules)]
+
+
+def rules_between(closure: Closure, low: int, high: int) -> list[Rule] | None:
+    """The rules by which High gives Low. None if that takes more than rules."""
+    rules, tabulated = _chain(closure, low, high)
+    given = all(closure.gives[member] >> high & 1 for member in closure.members[low])
+    return rules if given and not tabulated else None
+
+
+def _chain(closure: Closure, low: int, high: int) -> tuple[list[Rule], list[Member]]:
+    """The rules that are needed, in order, and the members that High gives by a table instead."""
     owned = closure.parts[high][0].members
     usable, made_by = set(owned), dict[Member, Rule]()
     while fired := [
@@ -30,14 +45,12 @@ def derivation(prover: Prover, closure: Closure, low: int, high: int) -> list[Pr
         if not has_candidates(fired[0].conclusion):
             usable.add(fired[0].conclusion)
     needed = dict.fromkeys(m for m in closure.members[low] if closure.gives[m] >> high & 1)
-    chain: list[Proved | Refuted | None] = []
+    chain = []
     for member, rule in reversed(made_by.items()):
         if member in needed:
             needed |= dict.fromkeys(rule.premises)
-            chain.append(rule.verdict)
-    tabulated = (member for member in needed if member not in made_by and member not in owned)
-    chain += (prover.prove(member, Ordered(owned)) for member in tabulated)
-    return [verdict for verdict in reversed(chain) if verdict]
+            chain.append(rule)
+    return chain[::-1], [m for m in needed if m not in made_by and m not in owned]
 
 
 def separation(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..core.bitsets import bitset, ones
 from ..core.demands import Decision, Demand
 from ..core.errors import InputError
-from ..core.evidence import Proved, Refuted, Unknown
+from ..core.evidence import Proved, Reason, Refuted, Unknown
 from ..core.spec import Reading, Side
 from ..draw.formats import is_table, preview, save
 from ..draw.picture import Node, Picture
@@ -69,11 +69,21 @@ class Order:
     @cached_property
     def unknown(self) -> tuple[tuple[str, str], ...]:
         """Each pair of names (low, high) for which low ⊑ high is neither proved nor refuted."""
-        return tuple(
-            (name, self.names[high])
-            for low, name in enumerate(self.names)
-            for high in ones(self._undecided(low))
-        )
+        return tuple(self.undecided())
+
+    def undecided(self) -> Iterator[tuple[str, str]]:
+        """`unknown`, one pair at a time."""
+        for low, name in enumerate(self.names):
+            yield from ((name, self.names[high]) for high in ones(self._undecided(low)))
+
+    @cached_property
+    def open_pairs(self) -> int:
+        """How many pairs `unknown` has."""
+        return sum(self._undecided(low).bit_count() for low in range(len(self.names)))
+
+    def reason(self, low: str, high: str) -> Reason:
+        """Why a pair in `unknown` is there."""
+        return self._discovery.reason(self._position(low), self._position(high))
 
     @property
     def dominations(self) -> int:
@@ -161,10 +171,9 @@ class Order:
         return preview(self.picture())
 
     def __repr__(self) -> str:
-        unknown = sum(self._undecided(low).bit_count() for low in range(len(self.names)))
         return (
             f"<Order: {len(self.names)} oracles, {len(self.classes)} classes, "
-            f"{len(self.edges)} edges, {unknown} unknown>"
+            f"{len(self.edges)} edges, {self.open_pairs} unknown>"
         )
 
     def _decision(self, verdict: Proved | Refuted, asked: tuple[Side, Side]) -> Decision:

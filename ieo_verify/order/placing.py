@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from ..core.bitsets import bitset, ones, union
+from ..closure.pairs import Closure
+from ..core.bitsets import bitset, ones
 from ..core.demands import Decision
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Reason
-from ..core.spec import Side, Spec
+from ..core.spec import Reading, Side, Spec
+from ..deadline import is_late, until_deadline
 from ..draw.formats import preview
 from ..draw.picture import Picture
+from ..prover import Level, Prover
+from ..prover.resizing import larger_settings
 from .cautions import Caution, cautions
 from .discovery import Discovery, Progress
 from .hasse import Order, order_of
-
-if TYPE_CHECKING:
-    from ..prover import Prover
+from .larger import Larger, at_size
+from .neighbours import Outlook
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,9 @@ class Placement:
 
     `just_below` are those that it covers, and `just_above` those that cover it. `unknown` has
     each pair (low, high) with this oracle in it for which low ⊑ high is undecided, and
-    `reasons` says why, for each of them.
+    `reasons` says why, for each of them. It is not `complete` if a deadline passed first: then the
+    neighbours may include oracles that lie further away, and warnings may be missing. It rests on
+    the `sizes`, which nobody set, and `larger` says what changes with them.
     """
 
     name: str
@@ -39,6 +43,9 @@ class Placement:
     unknown: tuple[tuple[str, str], ...]
     warnings: tuple[Caution, ...]
     reasons: tuple[Reason, ...] = ()
+    complete: bool = True
+    sizes: Mapping[str, int] = field(default_factory=dict, hash=False)
+    larger: tuple[Larger, ...] = ()
 
     @property
     def undecided(self) -> tuple[str, ...]:
@@ -90,27 +97,71 @@ def place(
     every = tuple((named | placed).values())
     positions = [i for i, side in enumerate(every) if side.text in placed]
 
-    discovery = Discovery(prover, [side.shape for side in every], progress)
-    settle_around(discovery, bitset(positions), (1 << len(every)) - 1)
-    order = Order(every, discovery)
+    new, everyone = bitset(positions), (1 << len(every)) - 1
 
-    placements = []
-    for side in placed.values():
-        placements.append(_placement(discovery, side, every, order))
+    def report(*_: int) -> None:
         if progress:
-            progress(len(placements), len(placed))
-    return Placing(tuple(placements), prover, every, order)
+            done, total = _decided(discovery.closure, new)
+            progress(done, 2 * total)  # neighbours, warnings and larger sizes take as long again
+
+    discovery = Discovery(prover, [side.shape for side in every])
+    discovery.progress = progress and report
+    settle_around(discovery, new, everyone)
+    order = Order(every, discovery)
+    placements = {i: _placement(discovery, i, every, order) for i in positions}
+
+    sizes = _sizes(discovery, placed.values())
+    larger: dict[int, list[Larger]] = {position: [] for position in positions}
+    for done, (name, size) in enumerate(settings := larger_settings(sizes)):
+        if progress:
+            progress(len(settings) + done + 1, 2 * len(settings) + 1)
+        with until_deadline():
+            found = at_size(discovery, every, positions, name, size) or ()
+            for position, each in zip(positions, found, strict=False):
+                larger[position].append(each)
+    whole = {
+        each.name: replace(each, sizes=sizes, larger=tuple(larger[position]))
+        for position, each in placements.items()
+    }
+    return Placing(tuple(map(whole.__getitem__, placed)), prover, every, order)
 
 
 def settle_around(discovery: Discovery, new: int, everyone: int) -> None:
-    """Decide the pairs that place the `new` oracles: theirs, and those under or over them."""
-    discovery.settle(new, everyone)
-    discovery.settle(everyone, new)
-    proved, _ = discovery.rows()
-    under = bitset(i for i, row in enumerate(proved) if row & new)
-    over = union(proved[position] for position in ones(new))
-    discovery.settle(under, under)
-    discovery.settle(over, over)
+    """Decide the pairs of the `new` oracles, and enough others to know their neighbours."""
+    outlooks = [
+        Outlook(discovery, position, everyone, upwards=upwards)
+        for position in ones(new)
+        for upwards in (True, False)
+    ]
+
+    def ask(most: Level) -> None:
+        discovery.settle(new, everyone, most)
+        discovery.settle(everyone, new, most)
+
+    with until_deadline():
+        ask(Level.QUICK)
+        for outlook in outlooks:
+            outlook.bridge(most_steps=1)
+        ask(Level.FULL)
+        for outlook in outlooks:
+            outlook.bridge()
+            outlook.narrow()
+
+
+def _decided(closure: Closure, new: int) -> tuple[int, int]:
+    """How many pairs with one of the `new` oracles are decided, and how many there are."""
+    wanted = [closure.everyone if new >> low & 1 else new for low in ones(closure.everyone)]
+    known = (row & (closure.proved(low) | closure.refuted(low)) for low, row in enumerate(wanted))
+    return sum(map(int.bit_count, known)), sum(map(int.bit_count, wanted))
+
+
+def _sizes(discovery: Discovery, placed: Iterable[Side]) -> dict[str, int]:
+    """Those that the placed oracles have, or that some evidence rests on."""
+    closure, gate = discovery.closure, discovery.prover.gate
+    scopes = [gate.scope(side.shape, side.shape, Reading.KNOWLEDGE) for side in placed]
+    scopes += (rule.verdict.scope for rule in closure.rules)
+    scopes += (worlds.verdict.scope for worlds in closure.separations)
+    return gate.spec.unset_sizes(name for scope in scopes for name, _ in scope.constants)
 
 
 def _own(spec: Spec) -> list[Side]:
@@ -121,13 +172,14 @@ def _own(spec: Spec) -> list[Side]:
     return found
 
 
-def _placement(discovery: Discovery, side: Side, every: Sequence[Side], order: Order) -> Placement:
-    prover, name = discovery.prover, side.text
+def _placement(
+    discovery: Discovery, position: int, every: Sequence[Side], order: Order
+) -> Placement:
+    name = every[position].text
     others = [other for other in order.names if other != name]
     first = order.equivalent(name)[0]
     under = {low for low, high in order.edges if high == first}
     over = {high for low, high in order.edges if low == first}
-    positions = {each: position for position, each in enumerate(order.names)}
     pairs = {other: ((other, name), (name, other)) for other in others}
     unknown = [pair for other in others for pair in pairs[other] if order.below(*pair) is None]
     return Placement(
@@ -139,6 +191,7 @@ def _placement(discovery: Discovery, side: Side, every: Sequence[Side], order: O
             other for other in others if all(order.below(*pair) is False for pair in pairs[other])
         ),
         unknown=tuple(unknown),
-        warnings=cautions(prover, side, every, order),
-        reasons=tuple(discovery.reason(positions[low], positions[high]) for low, high in unknown),
+        warnings=cautions(discovery, position, every, order),
+        reasons=tuple(order.reason(*pair) for pair in unknown),
+        complete=not is_late(),
     )

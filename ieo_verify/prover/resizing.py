@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from ..core.demands import Comparison, Resized
@@ -23,6 +23,11 @@ _MOST_NAMES = 3
 def larger_sizes(size: int) -> tuple[int, int]:
     """The next size ends what holds by counting entries, and a far one what holds by magnitude."""
     return size + 1, max(_USUAL, 2 * size)
+
+
+def larger_settings(sizes: Mapping[str, int]) -> list[tuple[str, int]]:
+    """Each name is raised alone."""
+    return [(name, n) for name in list(sizes)[:_MOST_NAMES] for n in larger_sizes(sizes[name])]
 
 
 def resized(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Any
 
 from ..core.demands import Decision
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _UNDECIDED = 40  # pairs that the text lists
 _SUMMARY = 16  # classes, edges and undecided pairs that a sweep spells out
+_DIGESTED = 10_000  # undecided pairs that go into its digest; a deadline can leave millions
 _COLUMN = 44  # a wider class takes several lines
 
 
@@ -26,6 +27,7 @@ def order_json(order: Order) -> dict[str, Any]:
         "classes": order.classes,
         "edges": order.edges,
         "unknown": order.unknown,
+        "reasons": [order.reason(*pair) for pair in order.unknown],
         "solver_calls": order.solver_calls,
     }
 
@@ -34,9 +36,10 @@ def order_text(order: Order, picture: str | None = None) -> str:
     """The order by levels, unless it went to the file `picture`; then what is undecided."""
     lines = [f"Wrote {picture}."] if picture else [*_levels(order), ""]
     lines.append(_tally(order) + ".")
-    if order.unknown:
+    if order.open_pairs:
+        explained = ((pair, order.reason(*pair)) for pair in order.undecided())
         lines += ["", "Undecided, and so not known to be incomparable:"]
-        lines += indent(undecided_lines(order.unknown))
+        lines += indent(undecided_lines(explained, order.open_pairs))
     return "\n".join(lines)
 
 
@@ -44,7 +47,7 @@ def order_summary(order: Order) -> str:
     """A line or a few, which change when any verdict does. A digest stands for a large order."""
     facts = [" = ".join(names) for names in order.classes if len(names) > 1]
     facts += [f"{low} < {high}" for low, high in order.edges]
-    facts += [f"{low} ⊑ {high} ?" for low, high in order.unknown]
+    facts += [f"{low} ⊑ {high} ?" for low, high in islice(order.undecided(), _DIGESTED)]
     if len(facts) > _SUMMARY:
         return f"{_tally(order)} (order {zlib.crc32(repr(facts).encode()):08x})"
     return "\n".join(listing(facts, WIDTH - 20)) or "no two are comparable"
@@ -71,15 +74,17 @@ def _tally(order: Order) -> str:
         counted(len(order.names), "oracle"),
         counted(len(order.classes), "class", "classes"),
         counted(len(order.edges), "covering edge"),
-        counted(len(order.unknown), "undecided pair"),
+        counted(order.open_pairs, "undecided pair"),
     )
     return ", ".join(counts)
 
 
-def undecided_lines(pairs: Sequence[tuple[str, str]]) -> list[str]:
-    lines = [f"{low} ⊑ {high} ?" for low, high in pairs[:_UNDECIDED]]
-    if len(pairs) > _UNDECIDED:
-        lines.append(f"and {len(pairs) - _UNDECIDED} more, which --json lists")
+def undecided_lines(pairs: Iterable[tuple[tuple[str, str], str]], count: int) -> list[str]:
+    """The first of `count` pairs, each of which comes with its reason."""
+    listed = islice(pairs, _UNDECIDED)
+    lines = [f"{low} ⊑ {high} ?  unknown ({reason})" for (low, high), reason in listed]
+    if count > _UNDECIDED:
+        lines.append(f"and {count - _UNDECIDED} more, which --json lists")
     return lines
 
 

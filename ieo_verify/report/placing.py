@@ -2,13 +2,33 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .layout import WIDTH, columns, indent, wrap
 from .order import listing, undecided_lines
+from .verdicts.sizes import sizes_text, values_text
 
 if TYPE_CHECKING:
     from ..order import Placement
+    from ..order.larger import Larger
+
+_CUT_SHORT = (
+    "unknown (timeout): the deadline passed, so the neighbours may include oracles that lie "
+    "further away, and warnings may be missing"
+)
+# By the verdicts on placed ⊑ other and on other ⊑ placed.
+_STANDINGS = {
+    ("proved", "proved"): "equivalent to",
+    ("proved", "refuted"): "strictly below",
+    ("refuted", "proved"): "strictly above",
+    ("refuted", "refuted"): "incomparable to",
+    ("proved", "unknown"): "below",
+    ("unknown", "proved"): "above",
+    ("refuted", "unknown"): "not below",
+    ("unknown", "refuted"): "not above",
+}
 
 
 def placement_json(placement: Placement) -> dict[str, Any]:
@@ -21,7 +41,15 @@ def placement_json(placement: Placement) -> dict[str, Any]:
         "unknown": placement.unknown,
         "reasons": placement.reasons,
         "warnings": [{"kind": str(w.kind), "message": w.message} for w in placement.warnings],
+        "complete": placement.complete,
+        "sizes": dict(placement.sizes),
+        "larger": list(map(_larger_json, placement.larger)),
     }
+
+
+def _larger_json(larger: Larger) -> dict[str, Any]:
+    changes = [{**vars(change), "relation": change.relation} for change in larger.changes]
+    return {"set": {larger.name: larger.size}, "changes": changes, "unsettled": larger.unsettled}
 
 
 def placement_text(placement: Placement, definition: str | None = None) -> str:
@@ -32,7 +60,8 @@ def placement_text(placement: Placement, definition: str | None = None) -> str:
         "incomparable": placement.incomparable,
     }
     entries = {label: listing(names, WIDTH - 20) or ["none"] for label, names in groups.items()}
-    entries["undecided"] = undecided_lines(placement.unknown)
+    explained = zip(placement.unknown, placement.reasons, strict=True)
+    entries["undecided"] = undecided_lines(explained, len(placement.unknown))
     lines = columns(
         [
             ["" if position else label + ":", line]
@@ -42,8 +71,29 @@ def placement_text(placement: Placement, definition: str | None = None) -> str:
     )
     for warning in placement.warnings:
         lines += wrap(f"warning ({warning.kind}): {warning.message}")
+    if not placement.complete:
+        lines += wrap(_CUT_SHORT)
+    lines += _larger_lines(placement.larger)
     heading = placement.name + (f" = {definition}" if definition else "")
+    heading += f"  (at {sizes_text(placement.sizes)})" if placement.sizes else ""
     return "\n".join([heading, *indent(lines)])
+
+
+def _larger_lines(tried: Sequence[Larger]) -> Iterator[str]:
+    """Each size against the given one. Sizes with the same result share their lines."""
+    for (name, changes, unsettled), alike in itertools.groupby(
+        tried, lambda each: (each.name, each.changes, each.unsettled)
+    ):
+        at = values_text(name, [each.size for each in alike])
+        groups: dict[str, list[str]] = {}
+        for change in changes:
+            groups.setdefault(_STANDINGS[change.forward, change.backward], []).append(change.other)
+        if unsettled:
+            groups["not settled in a quick look, against"] = list(unsettled)
+        opening = "It changes" if changes else "No change was found"
+        yield f"{opening} at {at}{':' if groups else '.'}"
+        for standing, names in groups.items():
+            yield from indent(wrap(f"{standing} {', '.join(names)}"))
 
 
 def placement_summary(placement: Placement) -> str:

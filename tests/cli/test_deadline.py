@@ -93,6 +93,7 @@ def test_an_ill_formed_spec_gets_no_verdict_when_its_check_was_cut_short():
 def test_a_placement_gives_the_deadline_as_its_reason():
     (placement,) = place(parse(SPEC), "A", deadline=1e-9).placements
     assert set(placement.reasons) == {"timeout"}
+    assert not placement.complete
 
 
 def test_the_solver_is_stopped_in_the_middle_of_a_call():

@@ -174,8 +174,8 @@ class Shortsighted(Prover):
     def prove(self, low, high, *most):
         return None if self._blind(low, high) else super().prove(low, high, *most)
 
-    def refute(self, low, high, *most):
-        return None if self._blind(low, high) else super().refute(low, high, *most)
+    def attempt(self, low, high, *most):
+        return None if self._blind(low, high) else super().attempt(low, high, *most)
 
     def decide(self, low, high, reading=Reading.KNOWLEDGE):
         if self._blind(low, high):

@@ -1,8 +1,11 @@
+import random
+
 import pytest
 
 from ieo_verify.core.errors import InputError
+from ieo_verify.core.spec import Side
 from ieo_verify.language import parse
-from ieo_verify.order import place
+from ieo_verify.order import order_of, place
 from ieo_verify.prover import Prover
 
 PRELUDE = """
@@ -104,3 +107,59 @@ def test_the_readings_are_compared(definition, words):
 def test_a_file_with_no_oracle_of_its_own_is_bad_input():
     with pytest.raises(InputError, match="defines no oracle"):
         placed("")
+
+
+SUMS = """
+const n = 2
+secret v: Real[n]
+secret other: Bool
+oracle All = [v]
+oracle First = [v[0]]
+oracle Other = [other]
+oracle Ends = [v[0], v[1], sum(v)]
+"""
+
+
+def test_larger_sizes_show_where_a_placement_changes(ieo, write):
+    run = ieo("place", write(SUMS), "Ends")
+    assert run.code == 0
+    lines = run.out.splitlines()
+    assert lines[0] == "Ends = [v[0], v[1], sum(v)]  (at n = 2)"
+    assert lines[-3:] == [
+        "  No change was found at n = 3.",
+        "  It changes at n = 10:",
+        "    strictly below All",
+    ]
+    (data,) = ieo("place", "spec.ieo", "Ends", "--json").json["oracles"]
+    assert (data["equivalent"], data["sizes"]) == (["All"], {"n": 2})
+    change = {"other": "All", "forward": "proved", "backward": "refuted", "relation": "below"}
+    assert data["larger"][-1] == {"set": {"n": 10}, "changes": [change], "unsettled": []}
+
+
+def test_a_size_that_was_set_gets_no_second_look():
+    for placement in place(Prover(parse(SUMS, overrides={"n": 2}))).placements:
+        assert (placement.sizes, placement.larger) == ({}, ())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_placement_has_the_neighbours_of_the_whole_order(seed):
+    generator = random.Random(seed)
+    members = ["a", "b", "c", "f(a)", "f(b)", "f(f(a))", "g(a, b)", "g(f(a), c)"]
+    text = "sort T secret a, b, c: T fn f(T) -> T fn g(T, T) -> T"
+    for number in range(25):
+        chosen = generator.sample(members, generator.randint(1, 4))
+        text += f" oracle O{number} = [{', '.join(chosen)}]"
+    prover = Prover(parse(text))
+    sides = [Side(name, oracle.shape) for name, oracle in prover.spec.oracles.items()]
+    order = order_of(prover, sides)
+    assert not order.unknown
+    for side in sides[:6]:
+        (found,) = place(prover, [side]).placements
+        first = order.equivalent(side.text)[0]
+        above = {
+            name for low, high in order.edges if low == first for name in order.equivalent(high)
+        }
+        below = {
+            name for low, high in order.edges if high == first for name in order.equivalent(low)
+        }
+        assert (set(found.just_above), set(found.just_below)) == (above, below)

@@ -197,7 +197,7 @@ def too_few_premises(real):
         if isinstance(verdict, Proved):
             fewer = Ordered(verdict.sides[1].items[1:])
             verdict = self.prover.certify(member, fewer, verdict.witness) or verdict
-        self._closure.add(verdict)
+        self.closure.add(verdict)
 
     return learn
 

@@ -80,7 +80,7 @@ def command(
             order = order_of(prover, sides, progress)
             if output is not None:
                 order.draw(output)
-        data = order_json(order)
+        data = order_json(order) if as_json else {}
         text = "" if as_json else order_text(order, picture=output)
         if evidence:
             ties = [(names[0], name) for names in order.classes for name in names[1:]]
@@ -90,7 +90,7 @@ def command(
                 data["evidence"] = decisions_json(loaded, decisions)
             elif decisions:
                 text += "\n\n" + decisions_text(loaded, decisions)
-        status = Status.UNKNOWN if order.unknown else Status.HOLDS
+        status = Status.UNKNOWN if order.open_pairs else Status.HOLDS
         return sweeps.Outcome(text, data, status, order_summary(order))
 
     return sweeps.run(settings, decide, as_json)

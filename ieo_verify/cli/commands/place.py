@@ -62,7 +62,8 @@ def command(
                 texts.append(decisions_text(spec, decisions))
         if output is not None:
             texts.append(f"Wrote {output}.")
-        status = Status.UNKNOWN if any(p.unknown for p in placing.placements) else Status.HOLDS
+        settled = all(each.complete and not each.unknown for each in placing.placements)
+        status = Status.HOLDS if settled else Status.UNKNOWN
         summary = "\n".join(map(placement_summary, placing.placements))
         return sweeps.Outcome("\n\n".join(texts), {"oracles": data}, status, summary)
 

@@ -11,7 +11,7 @@ from ...core.errors import Diagnostic, InputError
 from ...core.files import write_whole
 from ...core.spec import Spec
 from ...language import load
-from ..options import TIMEOUT, Json, Overrides, Settings, Timeout, expanded, overrides
+from ..options import TIMEOUT, Deadline, Json, Overrides, Settings, Timeout, expanded, overrides
 from ..output import Exit, emit, say
 from ..progress import progress_bar
 from .survey import load_survey, refuse_to_overwrite
@@ -37,6 +37,7 @@ def command(
     ] = None,
     settings: Settings = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Write one page on which to explore it all, offline.

@@ -26,7 +26,7 @@ from ...survey.fairness import fairness
 from ...survey.paper import paper_survey
 from ...survey.records import Attack, Survey
 from ...survey.standings import standings
-from ..options import TIMEOUT, Json, Settings, SpecFile, Timeout, expanded, overrides
+from ..options import TIMEOUT, Deadline, Json, Settings, SpecFile, Timeout, expanded, overrides
 from ..output import Exit, complain, emit, export, say
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def command(
     spec: SpecFile = None,
     settings: Settings = None,
     timeout: Timeout = TIMEOUT,
+    deadline: Deadline = None,
     as_json: Json = False,
 ) -> int:
     """Query and extend the paper's survey of attacks.
