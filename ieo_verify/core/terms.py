@@ -14,6 +14,7 @@ from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
 
+from ..deadline import tick
 from .operations import Op as Op
 from .operations import sort_of
 from .sorts import BOOL, INT, REAL, Sort, Vector, count_of, is_finite, is_numeric
@@ -104,6 +105,7 @@ def make(op: Op, args: tuple[Term, ...], sort: Sort, ref: Any = None) -> Term:
     key = (op, args, sort, ref)
     term = _TERMS.get(key)
     if term is None:
+        tick()
         free, secret, hard, cases, depth = _CLOSED, False, op is Op.APPLY and ref.hard, 1, 0
         for arg in args:
             if not arg.free <= free:
@@ -192,6 +194,7 @@ def subterms(*roots: Term, enter: Callable[[Term], bool] | None = None) -> Itera
 
     The arguments of a term for which `enter` is false are not visited on its account.
     """
+    tick()
     seen: set[Term] = set()
     # The terms that are being visited, each with the arguments that it has left.
     stack: list[tuple[Term | None, Iterator[Term]]] = [(None, iter(roots))]
