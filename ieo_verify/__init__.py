@@ -11,7 +11,16 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .api import CheckResult, ComparisonResult, check, compare, hasse, place
+    from .api import (
+        CheckResult,
+        ComparisonResult,
+        QueriesResult,
+        check,
+        compare,
+        hasse,
+        place,
+        queries,
+    )
     from .core.demands import Status
     from .core.errors import InputError
     from .core.evidence import Proved, Refuted, Unknown, Verdict
@@ -25,6 +34,7 @@ __all__ = [
     "ComparisonResult",
     "InputError",
     "Proved",
+    "QueriesResult",
     "Reading",
     "Refuted",
     "Spec",
@@ -37,12 +47,22 @@ __all__ = [
     "load",
     "parse",
     "place",
+    "queries",
 ]
 
 # A name is imported on first use: pytest imports this package in every run, and `ieo recheck` must
 # work without the prover.
 _HOMES = {
-    ".api": ("CheckResult", "ComparisonResult", "check", "compare", "hasse", "place"),
+    ".api": (
+        "CheckResult",
+        "ComparisonResult",
+        "QueriesResult",
+        "check",
+        "compare",
+        "hasse",
+        "place",
+        "queries",
+    ),
     ".core.demands": ("Status",),
     ".core.errors": ("InputError",),
     ".core.evidence": ("Proved", "Refuted", "Unknown", "Verdict"),

@@ -17,8 +17,10 @@ from .core.tolerance import Tolerance
 from .deadline import deadline_in
 from .language import load, parse_side
 from .prover import Prover
+from .prover.query_counts import QueryCount, count_queries
 from .prover.resizing import at_larger_sizes
 from .report.numbers import exact_number, number_text
+from .report.query_counts import count_headline, count_json, count_text
 from .report.verdicts.data import check_json, comparison_json
 from .report.verdicts.text import check_text, comparison_text, relation_text, status_line
 
@@ -73,6 +75,28 @@ class CheckResult(Check):
         return f"<{status_line(self.claim, self.status)}>"
 
 
+@dataclass(frozen=True, repr=False)
+class QueriesResult(QueryCount):
+    """`at_least` and `at_most` calls, each None where there is none. `str()` shows why."""
+
+    spec: Spec = field(kw_only=True, compare=False)
+
+    def as_json(self) -> dict[str, Any]:
+        """What `ieo queries --json` prints."""
+        return count_json(self.spec, self)
+
+    def __bool__(self) -> bool:
+        raise TypeError(
+            "a number of queries is neither true nor false: test `at_least` or `at_most`"
+        )
+
+    def __str__(self) -> str:
+        return count_text(self.spec, self)
+
+    def __repr__(self) -> str:
+        return f"<{count_headline(self.spec, self)}>"
+
+
 def compare(
     low: str,
     high: str,
@@ -119,6 +143,23 @@ def check(
             raise InputError(nothing_to_check(loaded))
         checks = [prover.check(claim, chosen) for claim in loaded.claims]
     return [CheckResult(c.claim, c.reading, c.decisions, c.notes, spec=loaded) for c in checks]
+
+
+def queries(
+    low: str,
+    high: str,
+    spec: SpecLike | None = None,
+    *,
+    timeout: float = 10.0,
+    within: Amount | None = None,
+    deadline: float | None = None,
+) -> QueriesResult:
+    """Bound the least number of calls to `high` for one answer of `low`. Raises InputError."""
+    allowed = tolerance(within)
+    with bounded_by(deadline):
+        prover, (low_side, high_side) = prepare(spec, [low, high], timeout)
+        found = count_queries(prover, low_side, high_side, allowed)
+    return QueriesResult(**vars(found), spec=prover.spec)
 
 
 def hasse(

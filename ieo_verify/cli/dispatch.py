@@ -28,6 +28,7 @@ COMMANDS = {
     "list": "Show the oracles of a spec, with their definitions.",
     "compare": "Decide how two oracles are ordered, with the evidence.",
     "check": "Check every claim and diagram in .ieo files.",
+    "queries": "Find how many calls to one oracle give an answer of another.",
     "place": "Say where new oracles stand among the known ones.",
     "hasse": "Compute and draw the order of a set of oracles.",
     "recheck": "Validate a certificate, with no search and no z3.",

@@ -73,6 +73,24 @@ SpecFile = Annotated[
     str | None,
     typer.Option("--spec", metavar="FILE", help="A .ieo file.  [default: the bundled libraries]"),
 ]
+
+
+def _not_a_spec(file: str | None) -> str | None:
+    if file is not None and file.endswith(".ieo"):
+        hint = "name the certificate first: --write-certificate claims.json claims.ieo"
+        raise InputError(Diagnostic(f"{file} is the name of a spec", hint=hint))
+    return file
+
+
+Certificate = Annotated[
+    str | None,
+    typer.Option(
+        "--write-certificate",
+        metavar="FILE",
+        callback=_not_a_spec,
+        help="Save it for `ieo recheck`.",
+    ),
+]
 Within = Annotated[
     str | None,
     typer.Option("--within", metavar="ERROR", help="Let each real entry be off by this much."),
@@ -106,7 +124,7 @@ def overrides(settings: Sequence[str] | None) -> Overrides:
     """The values of `--set`, for a command that does not sweep."""
     first, *others = sweep(settings)
     if others:
-        hint = "check, compare, hasse and place take a range"
+        hint = "check, compare, queries, hasse and place take a range"
         raise InputError(Diagnostic("--set: this command takes one value for a name", hint=hint))
     return first
 

@@ -31,10 +31,12 @@ def run(
     decide: Callable[[Overrides], Outcome],
     as_json: bool,
     merge: Callable[[Sequence[Outcome]], Mapping[str, Any]] = lambda outcomes: outcomes[0].data,
+    finish: Callable[[], str] = str,
 ) -> int:
     """Decide at each setting, print the result and return the exit code.
 
-    The JSON of a sweep is `merge` of the outcomes, with each of them under `sweep`.
+    The JSON of a sweep is `merge` of the outcomes, with each of them under `sweep`. `finish` runs
+    before anything is printed, and may give a last line of text.
     """
     points = sweep(settings)
     outcomes = []
@@ -44,6 +46,7 @@ def run(
                 outcomes.append(decide(point))
             if len(points) > 1 and not as_json:
                 held.add(changes_text([(label_of([point], points), outcomes[-1].summary)]))
+    last = finish()
     if held.shown:
         say("\nIn all:")
     if len(points) == 1:
@@ -56,6 +59,8 @@ def run(
         say(changes_text([(label, outcomes[first].summary) for label, first in spans]))
         for _, first in spans:
             say(f"\n---- at {label_of([points[first]], points)} ----\n{outcomes[first].text}")
+    if last and not as_json:
+        say(f"\n{last}")
     return Exit[overall(outcome.status for outcome in outcomes).name]
 
 

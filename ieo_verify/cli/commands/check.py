@@ -22,6 +22,7 @@ from .. import sweeps
 from ..holdback import Holdback
 from ..options import (
     TIMEOUT,
+    Certificate,
     Deadline,
     Json,
     Overrides,
@@ -61,10 +62,7 @@ def command(
     evidence: Annotated[
         bool, typer.Option("--evidence", help="Show the evidence for what holds, too.")
     ] = False,
-    certificate: Annotated[
-        str | None,
-        typer.Option("--write-certificate", metavar="FILE", help="Save it for `ieo recheck`."),
-    ] = None,
+    certificate: Certificate = None,
     smt: Annotated[
         str | None,
         typer.Option("--emit-smt", metavar="DIR", help="Write the obligations as SMT-LIB 2."),
@@ -75,9 +73,6 @@ def command(
 
     The exit code is 0 if all hold, 1 if one fails, and 3 if none fails and one is unknown.
     """
-    if certificate is not None and certificate.endswith(".ieo"):
-        hint = "name the certificate first: --write-certificate claims.json claims.ieo"
-        raise InputError(Diagnostic(f"{certificate} is the name of a spec", hint=hint))
     warm_up()  # z3 starts while the specs load
     statuses: list[Status] = []
     entries = []

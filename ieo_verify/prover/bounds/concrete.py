@@ -101,6 +101,11 @@ class Concrete:
     def _folded(self, term: Term) -> Term:
         return term if term.free else constant(evaluate(term, self.structure, {}), term.sort)
 
+    def parameter(self, letter: str, secret: Symbol, sort: Sort, *, alone: bool) -> Symbol:
+        return Symbol(
+            letter if alone else f"{letter}_{self._originals[secret].name}", sort, Role.BOUND
+        )
+
     def setting(self, pattern: Pattern) -> Setting:
         return Setting(self.base, tuple(pattern.items()))
 
@@ -252,7 +257,3 @@ def along(start: Number, step: Number, distance: Term) -> Term:
     if step != 1:
         distance = build(Op.NEG, distance) if step == -1 else build(Op.MUL, literal(step), distance)
     return build(Op.ADD, literal(start), distance) if start else distance
-
-
-def parameter(name: str, number: int, of: int, sort: Sort) -> Symbol:
-    return Symbol(f"{name}{number + 1}" if of > 1 else name, sort, Role.BOUND)

@@ -23,7 +23,7 @@ from ...smt.effort import Effort
 from ..problem import Problem
 from .boxes import Box, boxes, largest, spread
 from .codes import code_of
-from .concrete import Concrete, Number, along, concrete, constants, from_number, parameter
+from .concrete import Concrete, Number, along, concrete, constants, from_number
 
 _MOST_POINTS = 2**4096
 """Along one axis."""
@@ -146,9 +146,10 @@ def _just_enough(axes: Sequence[_Axis], bits: float, needed: int) -> list[_Axis]
 def _evidence(claim: Concrete, axes: Sequence[_Axis], codes: Sequence[Code]) -> LowerBound:
     counts: dict[Symbol, Term] = {}
     world: dict[Symbol, Term] = {}
-    for number, axis in enumerate(axes):
+    for axis in axes:
         sort = axis.secret.sort
-        index = parameter("i", number, len(axes), sort.of(INT) if isinstance(sort, Vector) else INT)
+        whole = sort.of(INT) if isinstance(sort, Vector) else INT
+        index = claim.parameter("i", axis.secret, whole, alone=len(axes) == 1)
         count = literal(axis.count)
         if isinstance(sort, Vector):
             count = constant(from_runs([(1, +axis.pinned), (axis.count, axis.entries)]), index.sort)

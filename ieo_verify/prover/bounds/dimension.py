@@ -28,7 +28,7 @@ from ...kernel.evaluate import evaluate
 from ...smt.effort import Effort
 from ..problem import Problem
 from .boxes import Box, boxes, spread
-from .concrete import Concrete, Number, along, concrete, constants, parameter
+from .concrete import Concrete, Number, along, concrete, constants
 
 _FAR = 10**9
 _MOST_ROWS = 64
@@ -49,7 +49,7 @@ def search(problem: Problem, effort: Effort) -> Iterator[LowerBound]:
 
 
 def _bound(claim: Concrete, secrets: Sequence[Symbol], pinned: Vector | None) -> LowerBound | None:
-    directions = {s: var(parameter("t", n, len(secrets), s.sort)) for n, s in enumerate(secrets)}
+    directions = {s: var(claim.parameter("t", s, s.sort, alone=len(secrets) == 1)) for s in secrets}
     equations = [c for c in claim.conditions if _is_equation(c, secrets)]
     bounds = [condition for condition in claim.conditions if condition not in equations]
     found = boxes(claim, secrets, bounds, _FAR)

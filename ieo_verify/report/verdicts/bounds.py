@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from ...core.evidence.bounds import Adversary, Counting, Dimension, Exhaustion, LowerBound, Pattern
@@ -14,7 +16,7 @@ from ...core.sorts import Uninterpreted, as_written
 from ...core.spec import Side, Spec
 from ...core.terms import Op, Role, Symbol, Term, is_vector, var
 from ...core.tolerance import tolerance_of
-from ...core.traversal import functions_of, substitute, symbols_of
+from ...core.traversal import functions_of, substitute, symbols_of, transform
 from ...core.worlds import Value, value_in
 from ...kernel.bounds.adversary import entries, given_away
 from ...kernel.bounds.interpretation import Interpreter
@@ -116,7 +118,7 @@ class _View:
             heading = f"By dimension, from the world with {self._pattern(argument.reply)}:"
             aside = f" Keep {_listed(free)} fixed too." * bool(free)
             sentences = [
-                f"Move it in a direction {names}. An answer changes only if {told} does.{aside}",
+                f"Move it along {names}. An answer changes only if {told} does.{aside}",
                 f"For {self._queries} that makes {counted(given, 'linear equation')} in {room} "
                 "unknowns. Take a solution whose largest entry is 1 or -1.",
             ]
@@ -152,7 +154,7 @@ class _View:
 
     def _text(self, term: Term) -> str:
         if term.free or term.op is Op.VALUE:
-            return shorten(show(term, self._spec), _LONGEST)
+            return shorten(show(transform(term, _scientific), self._spec), _LONGEST)
         return value_text(evaluate(term, self._bound.structure, {}), term.sort)
 
     def shared(self) -> list[str]:
@@ -204,7 +206,9 @@ def _product(powers: Powers) -> int | None:
 
 
 def _formula(powers: Powers) -> str:
-    return " * ".join(_number(base) + f"^{power}" * (power > 1) for base, power in powers) or "1"
+    if len(powers) == 1 and powers[0][1] == 1:
+        return _number(powers[0][0])
+    return " * ".join(str(base) + f"^{power}" * (power > 1) for base, power in powers) or "1"
 
 
 def _total(powers: Powers) -> str:
@@ -218,7 +222,15 @@ def _number(number: int) -> str:
     rest = number - 2**exponent
     if not exponent or abs(rest) > 1:
         return str(number)
-    return f"(2^{exponent} {'+' if rest > 0 else '-'} 1)" if rest else f"(2^{exponent})"
+    return f"2^{exponent}" + {1: " + 1", 0: "", -1: " - 1"}[rest]
+
+
+def _scientific(term: Term) -> Term:
+    """`7e-301`, for a decimal that starts with many zeros."""
+    if term.op is not Op.VALUE or not isinstance(term.ref, Fraction) or abs(term.ref) > 1e-12:
+        return term
+    decimal = Decimal(term.ref.numerator) / term.ref.denominator
+    return var(Symbol(f"{decimal:e}", term.sort, Role.BOUND)) if decimal == term.ref else term
 
 
 def _listed(items: Sequence[str]) -> str:
