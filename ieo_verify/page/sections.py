@@ -118,26 +118,28 @@ def own_file(
 ) -> OwnFile:
     """The file's own oracles among their neighbours. They can be set against all that it knows.
 
-    As in `ieo place`, pairs of imported oracles are decided only where the diagram needs them.
+    As in `ieo place`, pairs of bundled oracles are decided only where the diagram needs them.
     """
     spec = prover.spec
     own = tuple(name for name, oracle in spec.oracles.items() if oracle.span.file == spec.file)
-    sides = {side.text: side for side in [*oracles_of(spec), *shared(spec, bundled)]}
+    common = shared(spec, bundled)
+    sides = {side.text: side for side in [*oracles_of(spec), *common]}
+    new = [name for name, side in sides.items() if name in own or side not in common]
     discovery = Discovery(prover, [side.shape for side in sides.values()], progress)
 
     def among(names: Container[str]) -> int:
         return bitset(i for i, name in enumerate(sides) if name in names)
 
-    settle_around(discovery, among(own), among(sides))
+    settle_around(discovery, among(new), among(sides))
     neighbours = _neighbours(Order([*sides.values()], discovery), own, list(spec.oracles))
     shown = dict.fromkeys([*own, *(other for _, other in neighbours)])
     discovery.settle(among(shown), among(shown))
     order = Order([*sides.values()], discovery)
-    against = [(a, b) for b in sides for a in own if a != b]
+    against = [(a, b) for b in sides for a in new if a != b]
     undecided = [
         (a, b)
         for a, b in against
-        if b in spec.oracles and None in (order.below(a, b), order.below(b, a))
+        if a in own and b in spec.oracles and None in (order.below(a, b), order.below(b, a))
     ]
     stacks = ([name for name in names if name in shown] for names in order.classes)
     neighbours += [(stack[0], name) for stack in stacks for name in stack[1:]]

@@ -11,7 +11,7 @@ from ieo_verify.core.evidence import Refuted
 from ieo_verify.kernel.replay import replay
 from ieo_verify.language import load, parse, parse_side
 from ieo_verify.page.pairs import evidence
-from ieo_verify.page.sections import universe
+from ieo_verify.page.sections import oracles_of, own_file, universe
 from ieo_verify.prover import Prover
 
 
@@ -45,6 +45,15 @@ def test_shared_counterexamples_replay_for_each_pair_that_they_are_shown_for():
         replay(spec, low, high, decision.verdict.counterexample)  # raises if it is no refutation
     distinct = {id(decision.verdict.counterexample.structure) for decision in shown}
     assert len(shown) > 300 > 10 * len(distinct)
+
+
+def test_only_pairs_of_bundled_oracles_are_left_to_the_bundled_libraries(tmp_path):
+    (tmp_path / "lib.ieo").write_text("import paper\noracle Lent = [max(forward(theta, x)), x]")
+    (tmp_path / "own.ieo").write_text('import "lib.ieo"\noracle Own = D & E')
+    bundled = oracles_of(parse("import paper"))
+    found = own_file("", Prover(load(tmp_path / "own.ieo")), bundled, None).universe
+    assert all(pair in found.asked for pair in [("Lent", "S"), ("S", "Own"), ("D", "E")])
+    assert found.order.below("Lent", "S") and ("L", "S") not in found.asked
 
 
 @pytest.mark.parametrize(
