@@ -17,8 +17,8 @@ from .output import Exit, emit, say
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """A command's result at one setting. Outcomes with equal `summary` count as unchanged."""
+class SweepPoint:
+    """A command's result at one setting. Those with equal `summary` count as unchanged."""
 
     text: str
     data: Mapping[str, Any]
@@ -28,9 +28,9 @@ class Outcome:
 
 def run(
     settings: Sequence[str] | None,
-    decide: Callable[[Overrides], Outcome],
+    decide: Callable[[Overrides], SweepPoint],
     as_json: bool,
-    merge: Callable[[Sequence[Outcome]], Mapping[str, Any]] = lambda outcomes: outcomes[0].data,
+    merge: Callable[[Sequence[SweepPoint]], Mapping[str, Any]] = lambda outcomes: outcomes[0].data,
     finish: Callable[[], str] = str,
 ) -> int:
     """Decide at each setting, print the result and return the exit code.

@@ -55,7 +55,7 @@ def command(
 
     allowed, alone = api.tolerance(within), len(sweep(settings)) == 1
 
-    def decide(overrides: Overrides) -> sweeps.Outcome:
+    def decide(overrides: Overrides) -> sweeps.SweepPoint:
         prover, (one, two) = api.prepare(load(spec, overrides), [low, high], timeout)
         if as_json or not alone:
             result = api.with_larger_sizes(prover, prover.compare(one, two, reading, allowed))
@@ -64,7 +64,7 @@ def command(
             result, text = _aloud(prover, one, two, reading, allowed)
         status = Status.UNKNOWN if result.relation == "unknown" else Status.HOLDS
         data = result.as_json() if as_json else {}
-        return sweeps.Outcome(text, data, status, relation_text(prover.spec, result))
+        return sweeps.SweepPoint(text, data, status, relation_text(prover.spec, result))
 
     return sweeps.run(settings, decide, as_json, _over_all_values)
 
@@ -88,7 +88,7 @@ def _aloud(
     return result, summary_text(prover.spec, result) if held.shown else str(result)
 
 
-def _over_all_values(outcomes: Sequence[sweeps.Outcome]) -> Mapping[str, Any]:
+def _over_all_values(outcomes: Sequence[sweeps.SweepPoint]) -> Mapping[str, Any]:
     """Each direction as a claim about every value: one refutation refutes it."""
     order = ("refuted", "unknown", "proved")
     forward, backward = (

@@ -68,7 +68,7 @@ def command(
     check_output(output, settings)
     refuse_files(oracles or (), "hasse")
 
-    def decide(overrides: Overrides) -> sweeps.Outcome:
+    def decide(overrides: Overrides) -> sweeps.SweepPoint:
         with progress_bar("Ordering") as progress:
             loaded = load(spec, overrides)
             prover = Prover(loaded, timeout)
@@ -91,7 +91,7 @@ def command(
             elif decisions:
                 text += "\n\n" + decisions_text(loaded, decisions)
         status = Status.UNKNOWN if order.open_pairs else Status.HOLDS
-        return sweeps.Outcome(text, data, status, order_summary(order))
+        return sweeps.SweepPoint(text, data, status, order_summary(order))
 
     return sweeps.run(settings, decide, as_json)
 

@@ -43,7 +43,7 @@ def command(
     """
     check_output(output, settings)
 
-    def decide(overrides: Overrides) -> sweeps.Outcome:
+    def decide(overrides: Overrides) -> sweeps.SweepPoint:
         with progress_bar("Placing") as progress:
             spec = load(file, overrides)
             prover = Prover(spec, timeout)
@@ -65,7 +65,7 @@ def command(
         settled = all(each.complete and not each.unknown for each in placing.placements)
         status = Status.HOLDS if settled else Status.UNKNOWN
         summary = "\n".join(map(placement_summary, placing.placements))
-        return sweeps.Outcome("\n\n".join(texts), {"oracles": data}, status, summary)
+        return sweeps.SweepPoint("\n\n".join(texts), {"oracles": data}, status, summary)
 
     return sweeps.run(settings, decide, as_json)
 

@@ -62,7 +62,7 @@ def command(
     warm_up()  # z3 starts while the spec loads
     allowed, runs = api.tolerance(within), list["Run"]()
 
-    def decide(overrides: Overrides) -> sweeps.Outcome:
+    def decide(overrides: Overrides) -> sweeps.SweepPoint:
         sources = Sources()
         prover, sides = api.prepare(load(spec, overrides, sources=sources), [low, high], timeout)
         count, loaded = count_queries(prover, sides[0], sides[1], allowed), prover.spec
@@ -70,7 +70,7 @@ def command(
             runs.append(_as_claims(prover, count, spec, overrides, sources))
         text, data = ("", count_json(loaded, count)) if as_json else (count_text(loaded, count), {})
         status = Status.HOLDS if count.is_settled else Status.UNKNOWN
-        return sweeps.Outcome(text, data, status, count_headline(loaded, count))
+        return sweeps.SweepPoint(text, data, status, count_headline(loaded, count))
 
     def finish() -> str:
         if certificate is None:
@@ -106,7 +106,7 @@ def _as_claims(
     return Run(_STORED, overrides, Reading.KNOWLEDGE, stored, spec, checks, world, groundwork)
 
 
-def _over_all_values(outcomes: Sequence[sweeps.Outcome]) -> Mapping[str, Any]:
+def _over_all_values(outcomes: Sequence[sweeps.SweepPoint]) -> Mapping[str, Any]:
     """Bounds on the number of calls that suffices at every value."""
     merged = dict(outcomes[0].data)
     for number, evidence in (("at_least", "lower"), ("at_most", "upper")):
