@@ -20,6 +20,7 @@ class Constant(enum.Enum):
     """An argument that is known when the spec loads."""
 
     LENGTH = enum.auto()  # passed as the sort of a vector of that length
+    COUNT = enum.auto()  # likewise, but each entry is written out
     DIGITS = enum.auto()  # passed as a term
 
 
@@ -103,7 +104,7 @@ BUILT_INS = (
     BuiltIn("dot(u, v)", (_V, _V), lambda u, v: _sum(build(Op.MUL, u, v))),
     BuiltIn("logsumexp(v)", (_V,), lambda v: _log(_sum(_exp(v)))),
     BuiltIn("log_softmax(v)", (_V,), lambda v: _log(build(Op.SOFTMAX, v))),
-    BuiltIn("topk(v, k)", (_V,), _topk, _N),
+    BuiltIn("topk(v, k)", (_V,), _topk, (Constant.COUNT,)),
     BuiltIn("onehot(i, n)", (Operand.POSITION,), onehot, _N),
     BuiltIn("vector(a, ...)", (_SCALAR,), partial(build, Op.VECTOR)),
     BuiltIn("fill(a, n)", (_SCALAR,), fill, _N),
@@ -129,7 +130,9 @@ def calls_of(term: Term) -> Iterator[Call]:
 def _constants(kinds: Sequence[Constant], term: Term) -> Sequence[Term | Vector] | None:
     """What they would have to be."""
     match kinds:
-        case [Constant.LENGTH] if isinstance(term.sort, Vector) and not term.sort.axes:
+        case [Constant.LENGTH | Constant.COUNT] if (
+            isinstance(term.sort, Vector) and not term.sort.axes
+        ):
             return [term.sort.of(INT)]
         case [Constant.LENGTH, Constant.LENGTH] if isinstance(term.sort, Vector):
             return term.sort.axes

@@ -32,7 +32,7 @@ def operate(op: Op, args: Sequence[Term]) -> Term:
 
 
 def _product(left: Term, right: Term) -> Term:
-    _check("@", (Operand.SCORES, Operand.SCORES), (left, right), "W @ x")
+    _check("@", (Operand.SCORES, Operand.SCORES), (left, right), "W @ v")
     assert isinstance(left.sort, Vector) and isinstance(right.sort, Vector)
     if right.sort.lengths != left.sort.lengths[-1:]:
         wanted = f"`@` after {a(left.sort)} takes a vector of length {left.sort.lengths[-1]}"

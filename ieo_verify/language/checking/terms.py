@@ -21,7 +21,6 @@ from ...core.sorts import (
     Sort,
     Uninterpreted,
     Vector,
-    axes_of,
     item_of,
     matrix,
 )
@@ -109,6 +108,9 @@ class Typer:
         if not isinstance(sort, Basic):
             hint = f"for a family of {sort.name}, declare `fn f(Int) -> {sort.name}`"
             raise self.error(name, "a vector's entries are Bool, Int or Real", hint)
+        if size[2:]:
+            hint = "a matrix is `Real[rows, columns]`; for more, declare `fn f(Int) -> Real[m, n]`"
+            raise self.error(size[2], "a sort has at most two axes", hint)
         axes = list(map(self._axis, size))
         whole = matrix(sort, *axes) if axes[1:] else axes[0].of(sort)
         self._check_length(node, whole.length)
@@ -136,7 +138,13 @@ class Typer:
             message = f"this vector is longer than the limit of {limits.VECTOR_LENGTH:,} entries"
             raise self.error(node, message, "for data that is never indexed, declare a `sort`")
 
-    def _digits(self, node: Node) -> Term:
+    def _known(self, kind: Constant, node: Node) -> Term | Vector:
+        if kind is not Constant.DIGITS:
+            like = self._axis(node)
+            if kind is Constant.COUNT and like.length > limits.RANKS:
+                message = f"this is more than the limit of {limits.RANKS:,} ranks"
+                raise self.error(node, message, "`argsort` gives them all")
+            return like
         value = self.constant(node, "the number of digits")
         if value.denominator != 1 or not -limits.DIGITS < value < limits.DIGITS:
             message = f"the number of digits is a whole number, within {limits.DIGITS - 1} of 0"
@@ -276,10 +284,7 @@ class Typer:
 
     def _built_in(self, node: Node, callee: BuiltIn, args: list[Term]) -> Term:
         count = len(args) - len(callee.then)
-        constants = [
-            self._axis(operand) if kind is Constant.LENGTH else self._digits(operand)
-            for kind, operand in zip(callee.then, node.children[1 + count :], strict=True)
-        ]
+        constants = list(map(self._known, callee.then, node.children[1 + count :]))
         term = call(callee, args[:count], constants)
         self._check_length(node, term.sort.length if isinstance(term.sort, Vector) else 1)
         self.scope.expansion.spend(len(term.args) // 4)
@@ -289,8 +294,8 @@ class Typer:
         """`W[i, j]` is `W[i][j]`."""
         whole, *places = node.children
         term = self.term(whole)
-        if places[1:] and is_vector(term) and not axes_of(term.sort):
-            message = f"two indices pick an entry of a matrix, but {self._is(whole, term)}"
+        if isinstance(term.sort, Vector) and len(places) > len(term.sort.lengths):
+            message = f"there are {len(places)} indices, but {self._is(whole, term)}"
             raise self.error(whole, message, "for several entries, write `v[vector(i, j)]`")
         for place in places:
             term = self._operate(Op.INDEX, node, (whole, place), [term, self.term(place)])

@@ -158,6 +158,8 @@ def _advice(
         return "to compare, write `==`"
     if token.value == "." and following[:1].isdigit():
         return f"write `0.{following[:20]}`"
+    if token.value == "." and following.isidentifier() and starter != "import":
+        return "there are no methods or modules: write `mean(z)` for `z.mean()` or `torch.mean(z)`"
     if token.type in ("BELOW", "ABOVE", "NOT_BELOW"):
         return "this relation stands between the two sides of a claim"
     return {
