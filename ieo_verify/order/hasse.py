@@ -110,19 +110,19 @@ class Order:
         i, j = self._position(low), self._position(high)
         known = self.below(low, high)
         verdict = self._discovery.prover.decide(self._sides[i].shape, self._sides[j].shape)
-        if isinstance(verdict, Unknown) and known is not None:
-            asked = self._sides[i], self._sides[j]
-            chain = tuple(self._decision(each, asked) for each in self._discovery.sources(i, j))
-            if chain:
-                return chain
+        if (
+            isinstance(verdict, Unknown)
+            and known is not None
+            and (chain := self.sources(low, high))
+        ):
+            return chain
         return (Decision(Demand(self._sides[i], self._sides[j], known is not False), verdict),)
 
-    def refutation(self, low: str, high: str) -> Refuted | None:
-        """Of this very pair, if two worlds that were found for any pair make one. No search."""
+    def sources(self, low: str, high: str) -> tuple[Decision, ...]:
+        """The verdicts, perhaps on other pairs, from which the order drew this pair's."""
         i, j = self._position(low), self._position(high)
-        shapes = self._sides[i].shape, self._sides[j].shape
-        found = self._discovery.sources(i, j) if self.below(low, high) is False else []
-        return next((v for v in found if isinstance(v, Refuted) and v.sides == shapes), None)
+        asked = self._sides[i], self._sides[j]
+        return tuple(self._decision(each, asked) for each in self._discovery.sources(i, j))
 
     def doubt(self, low: str, high: str) -> Unknown:
         """Why an undecided pair is so, as far as was seen when it was asked about. No search."""

@@ -74,7 +74,7 @@ def evidence(universe: Universe, progress: Progress | None) -> dict[Pair, list[D
     ]
     for pair in [*steps, *_separating(order, list(found), set(left))]:
         if pair not in found:
-            found[pair] = _cheaply(universe, pair) or _fully(order, pair)
+            found[pair] = grounds(universe, pair)
     return found
 
 
@@ -102,7 +102,7 @@ def _separating(order: Order, kept: Sequence[Pair], left: Container[Pair]) -> It
 
 
 def _cheaply(universe: Universe, pair: Pair) -> list[Decision]:
-    """Empty if the pair needs a full search."""
+    """A verdict on this very pair, unless that needs a long search."""
     prover, order = universe.prover, universe.order
     low, high = (universe.sides[name] for name in pair)
     verdict: Verdict | None
@@ -111,9 +111,14 @@ def _cheaply(universe: Universe, pair: Pair) -> list[Decision]:
     elif known:
         verdict = prover.prove(low.shape, high.shape, Level.QUICK)
     else:
-        verdict = order.refutation(*pair) or prover.refute(low.shape, high.shape, Level.QUICK)
+        found = (each for each in order.sources(*pair) if each.demand == Demand(low, high, False))
+        verdict = next((each.verdict for each in found), None)
+        verdict = verdict or prover.refute(low.shape, high.shape, Level.QUICK)
     return [Decision(Demand(low, high, known is not False), verdict)] if verdict else []
 
 
-def _fully(order: Order, pair: Pair) -> list[Decision]:
-    return [each for each in order.evidence(*pair) if not isinstance(each.verdict, Unknown)]
+def grounds(universe: Universe, pair: Pair) -> list[Decision]:
+    """Those of a decided pair. The order's own steps spare a second search."""
+    order = universe.order
+    found = _cheaply(universe, pair) or order.sources(*pair) or order.evidence(*pair)
+    return [each for each in found if not isinstance(each.verdict, Unknown)]

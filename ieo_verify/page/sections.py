@@ -25,7 +25,7 @@ from ..survey.standings import Ranking, standings
 from ..survey.summaries import summaries
 from .evidence import cited
 from .layout import Button, Drawing, drawing, hasse
-from .pairs import Pair, Universe
+from .pairs import Pair, Universe, grounds
 
 _MOST_RESIZED = 20  # pairs of one file that are decided again at larger sizes
 
@@ -146,18 +146,17 @@ def own_file(
     pairs = [*neighbours, *permutations(shown, 2), *against]
     featured = list(dict.fromkeys(each for pair in pairs for each in (pair, pair[::-1])))
     neighbours = _once(neighbours)
-    larger = dict(islice(_at_larger_sizes(prover, order, sides, neighbours), _MOST_RESIZED))
-    found = Universe(title, prover, sides, order, featured, True, larger)
+    found = Universe(title, prover, sides, order, featured, partial=True)
+    found = replace(found, larger=dict(islice(_at_larger_sizes(found, neighbours), _MOST_RESIZED)))
     drawings = hasse(order, {name: Button(name, own=name in own) for name in shown})
     return OwnFile(found, own, drawings, neighbours, _once(undecided), checked(prover))
 
 
-def _at_larger_sizes(
-    prover: Prover, order: Order, sides: Mapping[str, Side], pairs: Iterable[Pair]
-) -> Iterator[tuple[Pair, str]]:
+def _at_larger_sizes(universe: Universe, pairs: Iterable[Pair]) -> Iterator[tuple[Pair, str]]:
     """What `ieo compare` says of larger sizes, for the pairs whose proofs rest on a size."""
+    prover, order, sides = universe.prover, universe.order, universe.sides
     for pair in pairs:
-        proofs = (d for p in (pair, pair[::-1]) if order.below(*p) for d in order.evidence(*p))
+        proofs = (d for p in (pair, pair[::-1]) if order.below(*p) for d in grounds(universe, p))
         if sizes_behind(prover.spec, (decision.verdict for decision in proofs)):
             comparison = prover.compare(sides[pair[0]], sides[pair[1]])
             comparison = replace(comparison, larger=at_larger_sizes(prover, comparison))
