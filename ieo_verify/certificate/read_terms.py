@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from fractions import Fraction
 
 from ..core.demands import demands
 from ..core.evidence import Lemma
+from ..core.roots import Root
 from ..core.runs import from_entries, from_runs
 from ..core.shapes import terms_of
 from ..core.sorts import (
@@ -39,7 +41,7 @@ _LOCAL = frozenset(
 
 _BASIC = {sort.name: sort for sort in (BOOL, INT, REAL)}
 _VECTOR = re.compile(r"(Bool|Int|Real)\[([1-9][0-9]{0,8})\]")
-_NUMERALS = frozenset({Op.VALUE, Op.ADD, Op.MUL, Op.DIV, Op.LOG, Op.EXP})
+_NUMERALS = frozenset({Op.VALUE, Op.ADD, Op.MUL, Op.DIV, Op.LOG, Op.EXP, Op.ROOT})
 
 Sizes = Mapping[str, int | None]
 
@@ -103,7 +105,7 @@ class Vocabulary:
         if sort == REAL and isinstance(field.value, dict):
             term = self.term(field.record("term")[0], REAL)
             if any(t.op not in _NUMERALS or t.sort not in (INT, REAL) for t in subterms(term)):
-                field.refuse("a number is made of fractions, +, *, /, log and exp")
+                field.refuse("a number is made of fractions, +, *, /, log, exp and roots")
             return evaluate(term, Structure(), {})
         return field.flag() if sort == BOOL else field.integer() if sort == INT else field.number()
 
@@ -157,6 +159,14 @@ class Vocabulary:
                 ref = detail.named_in(self.spec.functions, "function")
             case Op.RUNS:
                 ref = detail.each(lambda run: tuple(map(Field.integer, run.items(2))))
+            case Op.ROOT:
+                equations, near, radius, coordinate = detail.record(*Root._fields)
+                ref = Root(
+                    equations.each(lambda each: self.term(each, REAL)),
+                    near.each(lambda each: Fraction(each.number())),
+                    Fraction(radius.number()),
+                    coordinate.natural(),
+                )
             case Op.NAMED:
                 ref, constant = detail.text(), detail.named_in(self.spec.constants, "constant")
                 if [(arg.op, arg.ref) for arg in args] != [(Op.VALUE, constant)]:

@@ -27,7 +27,7 @@ from ..core.evidence.bounds import Adversary, Argument, Counting, Exhaustion, Lo
 from ..core.files import write_whole
 from ..core.runs import Runs
 from ..core.shapes import Member, Shape, members, subshapes
-from ..core.sorts import BOOL, Enumeration, Sort, Vector, as_written
+from ..core.sorts import BOOL, REAL, Enumeration, Sort, Vector, as_written
 from ..core.terms import Op, Role, Symbol, Term, subterms
 from ..core.worlds import Structure, Table, Value
 from ..kernel.reals import as_term
@@ -153,6 +153,8 @@ class _Writer:
             if term not in self.terms:
                 if term.op is Op.SYMBOL and term.ref.denies:
                     self.term(term.ref.denies)
+                for equation in term.ref.equations if term.op is Op.ROOT else ():
+                    self.term(equation)
                 self.terms[term] = len(self.rows)
                 arguments = [self.terms[arg] for arg in term.args]
                 self.rows.append(
@@ -168,6 +170,13 @@ class _Writer:
                 return self.symbol(term.ref)
             case Op.APPLY:
                 return term.ref.name
+            case Op.ROOT:
+                return {
+                    "equations": list(map(self.term, term.ref.equations)),
+                    "near": [self.value(number, REAL) for number in term.ref.near],
+                    "radius": self.value(term.ref.radius, REAL),
+                    "coordinate": term.ref.coordinate,
+                }
         return term.ref
 
     def value(self, value: Value, sort: Sort) -> Any:

@@ -24,6 +24,7 @@ class Op(enum.StrEnum):
     FORALL = "forall"  # ref: the bound Symbol; its one argument is the body
     RUNS = "runs"  # a vector; ref: a length and a step for the run that starts with each argument
     CAST = "cast"  # an element as its number, or a number as an element: the sort says which
+    ROOT = "root"  # ref: the Root; it stands only for a number in a structure or a world
     HAS = "has"  # (set, v), where `set` is a DECOYS symbol or an ANSWER that is a set
     COVERS = "covers"  # (set, v1, ..., vn): each member of an ANSWER set is one of the v
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .operations import OPERATIONS, Length, Op, Operand, sort_of
-from .sorts import BOOL, INT, Basic, Sort, Vector, item_of, join, widens
+from .roots import Root
+from .sorts import BOOL, INT, REAL, Basic, Sort, Vector, item_of, join, widens
 from .terms import Role, Term
 
 
@@ -57,6 +58,8 @@ def is_well_sorted(op: Op, args: tuple[Term, ...], sort: Sort, ref: object) -> b
             return _fits_its_row(op, sorts, sort)
         case Op.VALUE, []:
             return not isinstance(sort, Vector)
+        case Op.ROOT, []:
+            return sort == REAL and isinstance(ref, Root)
         case Op.SYMBOL, []:
             return sort == getattr(ref, "sort", None)
         case Op.APPLY, _:

@@ -15,6 +15,7 @@ from ..core.runs import (
     Run,
     Runs,
     counted,
+    entrywise,
     extremes,
     from_entries,
     from_runs,
@@ -24,12 +25,11 @@ from ..core.runs import (
     runs_of,
     total,
 )
-from ..core.runs import entrywise as entrywise
 from ..core.sorts import BOOL, INT, REAL, Enumeration, Sort, Uninterpreted, Vector
 from ..core.terms import Function, Op, Role, Symbol, Term, fill, in_runs, literal, make, subterms
 from ..core.worlds import Structure, Table, Value, default, parameters_of, value_in
 from ..deadline import tick
-from . import reals
+from . import reals, roots
 from .errors import Undecided
 
 MOST_CASES = 1024
@@ -62,6 +62,11 @@ def evaluate(term: Term, structure: Structure, values: Mapping[Symbol, Value]) -
     return Valuation(structure, values).of(term)
 
 
+def _anywhere(term: Term, values: Mapping[Symbol, Value]) -> Value:
+    """A root is the same number in every structure."""
+    return evaluate(term, Structure(), values)
+
+
 class Valuation:
     """Evaluates terms under fixed values of their symbols, each shared subterm once."""
 
@@ -89,6 +94,8 @@ class Valuation:
             return value_in(self.structure.publics if public else self.values, term.ref)
         if op is Op.VALUE:
             return clamp(term.ref, size_of(term.sort, self.structure))
+        if op is Op.ROOT:
+            return roots.value_of(term.ref, _anywhere)
         if op is Op.FORALL:
             return self.every(term.ref, term.args[0])
         args = [self._known[arg] for arg in term.args]
@@ -175,7 +182,12 @@ def _same(left: Value, right: Value) -> bool:
     for vector, other in ((left, right), (right, left)):
         if has_entries(vector) and not has_entries(other):
             return all(entry == other for entry in extremes(vector))
-    return bool(left == right)
+    try:
+        return bool(left == right)
+    except Undecided:  # another entry may still differ plainly
+        if has_entries(left) and any(extremes(entrywise(reals.are_apart, [left, right]))):
+            return False
+        raise
 
 
 def _row(matrix: Entries, index: int, columns: int) -> Value:

@@ -2,7 +2,8 @@
 
 A number that is not rational is a quotient of formal sums of products of powers. Two numbers are
 equal when their difference cancels formally, and ordered when intervals separate them. If neither
-happens the comparison raises Undecided, so no answer rests on rounding or on a conjecture.
+happens the comparison raises Undecided, so no answer rests on rounding or on a conjecture. The root
+of some equations is a further kind of base, which makes those equations cancel too.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import TypeAlias
 
+from ..core.roots import Root
 from ..core.sorts import REAL
 from ..core.terms import Op, Term, build, literal
 from .errors import Undecided
@@ -22,8 +24,9 @@ from .intervals import Interval
 Rational: TypeAlias = int | Fraction
 Number: TypeAlias = "Rational | Irrational"
 
-# A base is an integer above 1, whose power lies between 0 and 1; or exp or log of a sum.
-_Base: TypeAlias = "int | tuple[Op, _Sum]"
+# A base is an integer above 1, whose power lies between 0 and 1; exp of a sum; or, to a whole
+# power, log of a sum, a sum itself (ADD), or a coordinate of a root.
+_Base: TypeAlias = "int | tuple[Op, _Sum] | Coordinate"
 _Product: TypeAlias = "frozenset[tuple[_Base, Rational]]"
 _Sum: TypeAlias = "frozenset[tuple[_Product, Rational]]"
 
@@ -94,6 +97,8 @@ class Irrational:
             difference = self - other
             if not isinstance(difference, Irrational):
                 return (difference > 0) - (difference < 0)
+            if any(each.cancels(difference) for each in _coordinates(difference.top)):
+                return 0
         raise Undecided("two numbers are too close to compare")
 
     def __eq__(self, other: object) -> bool:
@@ -112,10 +117,10 @@ class Irrational:
         return self._compare(other) >= 0
 
     def __float__(self) -> float:
-        return float(self.bounds().high)
+        return float((self.bounds().low + self.bounds().high) / 2)
 
     def __hash__(self) -> int:
-        return hash(float(self))
+        return hash(float(self.bounds().high))
 
     def __str__(self) -> str:
         return _spell(as_term(self))
@@ -123,10 +128,71 @@ class Irrational:
     __repr__ = __str__
 
 
+@dataclass(eq=False)
+class Coordinate:
+    """Any number near `root`; and that root itself, once `kernel.roots` has given it `zeros`."""
+
+    root: Root
+    zeros: tuple[Number, ...] = ()
+
+    @property
+    def number(self) -> Irrational:
+        return _power(self, 1)
+
+    def bounds(self, digits: int) -> Interval:
+        near, radius = self.root.near[self.root.coordinate], self.root.radius
+        low, high = (Interval.around(end, digits) for end in (near - radius, near + radius))
+        return Interval(low.low, high.high, digits)
+
+    def cancels(self, number: Irrational) -> bool:
+        """Whether the number is one of the zeros times a finite factor."""
+        for zero, _ in map(_parts, self.zeros):
+            one = frozenset(list(zero)[:1])
+            for term in number.top if len(zero) == len(number.top) else ():
+                factor, _ = _parts(_quotient(frozenset({term}), one))
+                if _times(zero, factor) == number.top:
+                    return bool(_enclose(factor, _DIGITS[0]))
+        return False
+
+    def slope(self, number: Number, digits: int) -> Interval:
+        """Holds the derivative of the number by this coordinate, all over the box."""
+        top, bottom = _parts(number)
+        rise = self._rise(top, digits) + bounds_of(-number, digits) * self._rise(bottom, digits)
+        return rise * _enclose(bottom, digits).inverse()
+
+    def _rise(self, total: _Sum, digits: int) -> Interval:
+        result = Interval.around(0, digits)
+        for product, coefficient in total:
+            for base, power in product:
+                if self not in _coordinates(_power(base, 1).top):
+                    continue
+                inner, lowered = Interval.around(1, digits), -1
+                if isinstance(base, tuple):
+                    inner, lowered = self._rise(base[1], digits), -(base[0] is not Op.EXP)
+                    if base[0] is Op.LOG:
+                        inner *= _enclose(base[1], digits).inverse()
+                outer = _product([*product, (base, lowered)], coefficient * power)
+                result += _enclose(frozenset({outer}), digits) * inner
+        return result
+
+
+@lru_cache(maxsize=4096)
+def _coordinates(total: _Sum) -> frozenset[Coordinate]:
+    bases = [base for product, _ in total for base, _ in product]
+    inner = (_coordinates(base[1]) for base in bases if isinstance(base, tuple))
+    return frozenset(base for base in bases if isinstance(base, Coordinate)).union(*inner)
+
+
 def bounds_of(number: Number, digits: int) -> Interval:
     if isinstance(number, Irrational):
         return number.bounds(digits)
     return Interval.around(number, digits)
+
+
+def are_apart(left: Number, right: Number) -> bool:
+    """Whether intervals alone show that they differ."""
+    one, two = bounds_of(left, _DIGITS[0]), bounds_of(right, _DIGITS[0])
+    return one.high < two.low or two.high < one.low
 
 
 def bounded(number: Number) -> Number:
@@ -149,7 +215,7 @@ def divide(left: Number, right: Number) -> Number:
 def exp(number: Number) -> Number:
     top, bottom = _parts(number)
     if bottom != _ONE:
-        raise Undecided("exp of a quotient of irrational numbers")
+        top = _times(top, _power((Op.ADD, bottom), -1).top)
     result: Number = 1
     for product, coefficient in top:
         result = result * _exp_of_multiple(product, coefficient)
@@ -164,8 +230,11 @@ def _exp_of_multiple(product: _Product, coefficient: Rational) -> Number:
                 return _quotient(_sum([_product([(value, coefficient)])]), _ONE)
             if abs(coefficient) == 1:
                 return value if coefficient == 1 else divide(1, value)
-    base: _Base = (Op.EXP, frozenset({(product, 1)}))
-    return Irrational(frozenset({(frozenset({(base, coefficient)}), 1)}))
+    return _power((Op.EXP, frozenset({(product, 1)})), coefficient)
+
+
+def _power(base: _Base, power: Rational) -> Irrational:
+    return Irrational(frozenset({(frozenset({(base, power)}), 1)}))
 
 
 def log(number: Number) -> Number:
@@ -188,10 +257,10 @@ def _log_of_size(total: _Sum) -> Number:
     for base, power in product:
         if isinstance(base, int):
             result += power * _log_of_integer(base)
-        elif base[0] is Op.EXP:
+        elif isinstance(base, tuple) and base[0] is Op.EXP:
             result += power * _quotient(base[1], _ONE)
         else:
-            result += power * _formal_log(_parts(abs(_formal_log(base[1])))[0])
+            result += power * _formal_log(_parts(abs(_power(base, 1)))[0])
     return bounded(result)
 
 
@@ -210,7 +279,7 @@ def _log_of_integer(number: int) -> Number:
 
 
 def _formal_log(total: _Sum) -> Irrational:
-    return Irrational(frozenset({(frozenset({((Op.LOG, total), 1)}), 1)}))
+    return _power((Op.LOG, total), 1)
 
 
 def _parts(number: Number) -> tuple[_Sum, _Sum]:
@@ -280,13 +349,17 @@ def _enclose_power(base: _Base, power: Rational, digits: int) -> Interval:
     exponent = Interval.around(power, digits)
     if isinstance(base, int):
         return (Interval.around(base, digits).log() * exponent).exp()
-    inner = _enclose(base[1], digits)
-    if base[0] is Op.EXP:
-        return (inner * exponent).exp()
+    if isinstance(base, Coordinate):
+        inner = base.bounds(digits)
+    elif base[0] is Op.EXP:
+        return (_enclose(base[1], digits) * exponent).exp()
+    else:
+        inner = _enclose(base[1], digits)
+        inner = inner.log() if base[0] is Op.LOG else inner
     times = abs(int(power))
     if times > 100:
         raise Undecided("a number is too large")
-    result = reduce(Interval.__mul__, [inner.log()] * times)
+    result = reduce(Interval.__mul__, [inner] * times)
     return result if power > 0 else result.inverse()
 
 
@@ -313,10 +386,12 @@ def _product_term(product: _Product, coefficient: Rational) -> Term:
         if isinstance(base, int):
             logarithm = build(Op.LOG, literal(base, REAL))
             factors.append(build(Op.EXP, build(Op.MUL, literal(power, REAL), logarithm)))
-        elif base[0] is Op.EXP:
+        elif isinstance(base, tuple) and base[0] is Op.EXP:
             factors.append(build(Op.EXP, _sum_term(_times(base[1], _parts(power)[0]))))
         else:
-            factor = build(Op.LOG, _sum_term(base[1]))
+            factor = base.root.term if isinstance(base, Coordinate) else _sum_term(base[1])
+            if isinstance(base, tuple) and base[0] is Op.LOG:
+                factor = build(Op.LOG, factor)
             factor = factor if power > 0 else build(Op.DIV, literal(1), factor)
             factors += [factor] * abs(int(power))
     scale = [] if coefficient == 1 and factors else [literal(coefficient, REAL)]
@@ -328,6 +403,8 @@ def _spell(term: Term) -> str:
     match term.op:
         case Op.VALUE:
             return str(term.ref)
+        case Op.ROOT:
+            return f"root(near {float(term.ref.near[term.ref.coordinate])})"
         case Op.ADD:
             return " + ".join(args).replace("+ -", "- ")
         case Op.MUL:

@@ -21,10 +21,10 @@ def settle(formula: Term, structure: Structure, complaint: str) -> tuple[Term, .
     """Check a formula whose only free symbols are public.
 
     Returns nothing if it is true, and otherwise a closed formula of arithmetic that is valid
-    exactly when it is true. Raises Rejected if it is false.
+    exactly when it is true. Raises Rejected if it is false, or if a solver would need a root.
     """
     remainder = _restate(formula, Valuation(structure, {}), 1)
-    if remainder is FALSE:
+    if remainder is FALSE or any(term.op is Op.ROOT for term in subterms(remainder)):
         raise Rejected(complaint)
     return () if remainder.op is Op.VALUE else (remainder,)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 
 from ..core.operations import ENTRYWISE
-from ..core.sorts import Enumeration, Sort, Uninterpreted, widens
+from ..core.sorts import REAL, Enumeration, Sort, Uninterpreted, widens
 from ..core.terms import Op, Term, subterms
 from ..core.typecheck import is_well_sorted
 from ..core.worlds import Structure
@@ -24,7 +24,7 @@ class Place(enum.Enum):
     REDUCTION = _ANYWHERE | {Op.APPLY, Op.HAS, Op.COVERS}
     MEANING = _ANYWHERE | {Op.APPLY, Op.HAS}
     LEMMA = _ANYWHERE | {Op.APPLY, Op.HAS, Op.CAST, Op.RUNS}
-    STRUCTURE = _ANYWHERE | {Op.CAST, Op.RUNS}
+    STRUCTURE = _ANYWHERE | {Op.CAST, Op.RUNS, Op.ROOT}
 
 
 def check_term(root: Term, place: Place, sort: Sort | None = None) -> None:
@@ -38,6 +38,8 @@ def check_operation(term: Term, place: Place) -> None:
     op, where = term.op, f"a {place.name.lower()}"
     require(op in place.value, f"{where} may not use `{op}`")
     require(is_well_sorted(op, term.args, term.sort, term.ref), f"`{op}` is ill-sorted")
+    for equation in term.ref.equations if op is Op.ROOT else ():
+        check_term(equation, place, REAL)
     if op is Op.VALUE:
         every = Structure({term.sort.name: None})
         require(inhabits(term.ref, term.sort, every), f"a constant is no {term.sort.name}")

@@ -23,8 +23,8 @@ class Method(NamedTuple):
 METHODS = (
     Method(Proved, by_terms.search),
     Method(Proved, estimates.search),
-    Method(Refuted, two_worlds.search),
     Method(Proved, by_solving.search),
+    Method(Refuted, two_worlds.search),
     Method(Proved, budgets.search),
     Method(Refuted, counting.search),
     Method(Refuted, dimension.search),

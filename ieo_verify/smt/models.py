@@ -138,7 +138,7 @@ class StandIns:
 
     def rational(self, term: Term) -> Term:
         def round_logs(node: Term) -> Term:
-            if node.op not in (Op.LOG, Op.EXP) or node.free:
+            if node.op not in (Op.LOG, Op.EXP, Op.ROOT) or node.free:
                 return node
             return literal(Fraction(round(float(evaluate(node, Structure(), {})) * 2**30), 2**30))
 

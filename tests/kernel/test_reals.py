@@ -166,7 +166,6 @@ def test_close_numbers_are_told_apart_or_given_up():
     [
         lambda: math.floor(exp(200)),
         lambda: float(exp(10**6)),
-        lambda: exp(divide(1, 1 + E)),
         lambda: exp(log(2) * 10**12),
         lambda: exp(log(2) * -(10**12)),
         lambda: float(divide(1, math.prod([log(3)] * 101))),

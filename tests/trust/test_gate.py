@@ -153,7 +153,7 @@ BREAKS = {
     ),
     "a false fact is added": (analysis, "_growth", always([FALSE_FACT]), FLOORED),
     "one item stands for all": (
-        *(rules, "_items", after(lambda items: list(items)[:1])),
+        *(rules, "children", after(lambda items: list(items)[:1])),
         "[a, b] <= [a] under literal",
     ),
 }
@@ -175,6 +175,9 @@ def test_a_broken_search_gets_no_verdict_from_its_broken_evidence(name, monkeypa
     monkeypatch.setattr(prover.Prover, "certify", watched)
     try:
         [found] = check(spec)[0].decisions
+        if right.verdict.verdict == "refuted" and not spec.claims[0].reading:
+            # The refutation may have come before the fault had its turn.
+            assert prover.Prover(spec).prove(*right.verdict.sides) is None
     except Rejected:  # an internal error
         return
     assert refused, "the fault did not reach the gate"

@@ -7,25 +7,24 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...core.evidence import Counterexample
-from ...core.formulas import connected, negate
-from ...core.shapes import Member, Ordered, queries_of, terms_of
-from ...core.terms import Function, Op, Role, Symbol, Term, apply, var
+from ...core.formulas import conjoin, connected, negate
+from ...core.shapes import Element, Member, Ordered, queries_of, terms_of
+from ...core.sorts import REAL, Vector, item_of
+from ...core.terms import Function, Op, Role, Symbol, Term, apply, subterms, var
 from ...core.traversal import symbols_of
 from ...core.worlds import Table, default, parameters_of, value_in
 from ...kernel.replay import effect, replay
-from ...logic.knowledge import assumed, compatible, for_every_query, identical, twin
+from ...logic.knowledge import assumed, compatible, for_every_query, identical
 from ...smt.effort import Effort, Level
 from ...smt.models import LADDER, Pins, models
 from ...smt.read_model import Model
 from ...smt.validity import Validity
 from .base_world import Background, accepted, split, templates
-from .nudges import nudges
-from .sampling import Sampler, vector_leaves
+from .difficulty import for_sketch, suits_solver
 from .shrink import minimised
 
 _MOST_REMEMBERED = 12
 _MOST_UNRELATED = 16
-_DEEP = 40
 _SMALL = 3  # rungs of the ladder
 
 
@@ -50,7 +49,6 @@ class Refuter:
         self._spec = spec = validity.spec
         self._assumptions = assumed(spec.assumptions, worlds=2)
         self._queries = {s.name for s in spec.symbols.values() if s.role is Role.QUERY}
-        self.sampler = Sampler(spec, background)
         self._found: dict[Member, list[Counterexample]] = {}
         self._small: dict[int, Counterexample] = {}
         self._failed: set[tuple[Member, tuple[Member, ...], Level]] = set()
@@ -125,38 +123,44 @@ class Refuter:
                 return small
         return minimised(found, lambda proposal: self._replay(proposal, high))
 
+    def doubts(self, formula: Term) -> bool:
+        """Whether a formula that may be hard for the solver seems false in some world."""
+        if suits_solver([formula]):
+            return False
+        from . import numerical
+
+        return numerical.doubts(formula, self._assumptions)
+
     def _proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
-        formulas: dict[Member | None, Term] = dict([*goal.high.items(), (None, goal.differs)])
-        everything = list(formulas.values())
-        if effort.level < Level.FULL and goal.outsider is None:
-            yield from self._concrete(goal, formulas, effort.aside())
+        """z3 finds the plainest worlds, ties among them, so it goes first where it is quick."""
+        formulas = [*goal.high.values(), goal.differs]
+        easy, sketched = suits_solver(formulas), for_sketch([goal.low, *goal.high])
+        if effort.level is Level.QUICK and (easy or goal.low not in sketched):
+            # Low may differ with every vector constant, which is the easiest problem for z3.
+            still = Pins() if easy and goal.low in sketched else _constant_vectors(formulas)
+            yield from self.models(formulas, still, LADDER[:1], effort)
+        if not easy or any(item_of(term.sort) == REAL for term in subterms(*formulas)):
+            yield from self._numerical(goal, sketched, effort)
         if effort.level > Level.QUICK:
             ladder = LADDER[:_SMALL] if effort.level is Level.STEADY else LADDER
-            for pins in templates(connected(self._assumptions, everything)):
-                yield from self.models(everything, pins, ladder, effort)
+            for pins in templates(connected(self._assumptions, formulas)):
+                yield from self.models(formulas, pins, ladder, effort)
 
-    def _concrete(
-        self, goal: Goal, formulas: dict[Member | None, Term], effort: Effort
-    ) -> Iterator[Model]:
-        everything = list(formulas.values())
-        leaves = vector_leaves(terms_of(goal.low, *goal.high))
-        needs_them = bool(vector_leaves(goal.low.terms))
-        quick = effort.level is Level.QUICK
-        # z3 finds better worlds than these, so they come first only where it may get stuck.
-        if not leaves and quick == any(formula.depth > _DEEP for formula in everything):
-            near = connected(self._assumptions, everything)
-            yield from nudges(goal.differs, [*goal.high.values(), *near])
-        # Low may differ with every vector constant, which is the easiest problem for z3.
-        still = (
-            self.models(everything, _constant(leaves), LADDER[:1], effort) if quick else iter(())
-        )
-        if not needs_them:
-            yield from still
-        if leaves:
-            rest = [f for m, f in formulas.items() if not vector_leaves((m or goal.low).terms)]
-            for pins in self.sampler.pins(goal.low, list(goal.high), quick=quick):
-                yield from self.models(rest, pins, LADDER[:1], effort.aside())
-        yield from still
+    def _numerical(self, goal: Goal, sketched: set[Member], effort: Effort) -> Iterator[Model]:
+        """The members with numbers are settled in floating point, and z3 fills in the rest."""
+        agrees = [formula for member, formula in goal.high.items() if member in sketched]
+        differs = goal.differs if goal.low in sketched else None
+        if not (agrees or differs) or goal.outsider:
+            return
+        from . import numerical
+
+        others = [member for member in goal.high if member not in sketched]
+        rest = [*(goal.high[member] for member in others), *([] if differs else [goal.differs])]
+        held = [member.term for member in others if isinstance(member, Element)]
+        for pins in numerical.proposals(
+            conjoin(agrees), differs, held, self._assumptions, self._background, effort.level
+        ):
+            yield from self.models(rest, pins, LADDER[:1], effort.aside())
 
     def models(
         self,
@@ -186,8 +190,10 @@ class Refuter:
                 return
 
 
-def _constant(leaves: Sequence[Term]) -> Pins:
-    symbols = (twin(t.ref, world) for t in leaves if t.op is Op.SYMBOL for world in (0, 1))
+def _constant_vectors(formulas: Sequence[Term]) -> Pins:
+    vectors = (t for t in subterms(*formulas) if t.secret and isinstance(t.sort, Vector))
+    leaves = [term for term in vectors if item_of(term.sort) == REAL]
+    symbols = (t.ref for t in leaves if t.op is Op.SYMBOL and t.ref.role is not Role.DECOYS)
     tables = {leaf.ref: Table() for leaf in leaves if leaf.op is Op.APPLY}
     return Pins(tables=tables, values={symbol: default(symbol.sort) for symbol in symbols})
 

@@ -158,7 +158,7 @@ class StepSearch:
         truths = truths_of(inquiry.low)
         for values in zip(*map(inquiry.derivation.guesses, truths), strict=False):
             right = conjoin(map(equal, truths, map(inquiry.truth.of, values)))
-            if not self._refuter.sampler.doubts(right):
+            if not self._refuter.doubts(right):
                 yield from _of_values(inquiry.low, values)
 
     def _renormalised(self, inquiry: Inquiry) -> Iterator[Step]:

@@ -1,0 +1,129 @@
+"""Pairs of worlds in floating point: draw one, move it, and pull it back until High agrees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ....core.formulas import conjoin, conjuncts
+from ....core.operations import Op
+from ....core.sorts import BOOL, INT, REAL, Enumeration, item_of
+from ....core.terms import Symbol, Term, subterms
+from ....core.worlds import World
+from .floats import Array, Layout
+from .newton import Space
+from .sketch import Sketch
+
+_MOST_HALVED = 48
+_HALVINGS = 12
+_LARGEST = 1e9
+
+
+class Pairs:
+    """Looks for points where `agrees` and `differs` hold. `known` values meet the assumptions."""
+
+    def __init__(
+        self, sketch: Sketch, layout: Layout, agrees: Term, differs: Term, known: World, seed: int
+    ) -> None:
+        self.space = space = Space(sketch.cells, layout)
+        self.agrees, self.differs = agrees, differs
+        self.second = space.mask(list(sketch.twins))
+        self._sketch, self._known = sketch, known
+        self._random = np.random.default_rng(seed)
+        self._first = np.arange(space.width)  # for each column, its like in the first world
+        for cell, other in sketch.twins.items():
+            self._first[space.columns[cell]] = self._first[space.columns[other]]
+        values = (
+            t for t in subterms(agrees, differs) if t.op is Op.VALUE and t.sort in (INT, REAL)
+        )
+        self._numerals = sorted({0.0, *(float(t.ref) for t in values if abs(t.ref) < _LARGEST)})
+
+    def separating(self, points: Array) -> Array:
+        apart = self.space.holds(self.differs, points, coarse=True)
+        return np.asarray(apart & self.space.holds(self.agrees, points))
+
+    def worlds(self, count: int) -> Array:
+        """Points whose first world meets the assumptions, as far as that can be brought about."""
+        points = np.hstack([self._drawn(cell, count) for cell in self._sketch.cells])
+        twins = self._sketch.twins.keys()
+        alone = conjoin(part for part in conjuncts(self.agrees) if twins.isdisjoint(part.free))
+        return self.space.pulled(alone, points, ~self.second)
+
+    def found(self, count: int) -> Iterator[Array]:
+        """Batches of separating points, from `count` draws."""
+        points = self.worlds(count)
+        for cell, other in self._sketch.twins.items():
+            first = points[:, self.space.columns[other]]
+            points[:, self.space.columns[cell]] = self._moved(cell, first)
+        points = self.space.pulled(self.agrees, points, self.second)
+        points = points[self.space.holds(self.differs, points, coarse=True)]
+        agreeing = self.space.holds(self.agrees, points)
+        if agreeing.any():
+            yield points[agreeing]
+        points = points[~agreeing]
+        misses = abs(self.space.gaps(self.agrees, points)[1]).sum(1).round(9)
+        yield from self._closing_in(points[np.argsort(misses, kind="stable")[:_MOST_HALVED]])
+
+    def _closing_in(self, points: Array) -> Iterator[Array]:
+        """Halve the way to a point where Low jumps, in the hope that High does not jump there."""
+        space, second, first = self.space, self.second, self._first[self.second]
+        for _ in range(_HALVINGS if len(points) and (second & space.real).any() else 0):
+            near = np.where(second & space.real, (points + points[:, self._first]) / 2, points)
+            near = space.pulled(self.agrees, near, second)
+            far = points.copy()
+            far[:, first] = np.where(space.real[second], near[:, second], points[:, first])
+            points = np.where(space.holds(self.differs, near, coarse=True)[:, None], near, far)
+            if (good := self.separating(points)).any():
+                yield points[good]
+                return
+
+    def _often(self, chance: float, count: int) -> Array:
+        return self._random.random((count, 1)) < chance
+
+    def _drawn(self, cell: Symbol, count: int) -> Array:
+        random, item = self._random, item_of(cell.sort)
+        counts = self.space.layout.counts(cell.sort)
+        shape = count, len(counts)
+        if item not in (INT, REAL):
+            members = len(item.members) if isinstance(item, Enumeration) else None
+            size = 2 if item == BOOL else members or self._sketch.size(item)
+            return random.integers(size, size=shape).astype(float)
+        # Most at the scale of logits, and some at that of the numerals in the formulas.
+        scale = random.choice([0.3, 1, 1, 2, 2, 4], (count, 1))
+        numerals = random.choice(self._numerals, (count, 2))
+        scale = np.where(self._often(0.15, count), abs(numerals[:, :1]) + 0.01, scale)
+        found = random.normal(size=shape) * scale
+        found = np.where(self._often(0.2, count), abs(found), found)
+        # Many repeats of one entry would otherwise take all of a softmax.
+        found -= self._often(0.6, count) * np.log(counts) * random.uniform(1, 1.5, (count, 1))
+        found += self._often(0.25, count) * numerals[:, 1:] * random.choice([-1, 1, 1], (count, 1))
+        if (origin := self._sketch.origins.get(cell)) in self._known:
+            known = self.space.layout.row(self._known[origin], cell.sort)
+            found = np.where(
+                self._often(0.3, count), known + found * self._often(0.5, count), found
+            )
+        # Ties and edges have no volume, but whole numbers, and their logarithms, often lie on one.
+        whole = np.log(random.integers(1, 6, shape))
+        found = np.where(self._often(0.1, count), whole, found)
+        return np.where(self._often(1 if item == INT else 0.25, count), found.round(), found)
+
+    def _moved(self, cell: Symbol, first: Array) -> Array:
+        random, (count, width) = self._random, first.shape
+        other = self._drawn(cell, count)
+        if item_of(cell.sort) != REAL:
+            return np.where(random.random(first.shape) < 0.4, other, first)
+        found = np.where(self._often(0.15, count), other, first)
+        each, (one, two) = np.arange(count), random.integers(width, size=(2, count))
+        two = np.where(self._often(0.25, count)[:, 0], two, one)
+        found[each, one], found[each, two] = found[each, two], found[each, one]
+        found *= np.where(self._often(0.1, count), random.choice([-1, 2, 0.5], (count, 1)), 1)
+        steps = random.choice([-4, -2, -1, 1, 2, 4, 0.5, -0.1, 0.1], (count, 2))
+        found += self._often(0.3, count) * steps[:, :1]
+        found[each, random.integers(width, size=count)] += (
+            self._often(0.35, count)[:, 0] * steps[:, 1]
+        )
+        spread = random.choice([1, 0.3, 0.03, 0.002], (count, 1))
+        return np.asarray(
+            found + self._often(0.3, count) * spread * random.normal(size=first.shape)
+        )

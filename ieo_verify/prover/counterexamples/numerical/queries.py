@@ -1,0 +1,45 @@
+"""A few numbers to stand for all that a query may be."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from ....core.operations import Op
+from ....core.sorts import BOOL, INT, REAL, Vector, alike, is_numeric, item_of
+from ....core.terms import HIDDEN, Role, Symbol, Term, build, fill, literal, subterms
+from ....logic.knowledge import in_world
+
+_MOST_MIDPOINTS = 2
+_MOST_INDICES = 13
+_MOST_OF_SEVERAL = 6
+
+
+def telling_queries(bound: Symbol, body: Term) -> list[Term]:
+    """Plain values, and those halfway between what the two worlds compare the query with."""
+    sort, item = bound.sort, item_of(bound.sort)
+    beside = dict.fromkeys(
+        arg
+        for term in subterms(body)
+        for arg in (term.args if bound in term.free else ())
+        if bound not in arg.free and is_numeric(arg.sort) and arg.secret
+        if not any(symbol.copy for symbol in arg.free if symbol.role in HIDDEN)
+    )
+    found: list[Term] = []
+    for term in list(beside)[:_MOST_MIDPOINTS] if item != BOOL else ():
+        middle = build(Op.DIV, build(Op.ADD, term, in_world(term, 1)), literal(2))
+        if isinstance(term.sort, Vector) and not isinstance(sort, Vector):
+            middle = build(Op.MAX, middle)
+        middle = build(Op.FLOOR, middle) if item == INT else middle
+        if alike(middle.sort, sort):
+            found += middle, build(Op.NEG, middle)
+    plain: list[bool | int | Fraction] = [False, True] if item == BOOL else [0, 1]
+    if sort == INT:
+        lengths = (t.sort.length for t in subterms(body) if isinstance(t.sort, Vector))
+        longest = max(lengths, default=2)
+        plain += longest, longest - 1, *range(2, min(longest, _MOST_INDICES)), -1
+    elif sort == REAL:
+        plain += Fraction(2, 5), Fraction(5, 2), -1
+    values = [literal(value, item) for value in dict.fromkeys(plain)]
+    values = [fill(value, sort) for value in values] if isinstance(sort, Vector) else values
+    several = sum(s.role is Role.BOUND and is_numeric(s.sort) for s in body.free) > 1
+    return [*found, *values][: _MOST_OF_SEVERAL if several else None]
