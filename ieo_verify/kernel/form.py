@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 
-from ..core.evidence import Answer, ForEach, Halving, Loop, Plan, Step, Witness
+from ..core.evidence import Answer, Collected, ForEach, Halving, Loop, Plan, Step, Witness
 from ..core.shapes import (
     Element,
     Like,
@@ -20,7 +20,20 @@ from ..core.shapes import (
     parts,
     queries_of,
 )
-from ..core.sorts import BOOL, INT, REAL, Sort, Vector, alike, count_of, is_finite, item_of, join
+from ..core.sorts import (
+    BOOL,
+    INT,
+    REAL,
+    Sort,
+    Vector,
+    alike,
+    axes_of,
+    count_of,
+    is_finite,
+    is_numeric,
+    item_of,
+    join,
+)
 from ..core.terms import HIDDEN, MOST_EVALUATIONS, Op, Role, Symbol, Term, subterms, var
 from ..core.tolerance import Approximate
 from .errors import require
@@ -89,12 +102,7 @@ def _check_loop(
         for fact in loop.facts:
             _check_meaning(fact, BOOL, loop.index)
         for result in loop.results:
-            sort = result.symbol.sort
-            require(isinstance(sort, Vector), "a result is no vector")
-            require(alike(sort, loop.over.of(item_of(sort))), "a result has the wrong length")
-            require(not result.error or item_of(sort) == REAL, "only reals are approximate")
-            require(result.error >= 0, "an error is negative")
-            _check_value(result.value, item_of(sort), inside)
+            _check_result(result, loop, inside)
     else:
         _check_interval(loop)
         _check_value(loop.below, BOOL, inside)
@@ -102,6 +110,18 @@ def _check_loop(
     for found in loop.results:
         _check_meaning(found.meaning, found.symbol.sort, *outer)
         _name(found.symbol, known)
+
+
+def _check_result(result: Collected, loop: ForEach, known: Mapping[Symbol, Member | None]) -> None:
+    sort, axes = result.symbol.sort, axes_of(result.meaning.sort)
+    require(isinstance(sort, Vector), "a result is no vector")
+    along = axes[1] if axes else sort
+    require(alike(along, loop.over.of(item_of(along))), "a result has the wrong length")
+    require(axes_of(sort) == axes, "a result is a matrix just if its meaning is")
+    require(not axes or (is_numeric(sort) and not loop.skips_first), "a column is missing")
+    require(not result.error or item_of(sort) == REAL, "only reals are approximate")
+    require(result.error >= 0, "an error is negative")
+    _check_value(result.value, axes[0].of(item_of(sort)) if axes else item_of(sort), known)
 
 
 def _check_interval(halving: Halving) -> None:

@@ -11,13 +11,14 @@ from ..core.evidence import Lemma
 from ..core.formulas import conjoin, conjuncts, connected, equal, negate
 from ..core.runs import SHORT
 from ..core.sorts import Sort, Uninterpreted, Vector
-from ..core.terms import FALSE, MOST_EVALUATIONS, TRUE, Op, Term, build, is_vector, subterms
+from ..core.terms import FALSE, MOST_EVALUATIONS, TRUE, Op, Role, Term, build, is_vector, subterms
 from ..core.traversal import functions_of, transform, with_args
 from ..logic.axioms import at, inverted
 from ..logic.flatten import Flattening, TooLarge, changes, is_normaliser, log_shares, plus
 from ..logic.lemmas import closed, script_of
 from ..logic.obligations import Obligation
 from .analysis import analysed
+from .cases import specialised
 from .facts import Fact, cited, premise, solved, together
 from .identities import normalised
 from .instances import instantiated
@@ -69,11 +70,13 @@ def attempts(
     obligation: Obligation,
     *,
     rewriting: bool = True,
+    written: bool = True,
     promising: Callable[[Attempt, int], bool] | None = None,
 ) -> Iterator[Attempt]:
     """Cheapest first: for every length, then with every entry, then with the quantifiers too.
 
     Without `rewriting` the terms stay as they are, for a solver that cannot confirm some rewrite.
+    Without `written` no vector is spelt out, unless all have short and fixed lengths.
     Before a long vector is spelt out, `promising` gets the attempt for a few stretches of equal
     entries, and the length. That attempt is no proof, but if it fails then so will the real one.
     """
@@ -91,7 +94,8 @@ def attempts(
     softmax = bool(softmaxed([ground.formula]))
     quantifiers = bool(sizing) or any(term.op is Op.FORALL for term in terms)
     longest = max((count for count, _ in sizes), default=0)
-    counting = (softmax or longest > SHORT) and any(size for _, size in sizes)
+    looping = any(symbol.role is Role.LENGTH for symbol in ground.formula.free)
+    counting = (softmax or looping or longest > SHORT) and any(size for _, size in sizes)
     stages = [
         _Stage(),
         *[_Stage(sized=True)] * (coincide or counting),
@@ -99,7 +103,8 @@ def attempts(
         *[_Stage(written=True)] * bool(sizes),
         *[_Stage(written=True, quantified=True)] * quantifiers,
     ]
-    for stage in stages:
+    written = written or (longest <= SHORT and not any(size for _, size in sizes))
+    for stage in (stage for stage in stages if written or not stage.written):
         with suppress(TooLarge):
             fact = _denied(obligation, sizing, rewriting) if stage.quantified and sizing else ground
             if stage.written and promising and not _has_promise(fact, stage, promising):
@@ -136,7 +141,7 @@ def _denied(obligation: Obligation, seeds: Sequence[Term] = (), rewriting: bool 
     if not rewriting:
         return found
     found = _with_equals_replaced(found)
-    return normalised(found, Normaliser([found.formula]))
+    return specialised(normalised(found, Normaliser([found.formula])))
 
 
 def _with_equals_replaced(fact: Fact) -> Fact:

@@ -9,9 +9,9 @@ from ..core.evidence import Answer, Evidence, ForEach, Halving, Loop, RuleTree, 
 from ..core.evidence.bounds import LowerBound
 from ..core.formulas import conjoin, equal, implies
 from ..core.shapes import Element, Like, Listed, Member, Shape, available, has_candidates, truths_of
-from ..core.sorts import INT, item_of
+from ..core.sorts import INT, Vector, axes_of, item_of
 from ..core.spec import Condition, Spec
-from ..core.terms import TRUE, Op, Symbol, Term, build, fill, literal, var
+from ..core.terms import TRUE, Op, Symbol, Term, build, fill, literal, onehot, var
 from ..core.tolerance import close, error_of, tolerance_of
 from ..core.traversal import substitute, transform
 from ..kernel.bounds.check import check_bound
@@ -156,12 +156,21 @@ def of_loop(loop: Loop, before: Truth, given: tuple[Term, ...]) -> Iterator[Obli
         yield from of_loop(halving, truth, given)
         truth.after(halving)
     for result in loop.results:
-        right = close(truth.of(result.value), at(result.meaning, index), result.error)
+        right = close(
+            truth.of(result.value), entry_of(result.meaning, loop.over, index), result.error
+        )
         yield Obligation("each round gives its entry", (*given, *truth.bounds), right)
         if loop.skips_first:
             blank = literal(0, item_of(result.symbol.sort))
             right = close(blank, at(result.meaning, ZERO), result.error)
             yield Obligation("the entry that is skipped is 0", outside, right)
+
+
+def entry_of(whole: Term, over: Vector, index: Term) -> Term:
+    """What one round finds: an entry of a vector, or a column of a matrix."""
+    if axes := axes_of(whole.sort):
+        return build(Op.MATVEC, whole, onehot(index, over), like=axes[0])
+    return at(whole, index)
 
 
 def in_range(loop: ForEach) -> tuple[Term, Term]:

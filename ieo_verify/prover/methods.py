@@ -9,6 +9,7 @@ from ..core.evidence import Evidence, Proved, Refuted
 from ..smt.effort import Effort
 from .bounds import adversary, counting, dimension, exhaustion
 from .counterexamples import families, two_worlds
+from .loops import search as loops
 from .problem import Problem
 from .reductions import budgets, by_solving, by_terms, estimates
 
@@ -25,6 +26,7 @@ METHODS = (
     Method(Proved, estimates.search),
     Method(Proved, by_solving.search),
     Method(Refuted, two_worlds.search),
+    Method(Proved, loops.search),
     Method(Proved, budgets.search),
     Method(Refuted, counting.search),
     Method(Refuted, dimension.search),

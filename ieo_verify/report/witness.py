@@ -13,6 +13,7 @@ from ..core.shapes import queries_of
 from ..core.sorts import Enumeration, Sort
 from ..core.spec import Side, Spec
 from ..core.terms import Symbol
+from ..core.tolerance import within_text
 from ..language import show_shape
 from ..witness.reductions.checking import Departure, ReductionCheck
 from ..witness.separations.separation import Abstract, Separation
@@ -136,7 +137,7 @@ def separation_text(
         *indent(columns(rows)),
     ]
     verdict = [
-        f"{low.text} ⊑ {high.text}: refuted",
+        f"{low.text} ⊑ {high.text}{within_text(refutation.scope.within)}: refuted",
         *indent(wrap(f"scope: {scope_text(refutation.scope)}")),
     ]
     heading = f"Two real worlds ({found.method}), for {on}:"

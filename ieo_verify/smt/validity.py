@@ -33,12 +33,21 @@ class Validity:
         self.solver = solver
         self._origins = {f: a for a in spec.assumptions for f in assumed([a], worlds=2)}
         self._proofs: dict[Obligation, _Proof | None] = {}
+        self._doubted: set[Obligation] = set()  # by `holds_at_any_length`
 
     def holds(
         self, obligations: Iterable[Obligation], effort: Effort, *, quantified: bool = True
     ) -> bool:
         """Whether all were shown; unless `quantified`, with no quantifier put to the solver."""
         return all(self._proof(each, effort, quantified=quantified) for each in obligations)
+
+    def holds_at_any_length(self, obligation: Obligation) -> bool:
+        """Whether it was shown with no vector written out: for asking many small questions."""
+        if obligation in self._doubted:
+            return False
+        if not self._proof(obligation, Effort(Level.STEADY), written=False):
+            self._doubted.add(obligation)
+        return obligation not in self._doubted
 
     def holds_as_easily(
         self, obligations: Iterable[Obligation], shown: Iterable[Obligation]
@@ -80,6 +89,7 @@ class Validity:
         most_tries: int = _ALL,
         *,
         quantified: bool = True,
+        written: bool = True,
     ) -> _Proof | None:
         if obligation in self._proofs:
             return self._proofs[obligation]
@@ -87,7 +97,7 @@ class Validity:
             if (attempt := evident(obligation)) is None:
                 return None
             return self._proofs.setdefault(obligation, _Proof(attempt, 0))
-        settled = True
+        settled = written
 
         def promising(trial: Attempt, length: int) -> bool:
             nonlocal settled
@@ -99,7 +109,8 @@ class Validity:
             settled &= outcome is Outcome.SAT or (outcome is Outcome.UNSAT and affordable)
             return outcome is Outcome.UNSAT and affordable
 
-        for tries, attempt in enumerate(attempts(obligation, promising=promising), 1):
+        found = attempts(obligation, written=written, promising=promising)
+        for tries, attempt in enumerate(found, 1):
             if attempt.quantified and not quantified:
                 return None
             if attempt.is_absurd:

@@ -6,6 +6,7 @@ from .reductions.checking import check_reduction
 from .reductions.ledger import Ledger, Refused
 from .reductions.oracles import LiveOracle, live
 from .reductions.run import reduce
+from .reductions.served import served
 from .separations.separation import Abstract, Separation, separate
 from .targets.binding import Binding, bind
 from .targets.networks import Architecture
@@ -31,4 +32,5 @@ __all__ = [
     "load_target",
     "reduce",
     "separate",
+    "served",
 ]

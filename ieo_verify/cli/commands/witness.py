@@ -17,7 +17,17 @@ from ...prover import Prover
 from ...report.verdicts.data import Json as Data
 from ...report.verdicts.data import verdict_json
 from ...report.verdicts.text import verdict_text
-from ..options import TIMEOUT, Deadline, Json, Overrides, Settings, SpecFile, Timeout, overrides
+from ..options import (
+    TIMEOUT,
+    Deadline,
+    Json,
+    Overrides,
+    Settings,
+    SpecFile,
+    Timeout,
+    Within,
+    overrides,
+)
 from ..output import Exit, complain, emit, say
 from ..progress import progress_bar
 
@@ -37,6 +47,7 @@ def command(
         str | None, typer.Option("--target", metavar="FILE.py:function", help=_TARGET)
     ] = None,
     save: Annotated[str | None, typer.Option("--save", metavar="FILE.py", help=_SAVE)] = None,
+    within: Within = None,
     settings: Settings = None,
     timeout: Timeout = TIMEOUT,
     deadline: Deadline = None,
@@ -53,6 +64,7 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):
         loaded, chosen = _loaded(spec, overrides(settings), target)
         prover, (lower, higher) = api.prepare(loaded, [low, high], timeout)
+        lower = lower.within(api.tolerance(within))
         verdict = prover.decide(lower.shape, higher.shape)
         code, text = Exit.UNKNOWN, verdict_text(loaded, lower, higher, verdict)
         data = {"kind": "unknown", **verdict_json(loaded, lower, higher, verdict)}

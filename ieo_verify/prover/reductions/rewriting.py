@@ -80,7 +80,7 @@ class Derivation:
             self._rows.append((pivot, scale(hidden, factor), scale(rest, factor)))
             if len(hidden) == len(pivot) == 1 and pivot[0].op in (Op.EXP, Op.LOG):
                 inverse = Op.LOG if pivot[0].op is Op.EXP else Op.EXP
-                self.learn(pivot[0].args[0], build(inverse, _written(scale(rest, factor))))
+                self.learn(pivot[0].args[0], build(inverse, written(scale(rest, factor))))
 
     def term(self, target: Term) -> Term | None:
         """A term with the target's value, by the steps that are plainly right."""
@@ -158,7 +158,7 @@ class Derivation:
             if None in factors:
                 return None
             known = add([known, {tuple(filter(None, factors)): coefficient}])
-        return as_sort(_written(known), term.sort)
+        return as_sort(written(known), term.sort)
 
     def _by_entries(self, term: Term) -> Term | None:
         if not isinstance(term.sort, Vector) or term.sort.length > len(self._known):
@@ -242,7 +242,7 @@ def _peeled(
             yield from _peeled(inner, guess, at_hand, depth - 1)
 
 
-def _written(polynomial: Polynomial) -> Term:
+def written(polynomial: Polynomial) -> Term:
     """The polynomial as a person would write it."""
     result: Term | None = None
     for monomial, c in sorted(polynomial.items(), key=lambda item: (item[1] < 0, not item[0])):

@@ -12,6 +12,7 @@ import torch
 
 from ...core.shapes import Like, Member, has_candidates, truths_of
 from ...core.terms import Role, Symbol, Term
+from ...core.tolerance import error_of
 from ..separations.separation import Separation, members_to_try
 from ..targets.probes import box
 from ..tensors.columns import take
@@ -47,6 +48,7 @@ _DRAWN = """\
         yield {{**QUERY, {name!r}: drawn.to({dtype})}}
 """
 _UNEQUAL = "    assert not alike(ours, theirs, SLACK).any()"
+_FAR_APART = "    assert (ours - theirs).abs().max() > {gap}"
 _RULED_OUT = """\
     # Each set holds its own world's truth, and the first lacks that of the second.
     assert all(theirs.test(value).all() for value in truth(SECOND, QUERY))
@@ -82,6 +84,8 @@ def source_of(separation: Separation, low: str, high: str) -> str:
     constants = "\n".join(f"{name} = {spell(value)}" for name, value in values.items())
     drawn = _drawn(separation, spell)
     different = _RULED_OUT if has_candidates(member) else _UNEQUAL
+    if error := error_of(member):
+        different = _FAR_APART.format(gap=float(2 * error))
     tests = _TESTS.format(drawn=drawn, different=different).strip()
     body = "\n\n\n".join([*spell.definitions, constants, tests])
     imports, definitions = support(body)

@@ -16,6 +16,7 @@ from ...core.evidence import Plan, Proved, Witness
 from ...core.shapes import Member, Shape, has_candidates, parts, queries_of, terms_of, truths_of
 from ...core.spec import Assumption
 from ...core.terms import Role
+from ...core.tolerance import error_of
 from ...core.traversal import symbols_of
 from ...deadline import tick
 from ..targets import tables
@@ -223,6 +224,9 @@ class _SideBySide:
     def right(self, member: Member, true: Any, ours: Any, query: Query) -> Tensor:
         """A set of candidates may be any subset of the true one that holds the truth."""
         slack = self.binding.interpretation.slack
+        if error := float(error_of(member)):
+            near = (true - ours).abs() <= error + slack * true.abs().clamp_min(1)
+            return every([near.reshape(len(near), -1).all(1)])
         if not has_candidates(member):
             return alike(true, ours, slack)
         truths = (self.binding.answer(term, query) for term in truths_of(member))
@@ -245,7 +249,7 @@ class _SideBySide:
 
     def calls_promised(self) -> int:
         return sum(
-            1 if call.once else rows
+            call.times * (1 if call.once else rows)
             for (part, plan, _), rows in self.followed.items()
             for call in self.plans(part)[plan].calls
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -14,13 +14,18 @@ from ...core.operations import ORDERINGS
 from ...core.shapes import has_candidates
 from ...core.sorts import REAL, Uninterpreted, Vector, item_of
 from ...core.terms import Op, Role, Symbol, Term, build, literal, var
+from ...core.tolerance import error_of
 from ...core.worlds import Structure, Value
 from ...kernel.evaluate import constant, evaluate
+from ...logic.axioms import at
+from ...logic.flatten import count_entries
 from ...logic.knowledge import among
 from ...smt.solving import solve
 from ..tensors.compiler import closure, values_of
 
 MOST_SOLUTIONS = 64
+MIDDLE_PRECISION = Fraction(1, 2**20)
+"""How well the ends of a range are found, as a share of the error that is allowed."""
 _CLEARANCE = Fraction(1, 1000)
 
 
@@ -30,7 +35,8 @@ class Problem:
 
     Each unknown in `logarithms` stands for its own softmax, which makes most problems linear: the
     step's unknown is the logarithm of what is found. Solutions are wanted for every value of
-    `collected`; if that is empty, one will do.
+    `collected`; if that is empty, one will do. With an `error`, those at the ends of each entry's
+    range will, which is at most twice as long.
     """
 
     fits: Term
@@ -38,6 +44,7 @@ class Problem:
     known: Mapping[Term, Symbol]
     logarithms: tuple[Symbol, ...]
     collected: tuple[Term, ...]
+    error: Fraction
 
     def solutions(
         self, given: Mapping[Symbol, Value], slacks: Iterable[Fraction]
@@ -55,7 +62,9 @@ class Problem:
             formula = _loosened(self.fits, slack)
             while (solution := solve(formula, self.unknowns, given, structure)) is not None:
                 found.append(solution)
-                if not self.collected:
+                if self.error:
+                    found += self._ends(formula, solution, given, structure)
+                if self.error or not self.collected:
                     break
                 if len(found) > MOST_SOLUTIONS:
                     raise InputError(f"more than {MOST_SOLUTIONS} values fit High's answers")
@@ -69,10 +78,26 @@ class Problem:
                 return found
         return []
 
+    def _ends(
+        self, fits: Term, one: dict[Symbol, Value], given: Mapping[Symbol, Value], shared: Structure
+    ) -> Iterator[dict[Symbol, Value]]:
+        """From one solution, by steps that halve, those with the most and least of each entry."""
+        [value] = self.collected
+        places = map(literal, range(count_entries(value)))
+        for entry in [at(value, place) for place in places] if terms.is_vector(value) else [value]:
+            for side in (entry, build(Op.NEG, entry)):
+                best, gain = one, 2 * self.error
+                while gain > self.error * MIDDLE_PRECISION:
+                    reached = constant(evaluate(side, shared, {**given, **best}), REAL)
+                    further = build(Op.GE, side, build(Op.ADD, reached, literal(gain)))
+                    formula = formulas.conjoin([fits, further])
+                    best, gain = solve(formula, self.unknowns, given, shared) or best, gain / 2
+                yield best
+
 
 def wants_all(step: Step) -> bool:
     """Whether the step's answer is collected over all of its solutions, and not read off one."""
-    return has_candidates(step.member) and not step.test
+    return step.middle or (has_candidates(step.member) and not step.test)
 
 
 def problem(
@@ -97,7 +122,8 @@ def problem(
             logarithms.append(symbol)
             fits = _over_probabilities(fits, var(symbol))
     values = {s: v for each in sets for s, v in zip(slots[each], sets[each], strict=True)}
-    return Problem(fits, tuple(unknowns), known, tuple(logarithms), tuple(wanted)), values
+    error = error_of(step.member) * step.middle
+    return Problem(fits, tuple(unknowns), known, tuple(logarithms), tuple(wanted), error), values
 
 
 def _by_cases(root: Term, unknowns: Sequence[Symbol]) -> Term:

@@ -6,14 +6,16 @@ import decimal
 import itertools
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ...core.evidence import Plan, Step
-from ...core.runs import has_entries
+from ...core.evidence import Answer, Call, Plan, Step
+from ...core.runs import from_entries, has_entries
 from ...core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
-from ...core.sorts import REAL, Sort, Uninterpreted, item_of
-from ...core.terms import Function, Op, Role, Symbol, Term, subterms
+from ...core.sorts import REAL, Sort, Uninterpreted, axes_of, item_of
+from ...core.terms import Function, Op, Role, Symbol, Term, literal, subterms
+from ...core.tolerance import error_of
 from ...core.worlds import Structure, Value
 from ...kernel.errors import Undecided
 from ...kernel.evaluate import Valuation
@@ -21,7 +23,8 @@ from ...kernel.reals import Irrational
 from ..targets.binding import Binding
 from ..tensors.columns import Column
 from ..tensors.compiler import Query, values_of
-from .equations import problem
+from .equations import MIDDLE_PRECISION, problem
+from .looping import Values, results_of
 from .solving import Numbering
 
 _DIGITS = (80, 500)  # to which a solve step gets irrational answers
@@ -45,17 +48,15 @@ class Replay:
         world = world.extended({v: world.row.read(c, v.sort) for v, c in self.query.items()})
         step = next(step for step in plan.steps if step.member is member)
         try:
-            known = world
+            arithmetic = _Exactly(world)
+            values = dict(world.values)
             for answer in plan.answers:
-                asked = world.extended({v: known.of(term) for v, term in answer.query})
-                if answer.exposed is None:
-                    given = asked.answer(answer.member)
-                else:
-                    assert isinstance(answer.member, Like)
-                    given = asked.of(answer.member.exposed[answer.exposed])
-                known = known.extended({answer.symbol: given})
+                values[answer.symbol] = arithmetic.answer(answer, values)
+            for loop in plan.loops:
+                values |= results_of(loop, values, arithmetic)
+            known, long = world.extended(values), bool(plan.loops)
             return any(
-                _agrees(step, list(_solutions(step, known, digits)), world)
+                _agrees(step, list(_solutions(step, known, digits)), world, step.solves or long)
                 for digits in (_DIGITS if step.solves else _DIGITS[:1])
             )
         except Undecided:
@@ -134,6 +135,33 @@ class _Real(Valuation):
                 return lambda value: self.extended({variable: value}).of(condition)
 
 
+@dataclass(frozen=True)
+class _Exactly:
+    """The arithmetic of a loop, and High's answers, in one row."""
+
+    world: _Real
+
+    def number(self, value: Any, sort: Sort) -> Value:
+        return literal(value, sort).ref
+
+    def of(self, term: Term, values: Values) -> Value:
+        return self.world.extended(values).of(term)
+
+    def joined(self, entries: Sequence[Value], sort: Sort) -> Value:
+        rows = zip(*entries, strict=True) if axes_of(sort) else [entries]
+        return from_entries(itertools.chain(*rows))
+
+    def ask(self, call: Call, values: Values) -> Values:
+        return {answer.symbol: self.answer(answer, values) for answer in call.answers}
+
+    def answer(self, answer: Answer, values: Values) -> Any:
+        asked = self.world.extended({v: self.of(term, values) for v, term in answer.query})
+        if answer.exposed is None:
+            return asked.answer(answer.member)
+        assert isinstance(answer.member, Like)
+        return asked.of(answer.member.exposed[answer.exposed])
+
+
 def _solutions(step: Step, known: _Real, digits: int) -> Iterator[_Real]:
     ranges = {
         u.symbol: values_of(u.symbol.sort) if u.among is None else known.values[u.among]
@@ -166,11 +194,13 @@ def _log(value: Fraction, digits: int) -> Fraction:
     return Fraction(context.ln(context.divide(value.numerator, value.denominator)))
 
 
-def _agrees(step: Step, solutions: list[_Real], world: _Real) -> bool:
+def _agrees(step: Step, solutions: list[_Real], world: _Real, nearly: bool) -> bool:
+    """`nearly`: a solver took irrational answers to many digits, or their formulas grew long."""
+    error = error_of(step.member)
+    inexact = (nearly or error) and item_of(step.member.sort) == REAL
+
     def among(value: Value, values: Iterable[Value]) -> bool:
-        # The solver takes irrational answers to many digits, and so is a little off.
-        inexact = step.solves and item_of(step.member.sort) == REAL
-        return any(_near(value, each) if inexact else value == each for each in values)
+        return any(_near(value, each, error) if inexact else value == each for each in values)
 
     truths = [world.of(term) for term in truths_of(step.member)]
     if not solutions:
@@ -179,6 +209,10 @@ def _agrees(step: Step, solutions: list[_Real], world: _Real) -> bool:
         variable, test = step.test
         return all(solutions[0].extended({variable: value}).of(test) for value in truths)
     answers = [[solution.of(term) for term in step.values] for solution in solutions]
+    if step.middle:
+        ranges = zip(*(_entries(found) for [found] in answers), strict=True)
+        middle = tuple((min(each) + max(each)) / 2 for each in ranges)
+        return _near(_entries(truths[0]), middle, error * (1 + MIDDLE_PRECISION))
     if not has_candidates(step.member):
         return all(
             all(among(v, found) for v in truths) and all(among(v, truths) for v in found)
@@ -189,6 +223,10 @@ def _agrees(step: Step, solutions: list[_Real], world: _Real) -> bool:
     return all(among(value, found) for value in truths) and all(inside)
 
 
-def _near(a: Value, b: Value) -> bool:
-    pairs = zip(a, b, strict=True) if has_entries(a) else [(a, b)]
-    return all(math.isclose(p, q, rel_tol=1e-12, abs_tol=1e-12) for p, q in pairs)
+def _near(a: Value, b: Value, error: Fraction) -> bool:
+    pairs = zip(_entries(a), _entries(b), strict=True)
+    return all(math.isclose(p, q, rel_tol=1e-12, abs_tol=error + 1e-12) for p, q in pairs)
+
+
+def _entries(value: Value) -> Sequence[Value]:
+    return value if has_entries(value) else (value,)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 import torch
 
 from ...core.errors import InputError
-from ...core.evidence import Answer, Call, Plan, Witness
+from ...core.evidence import Answer, Call, Loop, Plan, Witness, calls_for
 from ...core.shapes import Member, Shape, parts
-from ...core.terms import Role, Symbol
+from ...core.sorts import Sort
+from ...core.terms import Role, Symbol, Term
 from ...core.traversal import symbols_of
-from ..tensors.columns import grouped, ungrouped
+from ..tensors.columns import grouped, side_by_side, ungrouped
 from ..tensors.compiler import Program, Query, compile_terms
 from ..tensors.sets import Described, Members, listing, select
 from .ledger import Payers, Refused
+from .looping import Values, results_of
 from .oracles import LiveOracle
 from .steps import CompiledStep
 
@@ -29,15 +31,19 @@ class _Run:
         steps = [next(step for step in plan.steps if step.member is member) for member in wanted]
         needed = {symbol for step in steps for term in step.terms for symbol in term.free}
         needed |= {u.among for step in steps for u in step.unknowns if u.among is not None}
+        loops: list[Loop] = []
+        for loop in reversed(plan.loops):
+            if any(result.symbol in needed for result in loop.results):
+                needed.update(symbols_of(loop.terms, Role.ANSWER))
+                loops.insert(0, loop)
         for answer in reversed(plan.answers):
             if answer.symbol in needed:
                 needed.update(symbols_of((term for _, term in answer.query), Role.ANSWER))
         self.free = [a for a in plan.answers if a.symbol in needed and not a.query]
-        self.calls = [
-            (call, compile_terms([term for _, term in call.query], high.interpretation))
-            for call in plan.calls
-            if any(answer.symbol in needed for answer in call.answers)
-        ]
+        calls = (c for c in calls_for(plan.answers) if any(a.symbol in needed for a in c.answers))
+        # In order, each with whether it is the same for all of Low's queries.
+        self.work: list[tuple[Call | Loop, bool]] = [(call, call.once) for call in calls]
+        self.work += ((loop, loop in plan.fixed_loops) for loop in loops)
         self.steps = [CompiledStep(step, high.interpretation) for step in steps]
 
 
@@ -51,7 +57,8 @@ class _Reduction(LiveOracle):
         self._runs: dict[tuple[int, int, tuple[Member, ...]], _Run] = {}
         # What High answered without a query, or in a call that is made once, and who has paid.
         self._kept: dict[tuple[int, int], dict[Symbol, Any]] = {}
-        self._paid: set[tuple[int, int, Call, int | None]] = set()
+        self._paid: set[tuple[int, int, Call | Loop, int | None]] = set()
+        self._programs: dict[Term, Program] = {}
 
     def _work_out(
         self, part: int, wanted: tuple[Member, ...], query: Query, paying: Payers
@@ -75,39 +82,61 @@ class _Reduction(LiveOracle):
         if (part, number, wanted) not in self._runs:
             self._runs[part, number, wanted] = _Run(self._plans[part][number], wanted, self._high)
         run, kept = self._runs[part, number, wanted], self._kept.setdefault((part, number), {})
+        batch = _Batch(self._high, paying, self._programs)
         for answer in run.free:
             if answer.symbol not in kept:
-                kept |= self._asked_of_high([answer], {}, paying)
+                kept |= batch.answers([answer], {})
         values: dict[Symbol, Any] = {**query, **kept}
-        for call, program in run.calls:
-            if not call.once:
-                values |= self._call(call, program, values, paying)
+        for work, once in run.work:
+            if not once:
+                values |= batch.do(work, values)
                 continue
             for sample in dict.fromkeys(paying):
-                if (part, number, call, sample) not in self._paid:
-                    kept |= self._call(call, program, values, [sample])
-                    self._paid.add((part, number, call, sample))
+                if (part, number, work, sample) not in self._paid:
+                    kept |= replace(batch, paying=[sample]).do(work, values)
+                    self._paid.add((part, number, work, sample))
             values |= kept
         return [step.run(values, kept) for step in run.steps]
 
-    def _call(
-        self, call: Call, program: Program, values: Mapping[Symbol, Any], paying: Payers
-    ) -> dict[Symbol, Any]:
+
+@dataclass(frozen=True)
+class _Batch:
+    """Arithmetic on columns, and calls to High that these samples pay for."""
+
+    high: LiveOracle
+    paying: Payers
+    programs: dict[Term, Program]
+
+    def do(self, work: Call | Loop, values: Values) -> Values:
+        return self.ask(work, values) if isinstance(work, Call) else results_of(work, values, self)
+
+    def number(self, value: Any, sort: Sort) -> Any:
+        return self.high.interpretation.column(value, sort)
+
+    def of(self, term: Term, values: Values) -> Any:
+        if term not in self.programs:
+            self.programs[term] = compile_terms([term], self.high.interpretation)
+        return self.programs[term].run(values)[0]
+
+    def joined(self, entries: Sequence[Any], sort: Sort) -> Any:
+        dtype = self.high.interpretation.dtype_of(sort)
+        return side_by_side(entries).flatten(1).to(dtype)
+
+    def ask(self, call: Call, values: Values) -> Values:
         query = {}
-        for (variable, _), column in zip(call.query, program.run(values), strict=True):
+        for variable, term in call.query:
+            column = self.of(term, values)
             try:
                 known = column is values.get(variable)
-                query[variable] = column if known else self._high.admitted(variable, column)
+                query[variable] = column if known else self.high.admitted(variable, column)
             except Refused as refusal:
                 message = f"the reduction must ask outside the domain, where {refusal}"
                 raise Refused("domain", message) from None
-        return self._asked_of_high(call.answers, query, paying)
+        return self.answers(call.answers, query)
 
-    def _asked_of_high(
-        self, answers: Sequence[Answer], query: Query, paying: Payers
-    ) -> dict[Symbol, Any]:
+    def answers(self, answers: Sequence[Answer], query: Query) -> Values:
         wanted = tuple(dict.fromkeys(answer.member for answer in answers))
-        given = self._high.answer(answers[0].part, wanted, query, paying)
+        given = self.high.answer(answers[0].part, wanted, query, self.paying)
         found = dict(zip(wanted, given, strict=True))
         return {answer.symbol: _entry(found[answer.member], answer.exposed) for answer in answers}
 
@@ -160,7 +189,8 @@ def reduce(witness: Witness, low: Shape, high: LiveOracle) -> LiveOracle:
             plan.part < len(wanted)
             and {step.member for step in plan.steps} >= set(wanted[plan.part].members)
             and all(
-                a.part < len(offered) and a.member in offered[a.part].members for a in plan.answers
+                a.part < len(offered) and a.member in offered[a.part].members
+                for a in plan.every_answer
             )
             for plan in plans
         )

@@ -16,7 +16,7 @@ from ...core.evidence import Step
 from ...core.shapes import Element, Like
 from ...core.sorts import REAL, item_of
 from ...core.terms import Symbol
-from ..tensors.columns import choose, either
+from ..tensors.columns import choose, either, side_by_side
 from ..tensors.compiler import LARGEST_DOMAIN, Interpretation, compile_terms, values_of
 from ..tensors.sets import Described, Members, listing
 from .equations import wants_all
@@ -49,6 +49,9 @@ class CompiledStep:
         results = [self.values.run(solution) for solution in solutions]
         member, count = self.step.member, len(self.step.values)
         found = [self._widened(column) for result in results for column in result[:count]]
+        if self.step.middle:
+            least, most = side_by_side(found).aminmax(dim=-1)
+            return (least + most) / 2
         if isinstance(member, Element):
             return found[0]
         shown = iter(results[0][count:])

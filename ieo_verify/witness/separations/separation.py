@@ -25,6 +25,7 @@ from ...core.shapes import (
 )
 from ...core.spec import Assumption
 from ...core.terms import HIDDEN, Function, Role, Symbol, Term, subterms, var
+from ...core.tolerance import error_of
 from ...core.traversal import functions_of, symbols_of
 from ...core.worlds import value_in
 from ..targets.assumptions import broken
@@ -277,6 +278,10 @@ def _ruled_out(
     member: Member, first: Binding, second: Binding, probes: Query, margin: float
 ) -> torch.Tensor:
     ours = first.answer(member, probes)
+    if error := float(error_of(member)):
+        gaps = (ours - second.answer(member, probes)).abs().cpu()
+        apart: torch.Tensor = gaps.reshape(len(gaps), -1).amax(1) > 2 * error * (1 + margin)
+        return apart
     if not has_candidates(member):
         return ~alike(ours, second.answer(member, probes), margin)
     rows = torch.zeros(height(*probes.values()), dtype=torch.bool)

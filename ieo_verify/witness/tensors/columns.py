@@ -38,6 +38,12 @@ def stack(values: Sequence[Any], like: Column) -> Column:
     return list(values) if isinstance(like, list) else torch.stack(list(values))
 
 
+def side_by_side(columns: Sequence[Tensor]) -> Tensor:
+    """Columns of one shape, along a new last axis."""
+    rows = height(*columns)
+    return torch.stack([column.expand(rows, *column.shape[1:]) for column in columns], -1)
+
+
 def grouped(keys: Iterable[Any]) -> dict[Any, list[int]]:
     """The rows that have each key."""
     groups: dict[Any, list[int]] = {}

@@ -19,7 +19,7 @@ from ...core.terms import Function, Op, Role, Symbol, Term
 from ...kernel.evaluate import constant
 from . import columns, sets
 from .columns import Column
-from .operations import MEANINGS
+from .operations import MEANINGS, log_softmax
 
 Query = Mapping[Symbol, Column]
 """A batch of values for each query variable."""
@@ -276,11 +276,16 @@ class _Compiler:
             case Op.LOG if term.args[0].op is Op.SOFTMAX:
                 inner = term.args[0].args[0]
                 scores = self.widened(self.slots[inner], inner.sort, term.sort)
-                return self.emit(torch.log_softmax, scores, dim=1)
+                return self.emit(log_softmax, scores)
             case Op.LOG if term.args[0].op is Op.SUM and term.args[0].args[0].op is Op.EXP:
                 inner = term.args[0].args[0].args[0]
                 scores = self.widened(self.slots[inner], inner.sort, term.sort)
                 return self.emit(torch.logsumexp, scores, dim=1)
+            case Op.SUB if term.args[0].op is Op.EXP and term.args[1] is terms.literal(1):
+                [power] = term.args[0].args
+                return self.emit(
+                    torch.expm1, self.widened(self.slots[power], power.sort, term.sort)
+                )
         return self.operation(term, args)
 
     def literal(self, term: Term) -> int:

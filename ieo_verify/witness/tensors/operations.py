@@ -62,6 +62,13 @@ def softmax(values: Tensor) -> Tensor:
     return positive(values.softmax(1))
 
 
+def log_softmax(values: Tensor) -> Tensor:
+    """Unlike torch's own, it tells how far a probability that rounds to 1 is from 1."""
+    top = values.argmax(1, keepdim=True)
+    gaps = values - values.gather(1, top)
+    return gaps - gaps.exp().scatter(1, top, 0).sum(1, keepdim=True).log1p()
+
+
 def argsort(values: Tensor) -> Tensor:
     """The indices from the largest entry down. Ties go to the lower index."""
     return values.argsort(dim=1, descending=True, stable=True)

@@ -1,0 +1,93 @@
+"""Loops that find one secret number: by halving its interval, or by trying each value."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from ...core.evidence import Collected, ForEach, Halving
+from ...core.shapes import terms_of
+from ...core.sorts import INT, REAL, Vector
+from ...core.terms import MOST_EVALUATIONS, Op, Term, build, onehot, subterms, var
+from ...core.tolerance import tolerance_of
+from ...kernel.form import MOST_ROUNDS
+from ...lemmas.polynomials import Polynomial, add, scale
+from ...logic.axioms import rank
+from ...logic.flatten import ONE, ZERO
+from ...logic.knowledge import assumed
+from ...logic.obligations import Truth, of_loop
+from ..reductions.rewriting import written
+from .bounds import interval
+from .probes import turning, without_first
+from .rounds import INDEX, Finding, Probe, Round, Source, named, read_by
+from .thresholds import Threshold, tests, thresholds
+
+
+def findings(start: Round, source: Source) -> Iterator[Finding]:
+    for probe in turning(start, source):
+        for threshold in thresholds(start, source, probe):
+            found = list(halvings(start, source, probe, threshold))
+            yield from (Finding(loop, {loop.meaning: var(loop.symbol)}) for loop in found)
+            if not found and threshold.secret.sort == INT:
+                yield from itertools.islice(_scans(start, source, probe, threshold), 1)
+
+
+def halvings(within: Round, source: Source, probe: Probe, at: Threshold) -> Iterator[Halving]:
+    """One for each number that the threshold lets a loop narrow down. A real gets no round yet."""
+    given = (*assumed(within.problem.spec.assumptions), *within.given)
+    for meaning, places in _cuts(within, at.secret).items():
+        if not (ends := interval(within, meaning)):
+            continue
+        least, most = ends
+        rounds = int(most - least).bit_length() if meaning.sort == INT else 0
+        symbol, pivot = named("point", meaning.sort), named("pivot", meaning.sort)
+        asked = (source.asked(at.probe(probe, place, within.normal)) for place in places)
+        loops = (
+            Halving(symbol, meaning, least, most, rounds, pivot, read_by([test], answers), test)
+            for answers in (asked if rounds <= MOST_ROUNDS else ())
+            for test in tests(answers, index=INDEX.ref in meaning.free)
+        )
+        right = (loop for loop in loops if within.shows(list(of_loop(loop, Truth(), given))))
+        yield from itertools.islice(right, 1)
+
+
+def _cuts(within: Round, secret: Term) -> dict[Term, list[Polynomial]]:
+    """Numbers to halve. Each passes the pivot where the secret passes one of some values."""
+    normal, low = within.normal, within.problem.low
+    pivot: Polynomial = {(var(named("pivot", INT)),): 1}
+    after = add([pivot, {(): 1}])
+    if secret.sort == INT:
+        return {secret: [pivot, after]}
+    cuts: dict[Term, list[Polynomial]] = {}
+    own = normal.polynomial(normal(secret))
+    lead = next(iter(own))
+    for term in subterms(*terms_of(low)):
+        if term.op is Op.FLOOR and term.sort == INT:
+            inner = normal.polynomial(normal(term.args[0]))
+            slope = Fraction(inner.get(lead, 0)) / own[lead]
+            offset = add([inner, scale(own, -slope)])
+            if slope and not any(offset):
+                cuts[term] = [scale(add([after, scale(offset, -1)]), 1 / slope)]
+    if tolerance_of(low):
+        cuts[secret] = [{(var(named("pivot", REAL)),): 1}]
+        cuts.setdefault(build(Op.FLOOR, secret), [after])
+        cuts[build(Op.NEG, build(Op.FLOOR, build(Op.NEG, secret)))] = [pivot]
+    return cuts
+
+
+def _scans(start: Round, source: Source, probe: Probe, at: Threshold) -> Iterator[Finding]:
+    """Try each value but the least, which is the one if no other is."""
+    least, most = interval(start, at.secret) or (0, 0)
+    if not 0 < most - least < MOST_EVALUATIONS:
+        return
+    over, given = Vector(INT, int(most - least) + 1), assumed(start.problem.spec.assumptions)
+    hits = var(named("hits", over))
+    meaning = without_first(onehot(written(add([{(at.secret,): 1}, {(): -least}])), over))
+    value = written(add([{(rank(hits, ONE),): 1}, {(): least}]))
+    answers = source.asked(at.probe(probe, add([{(INDEX,): 1}, {(): least}]), start.normal))
+    for test in tests(answers):
+        result = Collected(hits.ref, build(Op.IF, test, ONE, ZERO), meaning)
+        loop = ForEach(INDEX.ref, over, True, read_by([test], answers), (), (result,))
+        if start.shows(list(of_loop(loop, Truth(), given))):
+            yield Finding(loop, {at.secret: value})
