@@ -106,6 +106,12 @@ def test_deciding_loads_nothing_heavy(arguments):
     assert not loaded & {"torch", "numpy", "networkx", "pygraphviz", "cvc5", "pytest", "jinja2"}
 
 
+def test_bundled_oracles_are_compared_without_the_parser_once_they_are_stored():
+    code = "import ieo_verify\nassert ieo_verify.compare('L', 'S').relation == 'below'"
+    modules_after(code)
+    assert "lark" not in modules_after(code)
+
+
 def test_the_pytest_plugin_loads_nothing_until_it_is_needed():
     loaded = modules_after("import ieo_verify.pytest_plugin")
     ours = {name for name in loaded if name.startswith("ieo_verify")}

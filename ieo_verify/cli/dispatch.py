@@ -38,6 +38,7 @@ COMMANDS = {
     "survey": "Query and extend the paper's survey of attacks.",
     "report": "Write one HTML page to explore the order.",
 }
+_SOLVING = ("compare", "check", "queries", "place", "hasse")
 
 HELP = """\
 Usage: ieo COMMAND [ARGUMENTS] [OPTIONS]
@@ -98,6 +99,11 @@ def _run(arguments: list[str]) -> int:
         close = difflib.get_close_matches(name, COMMANDS, n=1)
         hint = f"did you mean `{close[0]}`?" if close else "`ieo --help` lists the commands"
         raise InputError(Diagnostic(f"`{name}` is not a command", hint=hint))
+
+    if name in _SOLVING:
+        from ..smt.child import warm_up
+
+        warm_up("z3")  # it starts while the rest is imported
 
     import typer
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import partial
 from types import MappingProxyType
 
 from ..core.errors import Diagnostic, InputError, Span
@@ -22,14 +22,14 @@ from .checking.expansion import TooLarge
 from .checking.scope import Namespace, check_unreserved
 from .checking.shapes import side
 from .checking.terms import Typer
-from .reading.lexing import plain_name
-from .reading.parsing import parse_expression, parse_statements
+from .reading.libraries import library_statements
 from .reading.sources import LIBRARIES, Origin, Sources
-from .reading.syntax import Node, Statement, Unparsed, quoted
+from .reading.syntax import Node, Statement, Unparsed, plain_name, quoted
 from .reading.text import Text
 from .suggestions import suggest
 
 _NONE: Mapping[str, Number] = MappingProxyType({})
+_ALL_BUNDLED = Origin.of_file("<bundled>")
 
 
 def load(
@@ -44,7 +44,7 @@ def load(
     """
     sources = sources or Sources()
     if path is None:
-        origin, content = Origin.of_file("<bundled>"), "\n".join(f"import {n}" for n in LIBRARIES)
+        origin, content = _ALL_BUNDLED, "\n".join(f"import {n}" for n in LIBRARIES)
     else:
         origin = Origin.of_file(os.fspath(path))
         content = sources.read(origin, None)
@@ -58,6 +58,10 @@ def parse(text: str, file: str = "<spec>", overrides: Mapping[str, int | Fractio
 
 def parse_side(spec: Spec, text: str) -> tuple[Side, tuple[Condition, ...]]:
     """An oracle expression such as `S limit 10 & A`, and what the prover must show of it."""
+    if text in spec.oracles:
+        return Side(text, spec.oracles[text].shape), ()
+    from .reading.parsing import parse_expression
+
     statement = parse_expression(Text(text, "<oracle>"))
     scope = Namespace.of(spec)
     scope.expansion.allow(len(statement.tokens))
@@ -84,13 +88,9 @@ def _reloaded(
 
 
 def _statements(content: str, name: str) -> Iterable[Statement | Unparsed]:
+    from .reading.parsing import parse_statements  # Lark is slow to import
+
     return parse_statements(Text(content, name))
-
-
-@lru_cache(len(LIBRARIES))
-def _library(content: str, name: str) -> tuple[Statement | Unparsed, ...]:
-    """Parsing is half of a load, and a spec is loaded again for each size."""
-    return tuple(_statements(content, name))
 
 
 class _Abandoned(Exception):
@@ -133,7 +133,7 @@ class _Load:
         identity = self.sources.identity(origin)
         statements: list[Statement | Unparsed] = []
         unparsed = 0
-        parsed = _library if origin.bundled else _statements
+        parsed = library_statements if origin.bundled or origin == _ALL_BUNDLED else _statements
         for each in parsed(content, origin.name):
             statements.append(each)
             if isinstance(each, Statement):

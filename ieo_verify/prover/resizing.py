@@ -36,12 +36,7 @@ def resized(
     """The spec and the oracles at this size. None if they are not well formed there."""
     with suppress(InputError):
         spec = prover.spec.reload({name: size})
-        parsed = [
-            (Side(side.text, spec.oracles[side.text].shape), ())
-            if side.text in spec.oracles
-            else parse_side(spec, side.text)
-            for side in sides
-        ]
+        parsed = [parse_side(spec, side.text) for side in sides]
         larger = Prover(spec, prover.timeout)
         larger.require(condition for _, conditions in parsed for condition in conditions)
         return larger, [side for side, _ in parsed]

@@ -3,7 +3,7 @@
 import lark
 import pytest
 
-from ieo_verify.language.reading import tables
+from ieo_verify.language.reading import libraries, parsing, store, tables
 from ieo_verify.language.reading.syntax import KEYWORDS
 from tests.language.specs import CASES
 
@@ -13,7 +13,7 @@ def words(parser):
 
 
 def test_the_grammar_stands_alone():
-    parser = lark.Lark(tables.grammar_file().read_text(encoding="utf-8"), parser="lalr")
+    parser = lark.Lark(store.grammar_file().read_text(encoding="utf-8"), parser="lalr")
     assert len(list(parser.parse((CASES / "paper.ieo").read_text()).find_data("diagram"))) == 4
     words = {t.pattern.value for t in parser.terminals if t.pattern.value.isalpha()}
     assert words == KEYWORDS | {"within"}
@@ -35,3 +35,14 @@ def test_damaged_or_stale_tables_are_never_unpickled(tmp_path, monkeypatch):
     assert words(tables.stored_parser([place])) == ["SORT", "NAME"]
     monkeypatch.setattr(lark, "__version__", "0")
     assert words(tables.stored_parser([place])) == ["SORT", "NAME"]
+
+
+def test_a_stored_library_serves_only_for_its_very_text(tmp_path, monkeypatch):
+    def declared(text):
+        found = libraries.stored_statements(text, "own.ieo", [tmp_path / "own"])
+        return [(name.word, each.span(name).line) for each in found for name in each.declared]
+
+    assert declared("sort A") == [("A", 1)]
+    assert declared("\nsort B") == [("B", 2)]
+    monkeypatch.setattr(parsing, "parse_statements", lambda _: pytest.fail("parsed again"))
+    assert declared("\nsort B") == [("B", 2)]

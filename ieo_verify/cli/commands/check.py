@@ -17,7 +17,6 @@ from ...prover import Prover
 from ...report.layout import counted, indent
 from ...report.verdicts.data import check_json
 from ...report.verdicts.text import check_lines, check_text, status_line, tally_text
-from ...smt.solver import warm_up
 from .. import sweeps
 from ..holdback import Holdback
 from ..options import (
@@ -73,7 +72,6 @@ def command(
 
     The exit code is 0 if all hold, 1 if one fails, and 3 if none fails and one is unknown.
     """
-    warm_up()  # z3 starts while the specs load
     statuses: list[Status] = []
     entries = []
     finished: list[Checked] = []

@@ -15,7 +15,6 @@ from ...prover import Prover
 from ...report.verdicts.headlines import headline
 from ...report.verdicts.sizes import sizes_text
 from ...report.verdicts.text import relation_text, summary_text, verdict_text
-from ...smt.solver import warm_up
 from .. import sweeps
 from ..holdback import Holdback
 from ..options import (
@@ -51,7 +50,6 @@ def command(
     The exit code is 0 whatever the order is, and 3 if it is unknown.
     """
     refuse_files([low, high], "compare LOW HIGH")
-    warm_up()  # z3 starts while the spec loads
 
     allowed, alone = api.tolerance(within), len(sweep(settings)) == 1
 

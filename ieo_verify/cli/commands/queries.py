@@ -17,7 +17,6 @@ from ...language.reading.sources import LIBRARIES
 from ...prover import Prover
 from ...prover.query_counts import QueryCount, count_queries
 from ...report.query_counts import count_headline, count_json, count_text, decisions
-from ...smt.solver import warm_up
 from .. import sweeps
 from ..options import (
     TIMEOUT,
@@ -59,7 +58,6 @@ def command(
     or no number suffices, and 3 otherwise.
     """
     refuse_files([low, high], "queries LOW HIGH")
-    warm_up()  # z3 starts while the spec loads
     allowed, runs = api.tolerance(within), list["Run"]()
 
     def decide(overrides: Overrides) -> sweeps.SweepPoint:

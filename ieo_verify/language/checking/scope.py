@@ -13,10 +13,9 @@ from ...core.sorts import BOOL, INT, REAL, Basic, Enumeration, Uninterpreted
 from ...core.spec import Definition, Oracle, Spec
 from ...core.terms import FALSE, TRUE, Function, Op, Symbol, Term, literal, make
 from ..builtins import NAMES
-from ..reading.parsing import parse_statements
+from ..reading.libraries import library_statements
 from ..reading.sources import LIBRARIES, Origin, Sources
 from ..reading.syntax import Node, Statement, quoted
-from ..reading.text import Text
 from ..suggestions import suggest
 from .constants import Constants
 from .expansion import Expansion
@@ -95,7 +94,7 @@ class Namespace:
 @cache
 def _declared_in(library: str) -> set[str]:
     origin = Origin.of_library(library, Origin.of_file(""))
-    statements = parse_statements(Text(Sources().read(origin, None), origin.name))
+    statements = library_statements(Sources().read(origin, None), origin.name)
     return {name.word for s in statements if isinstance(s, Statement) for name in s.declared}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ import lark
 
 from ...core.errors import Diagnostic, InputError
 from .. import limits
-from .syntax import KEYWORDS, Token, ends_operand
+from .syntax import KEYWORDS, Token, ends_operand, plain_name
 from .tables import parser
 from .text import Text
 
@@ -27,17 +26,7 @@ PLAIN = {
     "NOT_BELOW": "!<=",
     "INCOMPARABLE": "||",
 }
-# Only forms that no author uses to tell two names apart. NFKC would also read x² as x2.
-_IN_NAMES = str.maketrans(
-    dict.fromkeys("′’‘´ʹʼ", "'")
-    | {" ": "", "″": "''", "‴": "'''"}
-    | {letter: unicodedata.normalize("NFKC", letter) for letter in "ﬀﬁﬂﬃﬄﬅﬆµ"}
-)
 _IN_NUMBERS = str.maketrans(dict.fromkeys("−–‐‑", "-"))
-
-
-def plain_name(name: str) -> str:
-    return name if name.isascii() else unicodedata.normalize("NFC", name).translate(_IN_NAMES)
 
 
 def tokenize(text: Text) -> list[Token]:

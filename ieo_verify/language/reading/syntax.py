@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,12 @@ KEYWORDS = frozenset(
     | {"implies", "or", "and", "not"}
 )
 CLOSER = {"(": ")", "[": "]", "{": "}"}
+# Only forms that no author uses to tell two names apart. NFKC would also read x² as x2.
+_IN_NAMES = str.maketrans(
+    dict.fromkeys("′’‘´ʹʼ", "'")
+    | {" ": "", "″": "''", "‴": "'''"}
+    | {letter: unicodedata.normalize("NFKC", letter) for letter in "ﬀﬁﬂﬃﬄﬅﬆµ"}
+)
 
 
 class Token(NamedTuple):
@@ -26,6 +33,10 @@ class Token(NamedTuple):
     value: str  # in its plain spelling: `<=` for `≤`
     start: int
     end: int
+
+
+def plain_name(name: str) -> str:
+    return name if name.isascii() else unicodedata.normalize("NFC", name).translate(_IN_NAMES)
 
 
 def ends_operand(token: Token) -> bool:
