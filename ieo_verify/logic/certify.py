@@ -19,6 +19,7 @@ from ..core.evidence import (
 )
 from ..core.evidence.bounds import LowerBound
 from ..core.formulas import connected
+from ..core.operations import TRANSCENDENTAL
 from ..core.shapes import Limit, Shape, subshapes, terms_of
 from ..core.spec import Assumption, Reading, Spec
 from ..core.terms import Op, Term, subterms
@@ -129,7 +130,7 @@ class Gate:
         fixed = fixed_sizes(stated, plans, [proof for _, proof in proofs], self.checker.formulas)
         names = {name for size in fixed for name in size.constants}
         terms = (*stated, *(term for plan in plans for term in plan.terms))
-        softmax = any(term.op in (Op.SOFTMAX, Op.LOG, Op.EXP) for term in subterms(*premises))
+        softmax = any(term.op in TRANSCENDENTAL for term in subterms(*premises))
         return replace(self._scope(low, high, reading, used, terms, names), softmax=softmax)
 
     def _scope(

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import product
 from random import Random
 
+import numpy as np
 import pytest
 
 from ieo_verify.core.formulas import equal, negate
@@ -21,6 +22,7 @@ from ieo_verify.lemmas.facts import premise
 from ieo_verify.lemmas.normal import Normaliser
 from ieo_verify.logic.flatten import Flattening
 from ieo_verify.logic.smtlib import Script
+from ieo_verify.prover.counterexamples.numerical.floats import Floats, Layout
 from tests.trust.random_terms import random_value
 from tests.trust.solving import is_unsat
 
@@ -54,10 +56,6 @@ def exactly(term, world):
 
 def entries(value):
     return value if isinstance(value, tuple) else (value,)
-
-
-def is_close(found, exact):
-    return [*map(float, entries(found))] == pytest.approx([*map(float, entries(exact))])
 
 
 @ROWS
@@ -97,6 +95,17 @@ def test_the_solver_finds_the_value(op):
         for formula, possible in ((true, True), (negate(true), False)):
             flat = flatten(premise(build(Op.AND, *pins, formula)), Flattening(written=True))
             assert is_unsat(Script([flat.formula]).text) != possible, term
+
+
+@ROWS
+def test_floats_agree(op):
+    layout, (terms, worlds) = Layout(singles=3), uses(op)
+    batch = {s: np.array([layout.row(world[s], s.sort) for world in worlds]) for s in SYMBOLS}
+    for term in terms:
+        exact = [layout.row(exactly(term, world), term.sort) for world in worlds]
+        np.testing.assert_allclose(
+            Floats(layout, batch)(term), exact, atol=1e-12, err_msg=repr(term)
+        )
 
 
 @ROWS
