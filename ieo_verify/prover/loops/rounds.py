@@ -122,13 +122,14 @@ def _is_choice(term: Term) -> bool:
 
 def _ways(term: Term) -> Iterator[Term]:
     """What a term that varies from round to round may always come to."""
-    if symbols_of([term], Role.ANSWER):
-        match term.op, term.args:
-            case Op.RANK, _ if INDEX.ref in term.free:
-                yield from (INDEX, literal(0))
-            case Op.INDEX | Op.ONEHOT, [*vector, place] if place.args and not place.secret:
+    varying = symbols_of([term], Role.ANSWER)
+    match term.op, term.args:
+        case Op.RANK, _ if varying == (INDEX.ref,):
+            yield from (INDEX, literal(0))
+        case Op.INDEX | Op.ONEHOT, [*vector, place] if varying and not place.secret:
+            if place.args:
                 yield with_args(term, (*vector, INDEX))
-            case Op.INDEX, [vector, _] if vector.op is Op.ONEHOT:
+            elif vector and vector[0].op is Op.ONEHOT:
                 yield literal(0)
-            case Op.IF, [condition, *branches] if not condition.secret:
-                yield from branches
+        case Op.IF, [condition, *branches] if varying and not condition.secret:
+            yield from branches

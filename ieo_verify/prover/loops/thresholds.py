@@ -53,12 +53,12 @@ def thresholds(within: Round, source: Source, probe: Probe) -> list[Threshold]:
     normal, [knob] = within.normal, knobs_in(probe)
     forms = [normal(actual(answer)) for answer in source.asked(probe)]
     turning = (t for t in subterms(*forms) if knob.ref in t.free and is_ground(t) and t.secret)
-    gaps = (within.settled(gap)[0] for term in turning for gap in _gaps(term, knob))
+    gaps = (within.settled(gap)[0] for term in turning for gap in _gaps(term, knob, normal))
     found = filter(None, (_threshold(normal.polynomial(gap), knob) for gap in gaps))
     return list({(each.secret, each.slope): each for each in found}.values())
 
 
-def _gaps(term: Term, knob: Term) -> Iterator[Term]:
+def _gaps(term: Term, knob: Term, normal: Normaliser) -> Iterator[Term]:
     """Numbers on whose sign the term may turn."""
     match term.op, term.args:
         case Op.LT | Op.LE | Op.EQ, [a, b] if a.sort in (INT, REAL) and b.sort in (INT, REAL):
@@ -67,8 +67,9 @@ def _gaps(term: Term, knob: Term) -> Iterator[Term]:
             yield term
         case Op.RANK, [vector, _] if INDEX.ref in vector.free:
             yield build(Op.SUB, at(vector, INDEX), at(vector, ZERO))
-            unmoved = substitute(vector, {knob.ref: ZERO})
-            yield build(Op.SUB, at(vector, INDEX), build(Op.MAX, unmoved))
+            unmoved = normal(substitute(vector, {knob.ref: ZERO}))
+            if INDEX.ref not in unmoved.free:
+                yield build(Op.SUB, at(vector, INDEX), build(Op.MAX, unmoved))
         case Op.RANK, [vector, _]:
             yield build(Op.SUB, at(vector, ONE), at(vector, ZERO))
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 from ...core.evidence import Answer, Collected, ForEach
 from ...core.operations import ENTRYWISE
 from ...core.shapes import Element, queries_of, terms_of
-from ...core.sorts import INT, REAL, Vector, axes_of, is_numeric
+from ...core.sorts import INT, REAL, Vector, axes_of, is_numeric, item_of
 from ...core.terms import Op, Term, build, is_vector, literal, onehot, subterms, var
+from ...core.tolerance import tolerance_of
 from ...core.traversal import is_ground, transform
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO, count_entries, is_normaliser, less
@@ -28,8 +29,16 @@ def findings(start: Round, source: Source) -> Iterator[Finding]:
     for over in _lengths(source):
         for number, probe in enumerate(pointing(start, source, over)):
             yield from _by_calls(start, source, over, probe, number)
-        for probe in pointing_and_turning(start, source, over):
+        for probe in pointing_and_turning(start, source, over) if _can_halve(start, source) else ():
             yield from _by_halving(start, source, over, probe)
+
+
+def _can_halve(start: Round, source: Source) -> bool:
+    """No halving finds a real number exactly."""
+    low = start.problem.low
+    terms = subterms(*terms_of(low), *source.terms)
+    whole = (t for t in terms if t.op in (Op.SYMBOL, Op.APPLY, Op.FLOOR) and item_of(t.sort) == INT)
+    return bool(tolerance_of(low)) or any(term.secret for term in whole)
 
 
 def _lengths(source: Source) -> list[Vector]:
@@ -39,11 +48,17 @@ def _lengths(source: Source) -> list[Vector]:
     return list(dict.fromkeys(sort.of(INT) for sort in sorts if isinstance(sort, Vector)))
 
 
-def _rounds(start: Round, over: Vector) -> Iterator[tuple[ForEach, Round]]:
-    """An empty loop and any one round of it: without the first index, and then with it."""
-    for skips_first in (True, False)[over.length < 2 :]:
+def _rounds(start: Round, over: Vector, probe: Probe) -> Iterator[tuple[ForEach, Round]]:
+    """An empty loop and any one round of it: without the first index, and then with it.
+
+    A probe that sets the first entry against the round's own has no round for the first.
+    """
+    for skips_first in (
+        (True,) if onehot(ZERO, over) in subterms(*probe.values()) else (True, False)
+    ):
         loop = ForEach(INDEX.ref, over, skips_first, (), (), ())
-        yield loop, start.assuming(*in_range(loop))
+        if loop.indices:
+            yield loop, start.assuming(*in_range(loop))
 
 
 def _by_calls(
@@ -51,7 +66,7 @@ def _by_calls(
 ) -> Iterator[Finding]:
     answers, before = source.asked(probe), source.asked(at_rest(probe), "base", number)
     heard = [pair for answer in (*before, *answers) for pair in _readings(answer, over)]
-    for empty, within in _rounds(start, over):
+    for empty, within in _rounds(start, over, probe):
         forms = {within.settled(term)[0]: reading for term, reading in reversed(heard)}
         derivation = Derivation(start.normal, ())
         for form, reading in reversed(forms.items()):
@@ -74,7 +89,7 @@ def _by_halving(start: Round, source: Source, over: Vector, probe: Probe) -> Ite
     lift = lift_for(start, source, over)
     # High may clip what it is asked.
     modest = [less(build(Op.ABS, knob), lift) for knob in knobs_in(probe) if lift]
-    for empty, within in _rounds(start, over):
+    for empty, within in _rounds(start, over, probe):
         for threshold in thresholds(within.assuming(*modest), source, probe):
             indexed = _unindexed(threshold.secret, over)
             if indexed and (not empty.skips_first or _starts_at_0(start, indexed)):
