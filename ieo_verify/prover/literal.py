@@ -23,7 +23,8 @@ from ..logic.knowledge import assumed, compatible, contains, identical, inclusio
 from ..logic.obligations import Obligation, of_leaf
 from ..smt.effort import Effort, Level
 from ..smt.validity import Validity
-from .counterexamples.search import Goal, Refuter
+from .counterexamples.proposals import Goal
+from .counterexamples.search import Refuter
 from .counterexamples.shrink import minimised
 from .reductions.assembly import plan_of
 from .reductions.queries import Asking

@@ -6,6 +6,7 @@ A *point* is a row of numbers, with a stretch of columns for each cell.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ import numpy as np
 from ....core.formulas import negate
 from ....core.operations import ORDERINGS, Op
 from ....core.sorts import REAL, item_of
-from ....core.terms import TRUE, Symbol, Term, build
+from ....core.terms import TRUE, Symbol, Term, build, subterms
+from ....deadline import tick
 from .floats import Array, Floats, Layout
 
 _NUDGE = 1e-7  # for difference quotients
@@ -80,10 +82,11 @@ class Space:
         points, free = points.copy(), np.broadcast_to(free & self.real, points.shape)
         live, before = np.flatnonzero(free.any(1)), np.full(len(points), np.inf)
         for step in range(_MOST_STEPS if len(live) else 0):
+            tick()
             gaps, misses = self.gaps(formula, points[live])
             worst = abs(misses).max(1, initial=0)
             keep = (worst > _SOLVED) & np.isfinite(worst) & (worst < 0.8 * before[live])
-            before[live] = worst if step > 1 else np.inf
+            before[live] = worst if step else np.inf
             if not keep.any():
                 break
             live, gaps = live[keep], [gap._replace(wanted=gap.wanted[keep]) for gap in gaps]
@@ -130,9 +133,16 @@ def independent(matrices: Array, preference: Array) -> Array:
     return chosen
 
 
+@lru_cache(maxsize=4096)
+def _has_slope(root: Term) -> bool:
+    """Whether a real cell reaches it with no rounding, rank or comparison on the way."""
+    real = subterms(root, enter=lambda term: item_of(term.sort) == REAL)
+    return any(term.op is Op.SYMBOL and item_of(term.sort) == REAL for term in real)
+
+
 def _gaps(formula: Term, at: Floats, where: Array) -> Iterator[Gap]:
     op, args = formula.op, formula.args
-    of_reals = bool(formula.free) and any(item_of(arg.sort) == REAL for arg in args)
+    of_reals = any(map(_has_slope, args))
     if op is Op.AND or (op is Op.EQ and TRUE in args):
         for arg in args:
             yield from _gaps(arg, at, where)

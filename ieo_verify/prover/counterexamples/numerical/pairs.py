@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....core.formulas import conjoin, conjuncts
-from ....core.operations import Op
+from ....core.operations import ORDERINGS, Op
 from ....core.sorts import BOOL, INT, REAL, Enumeration, item_of
 from ....core.terms import Symbol, Term, subterms
 from ....core.worlds import World
@@ -16,8 +16,9 @@ from .newton import Space
 from .sketch import Sketch
 
 _MOST_HALVED = 48
-_HALVINGS = 12
+_HALVINGS = 10
 _LARGEST = 1e9
+_JUMPING = ORDERINGS | {Op.FLOOR, Op.RANK, Op.ARGSORT}
 
 
 class Pairs:
@@ -61,6 +62,8 @@ class Pairs:
         agreeing = self.space.holds(self.agrees, points)
         if agreeing.any():
             yield points[agreeing]
+        if not any(term.op in _JUMPING for term in subterms(self.differs)):
+            return
         points = points[~agreeing]
         misses = abs(self.space.gaps(self.agrees, points)[1]).sum(1).round(9)
         yield from self._closing_in(points[np.argsort(misses, kind="stable")[:_MOST_HALVED]])

@@ -12,6 +12,7 @@ from ....core.sorts import Uninterpreted, is_numeric
 from ....core.terms import FALSE, Role, Term, build, subterms, var
 from ....core.traversal import functions_of, symbols_of
 from ....core.worlds import Structure
+from ....deadline import tick
 from ....kernel.errors import Undecided
 from ....kernel.evaluate import evaluate
 from ....smt.effort import Level
@@ -54,6 +55,7 @@ def proposals(
     for (singles, draws), outline in itertools.product(
         _ROUNDS[level], _outlines(formulas, held, level)
     ):
+        tick()
         with suppress(Undecided):
             sketch = Sketch(outline, formulas)
             moved = (build(Op.EQ, var(one), var(two)) for one, two in sketch.twins.items())
