@@ -20,6 +20,7 @@ from ..core.terms import Symbol
 from ..kernel.errors import require
 from ..kernel.replay import changed, effect
 from ..logic.certify import Gate
+from .effects import Effects
 from .tabulation import tabulate
 
 
@@ -162,10 +163,11 @@ class Closure:
         identical = {*high, *(member for member in self.holders if not _mentions(member, moved))}
         new = [separation := WorldPair(found, verdict, identical, {found.member})]
         self._close(separation)
+        effects = Effects(found)
         for member in self.holders:
             # Evaluation is dear, and the rules often tell what it would.
             if member not in identical and member not in separation.ruling:
-                same, rules_out = effect(found, member)
+                same, rules_out = effects.on(member)
                 if same or rules_out:
                     (identical if same else separation.ruling).add(member)
                     self._close(separation)

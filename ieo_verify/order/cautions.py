@@ -7,10 +7,9 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from ..closure.pairs import Closure, Rule
-from ..core.evidence import Proved, Unknown, Witness
+from ..core.evidence import Proved, Witness
 from ..core.shapes import (
     NOTHING,
     Element,
@@ -27,7 +26,7 @@ from ..core.shapes import (
     subshapes,
     truths_of,
 )
-from ..core.spec import Reading, Side, Spec
+from ..core.spec import Side, Spec
 from ..core.terms import Op, Role, var
 from ..language import show, show_shape
 from ..prover import Level, Prover
@@ -187,18 +186,21 @@ def _is_in_place(rule: Rule) -> bool:
 
 
 def _readings(discovery: Discovery, position: int, sides: Sequence[Side]) -> Iterator[str]:
+    def difference(pair: tuple[int, int]) -> str | None:
+        known, (low, high) = discovery.below(*pair), (sides[each] for each in pair)
+        if known is None or _must_agree(discovery.closure, sides, *pair, known):
+            return None
+        # Only to refute a leaf of rule 1a or 1b takes more than a quick search.
+        has_set = not all(isinstance(member, Element) for member in members(low.shape))
+        most = Level.STEADY if known and has_set else Level.QUICK
+        verdict = discovery.prover.attempt_literal(low.shape, high.shape, most)
+        if verdict is None or isinstance(verdict, Proved) == known:
+            return None
+        return f"{low.text} ⊑ {high.text} holds only under {'knowledge' if known else 'literal'}"
+
     others = (other for other in range(len(sides)) if other != position)
-    pairs = [pair for other in others for pair in ((position, other), (other, position))]
-    decide = partial(discovery.prover.decide, reading=Reading.LITERAL)
-    differing = (
-        f"{low.text} ⊑ {high.text} holds only under {'knowledge' if known else 'literal'}"
-        for pair in pairs
-        if (known := discovery.below(*pair)) is not None
-        if not _must_agree(discovery.closure, sides, *pair, known)
-        for low, high in [(sides[pair[0]], sides[pair[1]])]
-        if not isinstance(verdict := decide(low.shape, high.shape), Unknown)
-        if isinstance(verdict, Proved) != known
-    )
+    pairs = (pair for other in others for pair in ((position, other), (other, position)))
+    differing = filter(None, map(difference, pairs))
     if found := list(itertools.islice(differing, _EXAMPLES + 1)):
         more = "; and there are more" * (len(found) > _EXAMPLES)
         yield f"the two readings differ: {'; '.join(found[:_EXAMPLES])}{more}"

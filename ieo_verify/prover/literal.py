@@ -49,9 +49,9 @@ class RuleSearch:
         self._level = Level.PLAIN
         self._depth = 0
 
-    def decide(self, low: Shape, high: Shape) -> RuleTree:
+    def decide(self, low: Shape, high: Shape, most: Level = Level.FULL) -> RuleTree:
         """First with the leaves that are plain to see, so that no leaf is refuted in vain."""
-        for level in (Level.PLAIN, Level.FULL):
+        for level in (Level.PLAIN, most):
             self._level = level
             tree = self._from_the_inside(low, high)
             if tree.holds is not None:
@@ -107,7 +107,7 @@ class RuleSearch:
         assert isinstance(y, Member) and isinstance(x, Member)
         leaf = RuleTree(base_rule(y, x), low, high, None)
         decide = self._function if isinstance(y, Element) else self._inclusion
-        levels = [Level.QUICK, Level.STEADY, Level.FULL] if self._level else [Level.PLAIN]
+        levels = [level for level in Level if Level.PLAIN < level <= self._level] or [Level.PLAIN]
         for effort in map(Effort, levels):
             found = decide(leaf, y, x, effort)
             if found.holds is not None or found.reason:
@@ -147,7 +147,9 @@ class RuleSearch:
     def _refuted(self, leaf: RuleTree, goal: Goal, effort: Effort) -> RuleTree | None:
         if not (found := self._refuter.search(goal, effort)):
             return None
-        return replace(leaf, holds=False, counterexample=minimised(found, goal.replay))
+        if self._level is Level.FULL:  # what is found with less effort is not shown
+            found = minimised(found, goal.replay)
+        return replace(leaf, holds=False, counterexample=found)
 
     def _replayer(self, leaf: RuleTree) -> Callable[[Counterexample], Iterable[Term]]:
         spec = self._validity.spec

@@ -199,6 +199,14 @@ class Prover:
         """
         return self._search(low, high, METHODS, most)
 
+    def attempt_literal(self, low: Shape, high: Shape, most: Level) -> Proved | Refuted | None:
+        """`attempt`, under the literal reading."""
+        with until_deadline():
+            self._lay_groundwork()
+            if (tree := self._rules.decide(low, high, most)).holds is not None:
+                return self.certify(low, high, tree, Reading.LITERAL, Effort(most))
+        return None
+
     def prove(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Proved | None:
         """Half of `attempt`."""
         verdict = self._search(low, high, [m for m in METHODS if m.seeks is Proved], most)

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 
+from ieo_verify.closure.effects import Effects
 from ieo_verify.core.evidence import Counterexample
 from ieo_verify.core.terms import var
 from ieo_verify.core.worlds import Structure
@@ -21,6 +22,7 @@ def test_members_answer_and_rule_out_as_brute_force_says(seed):
             assert answer(case.member, case.structure, case.actual, query) == answered
         evidence = Counterexample(case.structure, case.actual, case.other, {}, case.member)
         assert effect(evidence, case.member) == (all(case.identical), not all(case.compatible))
+        assert Effects(evidence).on(case.member) == effect(evidence, case.member)
 
 
 @pytest.mark.parametrize(
