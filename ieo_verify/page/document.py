@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from importlib.resources import as_file, files
 from itertools import permutations
@@ -57,8 +57,11 @@ def page(
     # Counting queries against every oracle of the catalog would take minutes.
     unlimited = [side for side in threat_models if len(parts(side.shape)) == 1]
     sides = [*catalog, *nodes, *sections.shared(bundled.spec, unlimited)]
-    featured = _pairs([*(diagram.nodes for diagram in diagrams), catalog])
+    featured = _pairs([diagram.nodes for diagram in diagrams])
     home = sections.universe("the bundled libraries", bundled, sides, featured, progress)
+    # Of the many incomparable pairs, only those from which the rest follow get their own evidence.
+    chained = (pair for pair in _pairs([catalog]) if home.order.below(*pair))
+    home = replace(home, featured=[*featured, *(p for pair in chained for p in (pair, pair[::-1]))])
     names = [PurePath(prover.spec.file).name for prover in own]
     titles = (name + f" ({i + 1})" * (names.count(name) > 1) for i, name in enumerate(names))
     own_files = [sections.own_file(next(titles), prover, sides, progress) for prover in own]

@@ -118,14 +118,18 @@ function worldsTable(sections) {
   return element("table", "worlds", ...bodies);
 }
 
-// Lines that wrap under their own indent. One with a name and two values is a row of a table.
+// Lines that wrap under their own indent. Those in the columns of two worlds become rows.
 function linesBlock(lines) {
+  let columns = null;
   return element("div", "lines", ...lines.map((text) => {
-    const cells = text.match(/^ *(\S.*?|) {3,}(\S.*?) {3,}(\S.*)$/)?.slice(1);
+    const header = /(world 1|base) {3,}(world 2|variant 0)$/d.exec(text);
+    columns = header?.indices.slice(1).map(([start]) => start) ?? columns;
+    const cells = columns?.every((start) => /^ {3}\S/.test(text.slice(start - 3))) &&
+      [0, ...columns].map((start, i) => text.slice(start, columns[i]).trim());
     const line = cells
       ? element("div", "row", ...cells.map((cell) => element("span", "", cell)))
       : element("div", "", ...prose(text.trimStart()));
-    line.style.setProperty("--indent", cells?.[0] === "" ? 0 : text.length - text.trimStart().length);
+    line.style.setProperty("--indent", cells && !cells[0] ? 0 : text.length - text.trimStart().length);
     return line;
   }));
 }
