@@ -155,7 +155,8 @@ def _length(term: Term) -> int:
 
 
 def _equal(at: Floats, term: Term, a: Array, b: Array) -> Array:
-    tolerance = (1e-3 * abs(a)).clip(1e-8, 1e-5) if at.coarse else _SLACK
+    # Among a million classes, one entry moves a probability by less than the slack.
+    tolerance = (1e-3 * abs(a)).clip(1e-8, 1e-5) if at.coarse else _SLACK * abs(a).clip(1e-3, 1)
     same = (abs(a - b) <= tolerance).all(1, keepdims=True)
     return np.asarray(same == (term.op is Op.EQ), float)
 
