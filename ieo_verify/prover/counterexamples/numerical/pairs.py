@@ -8,7 +8,8 @@ import numpy as np
 
 from ....core.formulas import conjoin, conjuncts
 from ....core.operations import ORDERINGS, Op
-from ....core.sorts import BOOL, INT, REAL, Enumeration, item_of
+from ....core.runs import SHORT
+from ....core.sorts import BOOL, INT, REAL, Enumeration, Vector, item_of
 from ....core.terms import Symbol, Term, subterms
 from ....core.worlds import World
 from .floats import Array, Layout
@@ -38,7 +39,10 @@ class Pairs:
         values = (
             t for t in subterms(agrees, differs) if t.op is Op.VALUE and t.sort in (INT, REAL)
         )
-        self._numerals = sorted({0.0, *(float(t.ref) for t in values if abs(t.ref) < _LARGEST)})
+        numerals = {0.0, *(float(t.ref) for t in values if abs(t.ref) < _LARGEST)}
+        # The length of a long vector is no scale for its entries.
+        lengths = {cell.sort.length for cell in sketch.cells if isinstance(cell.sort, Vector)}
+        self._numerals = sorted(numerals - {length for length in lengths if length > SHORT})
 
     def separating(self, points: Array) -> Array:
         apart = self.space.holds(self.differs, points, coarse=True)

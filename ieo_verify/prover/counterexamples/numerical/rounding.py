@@ -16,6 +16,7 @@ import numpy as np
 
 from ....core.operations import Op
 from ....core.roots import Root, unknown
+from ....core.runs import SHORT
 from ....core.sorts import BOOL, REAL, Vector, item_of
 from ....core.terms import Symbol, Term, build, literal, subterms, var
 from ....core.traversal import substitute
@@ -40,11 +41,11 @@ Chart = Fraction | None
 def exact_values(pairs: Pairs, points: Array) -> Iterator[dict[Symbol, Value]]:
     """Values for the cells near these points, the plainest first. They are still proposals."""
     space = pairs.space
-    points = points[np.argsort(abs(points).max(1), kind="stable")[:_MOST_POINTS]]
+    softened, charts = _charts(pairs)
+    points = points[np.argsort(_spread(pairs, points, softened), kind="stable")[:_MOST_POINTS]]
     gaps, _ = space.gaps(pairs.agrees, points)
     slopes = unit_rows(space.slopes(gaps, points, space.real))[0]
     pivots = independent(slopes, np.where(pairs.second, 1e3, 1))
-    softened, charts = _charts(pairs)
     ways = list(itertools.product(_DIGITS, charts))
     rounded = np.vstack([_rounded(points, softened, *way) for way in ways])
     pivots = np.tile(pivots, (len(ways), 1))
@@ -68,6 +69,15 @@ def exact_values(pairs: Pairs, points: Array) -> Iterator[dict[Symbol, Value]]:
     for point, terms, own in irrational[:_MOST_ROOTS]:
         with suppress(Undecided):
             yield _cells(pairs, _with_roots(pairs, point, terms, own))
+
+
+def _spread(pairs: Pairs, points: Array, softened: Array) -> Array:
+    """How far from 0 the columns are. In a softmax, one that repeats weighs that much more.
+
+    Where it takes nearly all the weight, the others move too little for floats to tell.
+    """
+    counts = np.hstack([pairs.space.layout.counts(cell.sort) for cell in pairs.space.columns])
+    return np.asarray(abs(points + softened * (counts > SHORT) * np.log(counts)).max(1))
 
 
 def _charts(pairs: Pairs) -> tuple[Array, list[Chart]]:
