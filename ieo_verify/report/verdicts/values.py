@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from ...core.runs import Entries, Run, aligned, has_entries, repeated, runs_of
 from ...core.sorts import BOOL, Enumeration, Sort, Uninterpreted, Vector
 from ...core.worlds import Value
+from ...kernel.errors import Undecided
+from ...kernel.reals import exp
 from ..numbers import number_json, number_text
 
 _LISTED = 10  # longer vectors and sets are elided
@@ -64,6 +67,13 @@ def _real_text(value: Value, beside: Value | None) -> str:
     exact = number_text(value)
     if isinstance(value, int | Fraction) or len(exact) <= _FORMULA:
         return exact
+    with suppress(Undecided):
+        weight = exp(value)
+        if (
+            isinstance(weight, int | Fraction)
+            and len(text := f"log({number_text(weight)})") <= _FORMULA
+        ):
+            return text
     for digits in (4, 8, 15):
         rounded = _rounded(value, digits)
         if beside is None or str(beside) == str(value) or rounded != _rounded(beside, digits):

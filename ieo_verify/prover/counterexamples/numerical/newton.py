@@ -108,7 +108,8 @@ def _step(slopes: Array, misses: Array, points: Array) -> Array:
             square = slopes.mT @ slopes + _DAMPING * np.eye(slopes.shape[2])
             move = np.linalg.solve(square, slopes.mT @ misses)[:, :, 0]
         reach = 1 + abs(points).max(1, keepdims=True)
-        return np.nan_to_num(move / np.maximum(1, abs(move).max(1, keepdims=True) / reach))
+        move /= np.maximum(1, abs(move).max(1, keepdims=True) / reach)
+        return np.asarray(np.nan_to_num(move))
 
 
 def unit_rows(slopes: Array) -> tuple[Array, Array]:

@@ -19,6 +19,8 @@ from .sketch import Sketch
 _MOST_HALVED = 48
 _HALVINGS = 10
 _LARGEST = 1e9
+_MODEST = 6
+_KINDS_OF_MOVE = 6
 _JUMPING = ORDERINGS | {Op.FLOOR, Op.RANK, Op.ARGSORT}
 
 
@@ -47,6 +49,12 @@ class Pairs:
     def separating(self, points: Array) -> Array:
         apart = self.space.holds(self.differs, points, coarse=True)
         return np.asarray(apart & self.space.holds(self.agrees, points))
+
+    def ranked(self, points: Array, size: Array) -> Array:
+        """Round ones first; then the small, or if High was tried at only some queries, the far."""
+        moved = abs(points - points[:, self._first]).sum(1) / (1 + size)
+        uneven = (points != points.round(1)).any(1) | (size > _MODEST)
+        return np.asarray(points[np.lexsort((size if self._sketch.is_whole else -moved, uneven))])
 
     def worlds(self, count: int) -> Array:
         """Points whose first world meets the assumptions, as far as that can be brought about."""
@@ -105,7 +113,7 @@ class Pairs:
         # Many repeats of one entry would otherwise take all of a softmax.
         found -= self._often(0.6, count) * np.log(counts) * random.uniform(1, 1.5, (count, 1))
         found += self._often(0.25, count) * numerals[:, 1:] * random.choice([-1, 1, 1], (count, 1))
-        if (origin := self._sketch.origins.get(cell)) in self._known:
+        if (origin := self._sketch.origins.get(cell, cell)) in self._known:
             known = self.space.layout.row(self._known[origin], cell.sort)
             found = np.where(
                 self._often(0.3, count), known + found * self._often(0.5, count), found
@@ -120,17 +128,18 @@ class Pairs:
         other = self._drawn(cell, count)
         if item_of(cell.sort) != REAL:
             return np.where(random.random(first.shape) < 0.4, other, first)
-        found = np.where(self._often(0.15, count), other, first)
+        # Half get one kind of move alone, since a symmetry must be met exactly.
+        alone = random.integers(_KINDS_OF_MOVE, size=(count, 1)) == np.arange(_KINDS_OF_MOVE)
+        mixed = random.random(alone.shape) < 0.3
+        kinds = np.where(self._often(0.5, count), alone, mixed).T[:, :, None]
+        redrawn, swapped, scaled, shifted, stepped, jittered = kinds
+        found = np.where(redrawn, other, first)
         each, (one, two) = np.arange(count), random.integers(width, size=(2, count))
-        two = np.where(self._often(0.25, count)[:, 0], two, one)
+        two = np.where(swapped[:, 0], two, one)
         found[each, one], found[each, two] = found[each, two], found[each, one]
-        found *= np.where(self._often(0.1, count), random.choice([-1, 2, 0.5], (count, 1)), 1)
+        found *= np.where(scaled, random.choice([-1, 2, 2, 0.5], (count, 1)), 1)
         steps = random.choice([-4, -2, -1, 1, 2, 4, 0.5, -0.1, 0.1], (count, 2))
-        found += self._often(0.3, count) * steps[:, :1]
-        found[each, random.integers(width, size=count)] += (
-            self._often(0.35, count)[:, 0] * steps[:, 1]
-        )
+        found += shifted * steps[:, :1]
+        found[each, random.integers(width, size=count)] += stepped[:, 0] * steps[:, 1]
         spread = random.choice([1, 0.3, 0.03, 0.002], (count, 1))
-        return np.asarray(
-            found + self._often(0.3, count) * spread * random.normal(size=first.shape)
-        )
+        return np.asarray(found + jittered * spread * random.normal(size=first.shape))

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from random import Random
 
 from ....core.operations import Op
+from ....core.runs import from_runs
 from ....core.sorts import BOOL, INT, REAL, Vector, alike, is_numeric, item_of
 from ....core.terms import HIDDEN, Role, Symbol, Term, build, fill, literal, subterms
+from ....kernel.evaluate import constant
 from ....logic.knowledge import in_world
 
 _MOST_MIDPOINTS = 2
 _MOST_INDICES = 13
 _MOST_OF_SEVERAL = 6
+_SCATTERED = 6
 
 
 def telling_queries(bound: Symbol, body: Term) -> list[Term]:
@@ -40,6 +44,15 @@ def telling_queries(bound: Symbol, body: Term) -> list[Term]:
     elif sort == REAL:
         plain += Fraction(2, 5), Fraction(5, 2), -1
     values = [literal(value, item) for value in dict.fromkeys(plain)]
-    values = [fill(value, sort) for value in values] if isinstance(sort, Vector) else values
+    if isinstance(sort, Vector):
+        values = [fill(value, sort) for value in values] + _scattered(sort) * (item != BOOL)
     several = sum(s.role is Role.BOUND and is_numeric(s.sort) for s in body.free) > 1
     return [*found, *values][: _MOST_OF_SEVERAL if several else None]
+
+
+def _scattered(sort: Vector) -> list[Term]:
+    """Vectors in no particular direction, the same on every run."""
+    random, free = Random(0), min(sort.length, _SCATTERED) - 1
+    counts = [1] * free + [sort.length - free]
+    drawn = ([(random.randint(-9, 9), count) for count in counts] for _ in range(_SCATTERED))
+    return [constant(from_runs(runs), sort) for runs in drawn]

@@ -42,7 +42,7 @@ def exact_values(pairs: Pairs, points: Array) -> Iterator[dict[Symbol, Value]]:
     """Values for the cells near these points, the plainest first. They are still proposals."""
     space = pairs.space
     softened, charts = _charts(pairs)
-    points = points[np.argsort(_spread(pairs, points, softened), kind="stable")[:_MOST_POINTS]]
+    points = pairs.ranked(points, _spread(pairs, points, softened))[:_MOST_POINTS]
     gaps, _ = space.gaps(pairs.agrees, points)
     slopes = unit_rows(space.slopes(gaps, points, space.real))[0]
     pivots = independent(slopes, np.where(pairs.second, 1e3, 1))

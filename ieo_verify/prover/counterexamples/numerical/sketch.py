@@ -58,6 +58,7 @@ class Sketch:
         self._done: dict[Term, Term] = {}
         self._firsts: dict[Term, Term] = {}  # each term as it is in the first world
         self._ignored = _ignored(formulas, outline.functions is Functions.CONSTANT)
+        self.is_whole = True  # false once a few queries stand for endless ones
         self.cells: list[Symbol] = []
         self.twins: dict[Symbol, Symbol] = {}  # of the second world, each with that of the first
         self.origins: dict[Symbol, Symbol] = {}  # the spec's symbols that cells stand for
@@ -191,7 +192,8 @@ class Sketch:
         return finite_values(sort)
 
     def _at_queries(self, bound: Symbol, body: Term) -> Iterable[Term]:
-        values = self._listed(bound.sort) or telling_queries(bound, body)
+        self.is_whole &= bool(values := self._listed(bound.sort))
+        values = values or telling_queries(bound, body)
         return (substitute(body, {bound: value}) for value in values)
 
     def _at_arguments(self, bound: Symbol, body: Term) -> Iterable[Term]:
