@@ -61,7 +61,7 @@ class _Padding:
             if new.role is Role.DECOYS
             else self._value(value, new.sort)
             for old, value in values.items()
-            for new in [self._spec.symbols[old.name]]
+            if (new := self._spec.symbols.get(old.name))  # a search may leave symbols of its own
         }
 
     def _value(self, value: Value, sort: Sort) -> Value:
