@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from ..core.bitsets import bitset, intersection, ones, union
+from ..core.draws import is_plain
 from ..core.evidence import Counterexample, Family, Proved, Refuted
 from ..core.evidence.bounds import LowerBound
 from ..core.shapes import Member, Part, Shape, available, has_candidates, parts
@@ -49,6 +50,7 @@ class Closure:
     """
 
     def __init__(self, gate: Gate, shapes: Sequence[Shape]) -> None:
+        require(is_plain(*shapes), "the rules know nothing of draws and cells")
         self._gate = gate
         self.parts = list(map(parts, shapes))
         self.members = [
@@ -225,6 +227,7 @@ def budgets(
 def _sides(verdict: Proved | Refuted) -> tuple[Shape, Shape]:
     assert verdict.sides is not None
     require(verdict.scope.reading is Reading.KNOWLEDGE, "the verdict is for the other reading")
+    require(is_plain(*verdict.sides), "the rules know nothing of draws and cells")
     return verdict.sides
 
 

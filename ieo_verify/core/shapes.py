@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from .formulas import conjuncts
 from .sharing import Shared
@@ -107,8 +108,28 @@ class Limit(metaclass=Shared):
     constants: tuple[str, ...]
 
 
+class Tolerance(NamedTuple):
+    """An error, as it was written, with each `const` in it.
+
+    It bounds how far each real entry is off or, with `chance`, how far the answers' law is.
+    """
+
+    error: Fraction
+    text: str
+    constants: tuple[str, ...] = ()
+    chance: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Erring(metaclass=Shared):
+    """The lower side of a claim `with error p`. It stands only around a whole side."""
+
+    shape: Shape
+    tolerance: Tolerance
+
+
 Member = Element | Listed | Like
-Shape = Member | Ordered | Both | Limit
+Shape = Member | Ordered | Both | Limit | Erring
 
 NOTHING = Ordered(())
 
@@ -120,7 +141,7 @@ def children(shape: Shape) -> tuple[Shape, ...]:
             return items
         case Both(left, right):
             return left, right
-        case Limit(operand):
+        case Limit(operand) | Erring(operand):
             return (operand,)
     return ()
 
@@ -134,6 +155,8 @@ def rebuild(shape: Shape, inside: Sequence[Shape]) -> Shape:
             return Both(*inside)
         case Limit(_, queries, constants):
             return Limit(inside[0], queries, constants)
+        case Erring(_, tolerance):
+            return Erring(inside[0], tolerance)
     return shape
 
 

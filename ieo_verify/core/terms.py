@@ -11,7 +11,7 @@ import enum
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from ..deadline import tick
@@ -31,6 +31,8 @@ class Role(enum.StrEnum):
     QUERY = "query"
     DECOY = "decoy"
     DECOYS = "decoys"  # a finite set of values of the symbol's sort; a term sees it through HAS
+    DRAW = "random"  # by its `law`, on each call or once for each key
+    CELL = "state"  # what an oracle keeps from call to call
     BOUND = "bound"  # by `forall`, `like`, a `def` or a function's table
     ANSWER = "answer"  # in a witness: something that High answered
     UNKNOWN = "unknown"  # in a witness: something to solve for
@@ -42,6 +44,16 @@ class Role(enum.StrEnum):
 HIDDEN = frozenset({Role.SECRET, Role.DECOY, Role.DECOYS})
 """The roles of the symbols that a world gives values to."""
 
+_UNFORESEEN = HIDDEN | {Role.DRAW, Role.CELL}
+
+
+class Law(NamedTuple):
+    """How a value is drawn. The entries of a vector are independent."""
+
+    name: str
+    parameters: tuple[Term, ...]
+    keys: tuple[Term, ...] | None  # one draw for each value of these; None: one for each call
+
 
 @dataclass(frozen=True, slots=True)
 class Symbol:
@@ -52,6 +64,7 @@ class Symbol:
     role: Role
     copy: int = 0
     denies: Term | None = field(default=None, repr=False)  # a `forall`
+    law: Law | None = field(default=None, repr=False)  # of a draw
 
     def __hash__(self) -> int:
         return hash(self.name) + self.copy
@@ -82,7 +95,9 @@ class Term:
     sort: Sort
     ref: Any
     free: frozenset[Symbol] = field(kw_only=True)
-    secret: bool = field(kw_only=True)  # whether its value can differ between worlds
+    secret: bool = field(
+        kw_only=True
+    )  # whether its value can differ between worlds, or between calls
     hard: bool = field(kw_only=True)  # whether it has a `hard` function or too long a search
     cases: int = field(kw_only=True)  # the most that nested quantifiers over finite sorts list
     depth: int = field(kw_only=True)
@@ -116,10 +131,11 @@ def make(op: Op, args: tuple[Term, ...], sort: Sort, ref: Any = None) -> Term:
             if arg.cases > cases:
                 cases = arg.cases
         if op is Op.SYMBOL:
-            free, secret = frozenset({ref}), ref.role in HIDDEN
+            free, secret = frozenset({ref}), ref.role in _UNFORESEEN
+            hard = ref.law is not None and any(each.hard for each in ref.law.parameters)
         elif op is Op.FORALL:
             free = free - {ref}
-            secret = any(symbol.role in HIDDEN for symbol in free)
+            secret = any(symbol.role in _UNFORESEEN for symbol in free)
             if is_finite(ref.sort):
                 cases = min(cases * count_of(ref.sort), MOST_EVALUATIONS + 1)
             hard = hard or cases > MOST_EVALUATIONS or _endless(ref, args[0])

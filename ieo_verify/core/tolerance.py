@@ -1,23 +1,15 @@
-"""`within e`: a lower side whose real entries a reduction may get a little wrong."""
+"""`within e` and `with error p`: a lower side that a reduction may get a little wrong."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 from .formulas import equal
-from .shapes import Element, Member, Shape, fold, is_public, members, rebuild
+from .shapes import Element, Erring, Member, Shape, fold, is_public, members, rebuild
+from .shapes import Tolerance as Tolerance
 from .sorts import REAL, item_of
 from .terms import TRUE, Op, Term, build, is_vector, literal
-
-
-class Tolerance(NamedTuple):
-    """An error, as it was written, with each `const` in it."""
-
-    error: Fraction
-    text: str
-    constants: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +26,8 @@ def approximated(root: Shape, tolerance: Tolerance | None) -> Shape:
     """The shape with each secret element of real numbers approximate. The rest stays exact."""
     if tolerance is None or not tolerance.error:
         return root
+    if tolerance.chance:
+        return Erring(root, tolerance)
 
     def rebuilt(shape: Shape, inside: list[Shape]) -> Shape:
         if isinstance(shape, Element) and item_of(shape.sort) == REAL and not is_public(shape):
@@ -44,12 +38,16 @@ def approximated(root: Shape, tolerance: Tolerance | None) -> Shape:
 
 
 def tolerance_of(shape: Shape) -> Tolerance | None:
+    if isinstance(shape, Erring):
+        return shape.tolerance
     return next((m.tolerance for m in members(shape) if isinstance(m, Approximate)), None)
 
 
 def within_text(tolerance: Tolerance | None) -> str:
     """What follows the two sides, wherever they are named."""
-    return f" within {tolerance.text}" if tolerance else ""
+    if tolerance is None:
+        return ""
+    return f" {'with error' if tolerance.chance else 'within'} {tolerance.text}"
 
 
 def error_of(member: Member) -> Fraction:

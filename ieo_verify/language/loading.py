@@ -159,9 +159,13 @@ class _Load:
             self._import(statement, origin)
         elif node.kind == "assumption":
             formula = typer.formula(node.children[0], "an assumption")
+            typer.refuse_chance(node.children[0], [formula], "`assume`")
             text = statement.spell(node.children[0])
             self.assumptions.append(Assumption(formula, text, statement.span(node)))
             typer.formulas.append(formula)
+        elif node.kind in ("cell", "update"):
+            hint = "a `limit` counts an oracle's calls"
+            raise statement.error(node.tokens[0], f"`{node.word}` is not supported", hint)
         elif node.kind not in ("claim", "diagram"):
             self._declare(typer)
         elif origin is self.first:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from ..core.shapes import Both, Element, Like, Limit, Listed, Ordered, Shape, terms_of
+from ..core.shapes import Both, Element, Erring, Like, Limit, Listed, Ordered, Shape, terms_of
 from ..core.sorts import BOOL, REAL, Enumeration, Uninterpreted, Vector, as_written, axes_of
 from ..core.spec import Spec
 from ..core.terms import Op, Role, Symbol, Term, build
@@ -147,6 +147,8 @@ class Printer:
                 return _BOTH, (_Part(left, _BOTH, labels), " & ", _Part(right, _LIMIT, labels))
             case Limit(operand):
                 return _LIMIT, (_Part(operand, _BINDER, labels), f" limit {self.count(shape)}")
+            case Erring(operand):
+                return self._shape(operand, labels)
 
     def _call(self, term: Term) -> tuple[str, tuple[Term, ...]] | None:
         """The term as a `def` or a function, with its arguments."""

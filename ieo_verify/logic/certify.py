@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ..core.draws import behind
 from ..core.evidence import (
     Evidence,
     Family,
@@ -113,7 +114,7 @@ class Gate:
 
     def scope(self, low: Shape, high: Shape, reading: Reading) -> Scope:
         """Of what is no proof: it is relative to every related assumption, at these constants."""
-        terms = terms_of(low, high)
+        terms = behind(terms_of(low, high))
         near = set(connected([a.formula for a in self.spec.assumptions], terms))
         used = tuple(a for a in self.spec.assumptions if a.formula in near)
         return self._scope(low, high, reading, used, (*terms, *near), None)

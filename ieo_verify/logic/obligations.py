@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ..core.draws import is_plain
 from ..core.evidence import Answer, Evidence, ForEach, Halving, Loop, RuleTree, Step, Witness
 from ..core.evidence.bounds import LowerBound
 from ..core.formulas import conjoin, equal, implies
@@ -36,6 +37,7 @@ class Obligation:
 def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tuple[Obligation, ...]:
     """Run the kernel's checks, which may raise Rejected, and return all that is left to show."""
     require(tolerance_of(high) is None, "only the lower side may be approximate")
+    require(is_plain(low, high), "this evidence knows nothing of draws, cells and errors")
     found: list[Obligation] = []
     if isinstance(evidence, RuleTree):
         found += map(of_residual, check_tree(spec, low, high, evidence))

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from ..closure.pairs import Closure
 from ..core.bitsets import by_count, intersection, lowest, ones, union
+from ..core.draws import is_plain
+from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Proved, Reason, Refuted, Unknown, Witness
 from ..core.shapes import Member, Ordered, Shape
 from ..deadline import tick, until_deadline
@@ -35,6 +37,9 @@ class Discovery:
     def __init__(
         self, prover: Prover, shapes: Sequence[Shape], progress: Progress | None = None
     ) -> None:
+        if not is_plain(*shapes):
+            message = "oracles with draws or cells cannot be put in an order"
+            raise InputError(Diagnostic(message, hint="compare them in pairs"))
         self.prover = prover
         self._shapes = shapes
         self.progress = progress

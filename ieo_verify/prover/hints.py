@@ -39,3 +39,13 @@ def unknown(reason: Reason, scope: Scope, dominated: bool = True) -> Unknown:
         advice.append("give a witness with `by`, in a `<=` claim")
     steps = ", or ".join(filter(None, advice))
     return Unknown(reason, _CAUSES[reason] + (f": {steps}" if steps else ""), scope)
+
+
+def unsimulated(cut_short: bool, scope: Scope) -> Unknown:
+    """For a pair with draws, cells or an error allowed."""
+    if cut_short:
+        return Unknown(Reason.TIMEOUT, f"{_CAUSES[Reason.TIMEOUT]}: raise --timeout", scope)
+    hint = (
+        "neither a simulator nor worlds that rule one out were found: try smaller limits or sizes"
+    )
+    return Unknown(Reason.INCOMPLETE, hint, scope)

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ..core.draws import is_plain
 from ..core.evidence import Evidence, Proved, Refuted
+from ..core.shapes import Shape
 from ..smt.effort import Effort
 from .bounds import adversary, counting, dimension, exhaustion
 from .counterexamples import families, two_worlds
@@ -34,3 +36,8 @@ METHODS = (
     Method(Refuted, families.search),
     Method(Refuted, exhaustion.search),
 )
+
+
+def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
+    """Those whose evidence can speak of this pair."""
+    return METHODS if is_plain(low, high) else ()

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.demands import Check, Comparison, Decision, Demand, demands, reachable
+from ..core.draws import is_plain
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import (
     Counterexample,
@@ -37,9 +38,9 @@ from ..smt.validity import Validity
 from .counterexamples.base_world import Background, find_background
 from .counterexamples.search import Refuter
 from .entailment import entailment
-from .hints import LATE, unknown
+from .hints import LATE, unknown, unsimulated
 from .literal import RuleSearch
-from .methods import METHODS, Method
+from .methods import Method, methods_for
 from .problem import Problem
 from .reductions.assembly import assembled
 from .reductions.queries import Asking
@@ -168,7 +169,8 @@ class Prover:
 
     def _decision(self, demand: Demand, reading: Reading) -> Decision:
         verdict = self.decide(demand.low.shape, demand.high.shape, reading)
-        if isinstance(verdict, Unknown) and verdict.hint != LATE:
+        plain = is_plain(demand.low.shape, demand.high.shape)
+        if isinstance(verdict, Unknown) and verdict.hint != LATE and plain:
             verdict = unknown(verdict.reason, verdict.scope, demand.dominated)
         return Decision(demand, verdict)
 
@@ -197,24 +199,28 @@ class Prover:
 
         Unlike `decide`, it leaves a counterexample as large as it was found, and gives no reason.
         """
-        return self._search(low, high, METHODS, most)
+        return self._search(low, high, methods_for(low, high), most)
 
     def attempt_literal(self, low: Shape, high: Shape, most: Level) -> Proved | Refuted | None:
         """`attempt`, under the literal reading."""
         with until_deadline():
             self._lay_groundwork()
+            if not is_plain(low, high):
+                return None
             if (tree := self._rules.decide(low, high, most)).holds is not None:
                 return self.certify(low, high, tree, Reading.LITERAL, Effort(most))
         return None
 
     def prove(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Proved | None:
         """Half of `attempt`."""
-        verdict = self._search(low, high, [m for m in METHODS if m.seeks is Proved], most)
+        methods = [m for m in methods_for(low, high) if m.seeks is Proved]
+        verdict = self._search(low, high, methods, most)
         return verdict if isinstance(verdict, Proved) else None
 
     def refute(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Refuted | None:
         """The other half."""
-        verdict = self._search(low, high, [m for m in METHODS if m.seeks is Refuted], most)
+        methods = [m for m in methods_for(low, high) if m.seeks is Refuted]
+        verdict = self._search(low, high, methods, most)
         return verdict if isinstance(verdict, Refuted) else None
 
     def _search(
@@ -245,7 +251,10 @@ class Prover:
             return self.certify(low, high, small) or found
         if found:
             return found
-        cut_short = {m.seeks for m in METHODS if self._failed[(low, high), m, Level.FULL]}
+        tried = methods_for(low, high)
+        cut_short = {m.seeks for m in tried if self._failed[(low, high), m, Level.FULL]}
+        if not is_plain(low, high):
+            return unsimulated(bool(cut_short), self.gate.scope(low, high, Reading.KNOWLEDGE))
         reason = Reason.TIMEOUT if Proved in cut_short else self._obstacle(low, high)
         # What is entailed has no counterexample, however long the search for one.
         if Refuted in cut_short and reason is not Reason.NO_EFFICIENT_WITNESS:
@@ -294,6 +303,9 @@ class Prover:
         return self.certify(low, high, assembled(low, high, found))
 
     def _by_rules(self, low: Shape, high: Shape) -> Verdict:
+        if not is_plain(low, high):
+            message = "the literal reading has no rules for draws, cells or `with error`"
+            raise InputError(Diagnostic(message, hint="use the knowledge reading"))
         tree = self._rules.decide(low, high)
         if tree.holds is not None and (verdict := self.certify(low, high, tree, Reading.LITERAL)):
             return verdict

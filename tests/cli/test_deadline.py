@@ -11,7 +11,7 @@ import pytest
 from ieo_verify import InputError, Proved, check, compare, deadline, hasse, parse, place
 from ieo_verify.cli import holdback
 from ieo_verify.deadline import OutOfTime, deadline_in, stoppable, tick
-from ieo_verify.prover import Level, prover
+from ieo_verify.prover import Level, methods
 from ieo_verify.prover.methods import METHODS, Method
 from ieo_verify.smt import child
 
@@ -37,7 +37,7 @@ def stall(monkeypatch):
             yield from ()
 
         proofs = [method for method in METHODS if method.seeks is Proved]
-        monkeypatch.setattr(prover, "METHODS", (*proofs, Method(Proved, search)))
+        monkeypatch.setattr(methods, "METHODS", (*proofs, Method(Proved, search)))
 
     return install
 

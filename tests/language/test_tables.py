@@ -16,7 +16,7 @@ def test_the_grammar_stands_alone():
     parser = lark.Lark(store.grammar_file().read_text(encoding="utf-8"), parser="lalr")
     assert len(list(parser.parse((CASES / "paper.ieo").read_text()).find_data("diagram"))) == 4
     words = {t.pattern.value for t in parser.terminals if t.pattern.value.isalpha()}
-    assert words == KEYWORDS | {"within"}
+    assert words == KEYWORDS | {"within", "with", "error", "random", "state", "next"}
 
 
 def test_tables_go_to_the_first_place_that_takes_them(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...core import terms
+from ...core.draws import is_plain
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Unknown, Witness
 from ...core.shapes import Element, Limit, Ordered, Shape, available, parts, queries_of, subshapes
@@ -41,6 +42,9 @@ def side_of(prover: Prover, text: str) -> Side:
     """An oracle expression of the prover's spec."""
     side, conditions = parse_side(prover.spec, text)
     prover.require(conditions)
+    if not is_plain(side.shape):
+        message = f"`{side.text}` has draws or cells, which a game cannot grant"
+        raise InputError(Diagnostic(message, hint="`ieo compare` decides claims about it"))
     return side
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from ...core.shapes import Member, Ordered, Shape, members
+from ...core.draws import is_plain
+from ...core.shapes import Member, Ordered, Shape, members, terms_of
 from ...core.sorts import join
 from ...core.spec import Claim, Diagram, Reading, Relation, Side
 from ...core.tolerance import Tolerance
@@ -27,8 +28,14 @@ def claim(typer: Typer, node: Node) -> Claim:
     if by and relation not in _UPWARD:
         hint = "put the lower side first" if relation in _DOWNWARD else "write a claim with `<=`"
         raise typer.error(by.tokens[0], f"`by` goes with `<=` and `<`, not `{relation}`", hint)
+    plain = is_plain(left.shape, right.shape) and not node.child("erring")
+    if by and not plain:
+        message = "`by` cannot describe a simulator with coins, memory or errors"
+        raise typer.error(by.tokens[0], message, "drop it: the search finds the simulator")
     restated = _restated(typer, by.children[0], left) if by else None
-    reading, span = _reading(typer, node), typer.statement.span(node)
+    if by and restated:
+        typer.refuse_chance(by, terms_of(*restated), "`by`")
+    reading, span = _reading(typer, node, plain), typer.statement.span(node)
     return Claim(_name(node), left, relation, right, reading, restated, span, _within(typer, node))
 
 
@@ -50,7 +57,8 @@ def diagram(typer: Typer, node: Node) -> Diagram:
         message = f"this diagram has more than the limit of {limits.DIAGRAM_NODES} nodes"
         raise typer.error(node, message, "every pair of nodes is decided: split the diagram")
     span = typer.statement.span(node)
-    return Diagram(_name(node), tuple(positions), tuple(edges), _reading(typer, node), span)
+    reading = _reading(typer, node, is_plain(*(each.shape for each in positions)))
+    return Diagram(_name(node), tuple(positions), tuple(edges), reading, span)
 
 
 def _name(node: Node) -> str | None:
@@ -62,7 +70,7 @@ def _name(node: Node) -> str | None:
     return " ".join(printable.split()) or None
 
 
-def _reading(typer: Typer, node: Node) -> Reading | None:
+def _reading(typer: Typer, node: Node, plain: bool) -> Reading | None:
     under = node.child("under")
     if under is None:
         return None
@@ -70,19 +78,26 @@ def _reading(typer: Typer, node: Node) -> Reading | None:
     if name.word not in list(Reading):
         hint = suggest(name.word, Reading) or "write `under literal` or `under knowledge`"
         raise typer.error(name, f"unknown reading {quoted(name.word)}", hint)
+    if name.word == Reading.LITERAL and not plain:
+        message = "the literal reading has no rules for draws, cells or `with error`"
+        raise typer.error(name, message, "drop `under literal`")
     return Reading(name.word)
 
 
 def _within(typer: Typer, node: Node) -> Tolerance | None:
-    within = node.child("within")
+    within = node.child("within") or node.child("erring")
     if within is None:
         return None
-    [amount] = within.children
-    error = Fraction(typer.constant(amount, "what follows `within`"))
+    [amount], chance = within.children, within.kind == "erring"
+    words = "with error" if chance else "within"
+    error = Fraction(typer.constant(amount, f"what follows `{words}`"))
+    if chance and not 0 <= error <= 1:
+        message = f"a chance of error is from 0 to 1; {typer.quote(amount)} is not"
+        raise typer.error(amount, message, "for 1 time in 100, write `with error 0.01`")
     if error < 0:
         hint = "write how far each real entry may be off, as in `within 0.001`"
         raise typer.error(amount, f"an error is 0 or more; {typer.quote(amount)} is not", hint)
-    return Tolerance(error, typer.statement.spell(amount), typer.constants_in(amount))
+    return Tolerance(error, typer.statement.spell(amount), typer.constants_in(amount), chance)
 
 
 def _restated(typer: Typer, node: Node, low: Side) -> tuple[Shape, ...]:

@@ -5,13 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...core.draws import draws_in, in_range
 from ...core.errors import Diagnostic, InputError, Span
 from ...core.formulas import conjoin, disjoin, implies, negate
 from ...core.operations import DOMAINS, ENTRYWISE, Domain
 from ...core.shapes import Like
 from ...core.sorts import Vector
 from ...core.spec import Condition, Definition, Spec
-from ...core.terms import FALSE, TRUE, Op, Term, build, count_positions, literal, subterms, var
+from ...core.terms import (
+    FALSE,
+    TRUE,
+    Op,
+    Term,
+    build,
+    count_positions,
+    is_vector,
+    literal,
+    subterms,
+    var,
+)
 from ...core.traversal import fresh, substitute
 from ..printing import show
 from ..reading.syntax import quoted
@@ -52,6 +64,15 @@ class Conditions:
             self._define(typer)
         for formula in typer.formulas:
             self._walk(typer, formula, statement.span(statement.node))
+        for need in typer.needs:
+            truth = self._glance.truth(need.formula)
+            if not truth:
+                fault = need.fault.replace(" {} ", " is " if truth is False else " may be ")
+                hint = need.hint + ("" if truth is False else "; or `assume` what is needed")
+                whole = (
+                    build(Op.EQ, need.formula, TRUE) if is_vector(need.formula) else need.formula
+                )
+                self._add(whole, Diagnostic(fault, statement.span(need.site), hint), truth)
         for member, node in typer.members.items():
             span = statement.span(node)
             for term in member.terms:
@@ -150,6 +171,7 @@ class Conditions:
     def _add(self, formula: Term, diagnostic: Diagnostic, truth: bool | None) -> None:
         if truth is False:
             raise InputError(diagnostic)
+        formula = implies(conjoin(map(in_range, draws_in([formula]))), formula)
         self._open.setdefault(formula, Condition(formula, diagnostic))
 
     def _show(self, term: Term) -> str:

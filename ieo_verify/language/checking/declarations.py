@@ -9,6 +9,7 @@ from ...core.sorts import Enumeration, Uninterpreted
 from ...core.spec import Definition, Oracle
 from ...core.terms import Function, Role, Symbol
 from .constants import Number
+from .draws import draw
 from .scope import Meaning, members_of, named
 from .shapes import shape
 from .terms import Typer
@@ -38,6 +39,8 @@ def declarations(typer: Typer, overrides: Mapping[str, Number]) -> Iterator[tupl
                 sort = typer.sort(typed.children[-1])
                 for each in typed.children[:-1]:
                     yield each.word, Symbol(each.word, sort, Role(node.word))
+        case "draw":
+            yield name, draw(typer, node)
         case "function":
             *parameters, result = map(typer.sort, node.children[1:])
             function = Function(name, tuple(parameters), result, hard=node.word == "hard")

@@ -43,6 +43,8 @@ def shape(typer: Typer, node: Node) -> Shape:
         case "name" if isinstance(oracle := typer.meaning(node), Oracle):
             return oracle.shape
     found = _member(typer, node)
+    if not isinstance(found, Element):
+        typer.refuse_chance(node, found.terms, "an unordered set")
     typer.members.setdefault(found, node)
     return found
 

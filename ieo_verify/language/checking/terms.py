@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import groupby
+from typing import NamedTuple
 
 from ...core.errors import InputError
 from ...core.formulas import conjoin, conjuncts, forall
@@ -39,6 +40,7 @@ from ...core.terms import (
     subterms,
     var,
 )
+from ...core.traversal import symbols_of
 from ...core.worlds import arbitrary
 from .. import limits
 from ..builtins import NAMES, BuiltIn, Constant
@@ -57,6 +59,15 @@ _OPERATORS = {
 _INEXACT = TRANSCENDENTAL | {Op.APPLY}
 
 
+class Need(NamedTuple):
+    """What must hold of a parameter, at every entry. `fault` has a gap for "is" or "may be"."""
+
+    formula: Term
+    site: Node
+    fault: str
+    hint: str
+
+
 class Typer:
     """Types the parts of one statement. `sites` and `members` say where each was written."""
 
@@ -67,7 +78,8 @@ class Typer:
         self.sites: dict[Term, Node] = {}
         self.members: dict[Member, Node] = {}
         self.in_witness = False  # after `by`
-        self.formulas: list[Term] = []  # what it assumes
+        self.formulas: list[Term] = []  # what it assumes, and other terms that must make sense
+        self.needs: list[Need] = []
 
     def meaning(self, name: Node, *, called: bool = False) -> Meaning:
         word = name.word
@@ -95,6 +107,23 @@ class Typer:
                     raise self.error(name, f"{quoted(name.word)} is bound twice", "rename one")
                 found[name.word] = Symbol(name.word, sort, Role.BOUND)
         return tuple(found.values())
+
+    def keys(self, node: Node) -> tuple[Term, ...]:
+        """Those of a fixed draw, or of a family of cells."""
+        terms = tuple(map(self.term, node.children))
+        for child, term in zip(node.children, terms, strict=True):
+            if term.secret or term.hard:
+                message = f"a key is made of queries and public values; {self.quote(child)} is not"
+                raise self.error(child, message, "for one value at each input, write `(x)`")
+        self.formulas += terms
+        return terms
+
+    def refuse_chance(self, node: Node, terms: Iterable[Term], where: str) -> None:
+        """For places that speak of a world alone, and of no call."""
+        for symbol in symbols_of(terms, Role.DRAW, Role.CELL):
+            kind = "draw" if symbol.role is Role.DRAW else "cell"
+            message = f"the {kind} {quoted(symbol.name)} cannot stand in {where}"
+            raise self.error(node, message, "it has a value only in a call: use it inside `[ ]`")
 
     def sort(self, node: Node) -> Sort:
         name, *size = node.children

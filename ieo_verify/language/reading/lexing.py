@@ -9,7 +9,7 @@ import lark
 
 from ...core.errors import Diagnostic, InputError
 from .. import limits
-from .syntax import KEYWORDS, Token, ends_operand, plain_name
+from .syntax import KEYWORDS, UNRESERVED_STARTERS, Token, ends_operand, plain_name
 from .tables import parser
 from .text import Text
 
@@ -26,20 +26,33 @@ PLAIN = {
     "NOT_BELOW": "!<=",
     "INCOMPARABLE": "||",
 }
+_UNRESERVED = frozenset({*UNRESERVED_STARTERS, "within", "with", "error"})
 _IN_NUMBERS = str.maketrans(dict.fromkeys("−–‐‑", "-"))
 
 
-def tokenize(text: Text) -> list[Token]:
+def tokenize(text: Text, inside: bool = False) -> list[Token]:
+    """`inside`: the text is an expression, and so starts no statement."""
     tokens: list[Token] = []
     for token in _tokens(text.content):
         if len(tokens) == limits.TOKENS:
             message = f"the file is longer than the limit of {limits.TOKENS:,} words and signs"
             span = text.span(token.start, token.end)
             raise InputError(Diagnostic(message, span, "split it, and import the parts"))
-        if token.value == "within":
-            token = token._replace(type="WITHIN" if tokens and ends_operand(tokens[-1]) else "NAME")
+        if token.value in _UNRESERVED:
+            opens = not inside and token.value in UNRESERVED_STARTERS
+            is_word = _is_keyword(token.value, tokens[-1]) if tokens else opens
+            token = token._replace(type=token.value.upper() if is_word else "NAME")
         tokens.append(token)
     return tokens
+
+
+def _is_keyword(word: str, before: Token) -> bool:
+    """An unreserved word is a keyword only where no name can stand."""
+    if word == "error":
+        return before.type == "WITH"
+    if word in UNRESERVED_STARTERS:
+        return before.type in ("STRING", "STRAY") or ends_operand(before)
+    return ends_operand(before)
 
 
 def _tokens(content: str) -> Iterator[Token]:

@@ -24,6 +24,9 @@ _FORMS = {
     "fn": "fn forward(Params, Input) -> Real[classes]",
     "hard": "hard fn invert(Digest) -> Params",
     "def": "def z = forward(theta, x)`, or `def top(v: Real[classes]) = max(v)",
+    "random": "random flip: Bool ~ bernoulli(0.1)",
+    "state": "state used: Int = 0",
+    "next": "next used = used + 1",
     "assume": "assume forall t: Trainer. resembles(t, t)",
     "oracle": "oracle S = [forward(theta, x), x]",
     "claim": 'claim L < S`, or `claim "name": L <= S under literal',
@@ -70,6 +73,8 @@ _SIGNS = {
     "DOT": "`.`",
     "EQUAL": "`=`",
     "ARROW": "`->`",
+    "TILDE": "`~`",
+    "ERROR": "`error`",
     "THEN": "`then`",
     "ELSE": "`else`",
     "VBAR": "`|`",
@@ -107,7 +112,7 @@ def _cause(
     token = tokens[position]
     word, shown = token.value, quoted(token.value)
     following = tokens[position + 1].value if position + 1 < len(tokens) else ""
-    if token.type == "STRAY":
+    if token.type == "STRAY" or (token.type == "TILDE" and tokens[0].type != "RANDOM"):
         return token, *_stray(word)
     if position == 0 and "IMPORT" in expected:
         hint = _PAIRS.get((word, following)) or suggest(word, STARTERS)
@@ -150,6 +155,8 @@ def _advice(
         return suggest(token.value, (word for word in words if word.upper() in expected))
     if token.type == "WITHIN":
         return "`within` stands once in a claim, after its sides and before any `by`"
+    if token.type == "WITH" or "ERROR" in expected:
+        return "a claim ends in `with error 0.01` or in `within 0.01`, and not in both"
     if starter in ("claim", "diagram") and token.value == "!=":
         return "write `!<=` for not below, or `||` for neither way"
     if starter == "claim" and token.value in _RELATIONS and not opener:
@@ -172,7 +179,9 @@ def _wanted(tokens: Sequence[Token], expected: frozenset[str]) -> str:
     """What could follow these tokens, if that is short to say."""
     if "NUMBER" in expected:
         return (
-            "a number" if tokens and tokens[-1].type in ("LIMIT", "WITHIN") else "a term or a shape"
+            "a number"
+            if tokens and tokens[-1].type in ("LIMIT", "WITHIN", "ERROR")
+            else "a term or a shape"
         )
     if "TIMES" not in expected:
         expected -= {"FN"} if "ORACLE" in expected else set()  # `fn` may start the next statement

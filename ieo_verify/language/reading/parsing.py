@@ -12,7 +12,7 @@ from ...core.errors import Diagnostic, InputError
 from .. import limits
 from .lexing import tokenize
 from .mistakes import explain
-from .syntax import CLOSER, STARTERS, Node, Statement, Token, Unparsed
+from .syntax import CLOSER, Node, Statement, Token, Unparsed, starts_statement
 from .tables import parser
 from .text import Text
 
@@ -42,7 +42,7 @@ def parse_statements(text: Text) -> Iterator[Statement | Unparsed]:
                 yield whole
                 position = at
                 continue
-            if own[0].value not in STARTERS:
+            if not starts_statement(own[0]):
                 end = _after_junk(text, tokens, position, end)
             # A keyword in the middle of a line is part of the mistake.
             while end < len(tokens) and not _starts_line(text, tokens, end):
@@ -56,7 +56,7 @@ def parse_statements(text: Text) -> Iterator[Statement | Unparsed]:
 
 
 def parse_expression(text: Text) -> Statement:
-    tokens = tokenize(text)
+    tokens = tokenize(text, inside=True)
     if not tokens:
         hint = "name an oracle, as in `S` or `S limit 10 & A`"
         raise InputError(Diagnostic("the oracle expression is empty", text.span(0, 0), hint))
@@ -76,7 +76,7 @@ def _statement(text: Text, tokens: Sequence[Token], lead: Sequence[Token] = ()) 
         brackets += (token.value in CLOSER) - (token.value in CLOSER.values())
         if brackets > limits.NESTING:
             raise InputError(Diagnostic(_TOO_DEEP, text.span(token.start, token.end), _FLATTEN))
-        if lead and token.value in STARTERS:
+        if lead and starts_statement(token):
             raise _Stuck(position)
         try:
             tree = state.feed_token(token, token is end)
@@ -105,8 +105,8 @@ def _acceptable(tokens: Sequence[Token]) -> frozenset[str]:
 def _next_statement(tokens: Sequence[Token], start: int) -> int:
     """The keywords that start statements stand nowhere else."""
     for position in range(start + 1, len(tokens)):
-        word = tokens[position].value
-        if word in STARTERS and (word != "fn" or tokens[position - 1].value != "hard"):
+        token = tokens[position]
+        if starts_statement(token) and (tokens[position - 1].value, token.value) != ("hard", "fn"):
             return position
     return len(tokens)
 
@@ -135,12 +135,13 @@ def _whole_before(text: Text, tokens: Sequence[Token], position: int) -> Stateme
 
 
 def _names_in(tokens: Sequence[Token]) -> frozenset[str] | None:
-    if tokens[0].value not in STARTERS[1:] or any(t.value in STARTERS for t in tokens[2:]):
+    declares = starts_statement(tokens[0]) and tokens[0].value != "import"
+    if not declares or any(map(starts_statement, tokens[2:])):
         unreadable = any(token.type == "STRING" or token.value == "import" for token in tokens)
         if unreadable or len(tokens) == 2:  # perhaps an import
             return None
         return frozenset(token.value for token in tokens if token.type == "NAME")
-    if tokens[0].value in ("assume", "claim", "diagram"):
+    if tokens[0].value in ("assume", "claim", "diagram", "next"):
         return frozenset()
     head = list(takewhile(lambda token: token.value != "=", tokens))
     # A stray character ends its line, and so may hide names in a list.

@@ -15,6 +15,7 @@ STARTERS = (
     *("import", "const", "sort", "enum", "secret", "public", "query", "decoy", "decoys"),
     *("fn", "hard", "def", "assume", "oracle", "claim", "diagram"),
 )
+UNRESERVED_STARTERS = ("random", "state", "next")
 KEYWORDS = frozenset(
     {*STARTERS, "under", "by", "limit", "like", "forall", "if", "then", "else"}
     | {"implies", "or", "and", "not"}
@@ -41,6 +42,10 @@ def plain_name(name: str) -> str:
 
 def ends_operand(token: Token) -> bool:
     return token.type in ("NAME", "NUMBER") or token.value in CLOSER.values()
+
+
+def starts_statement(token: Token) -> bool:
+    return token.value in STARTERS or (token.value in UNRESERVED_STARTERS and token.type != "NAME")
 
 
 class Node(NamedTuple):
@@ -102,9 +107,8 @@ class Statement:
             )
         if node.kind in ("sorts", "enum"):
             return node.children
-        return (
-            node.children[:1] if node.kind in ("const", "function", "definition", "oracle") else ()
-        )
+        named = ("const", "function", "definition", "oracle", "draw", "cell")
+        return node.children[:1] if node.kind in named else ()
 
 
 @dataclass(frozen=True)

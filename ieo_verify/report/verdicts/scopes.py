@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ...core.evidence import Scope
+from ...core.tolerance import Tolerance
 from ..layout import WIDTH
 from ..numbers import number_json, number_text
 
@@ -30,7 +31,8 @@ def scope_lines(scope: Scope) -> list[str]:
 
 def _clauses(scope: Scope) -> list[str]:
     clauses = [f"{scope.reading} reading"]
-    clauses += [f"within {number_text(scope.within.error)}"] if scope.within else []
+    if within := scope.within:
+        clauses.append(f"{'with error' if within.chance else 'within'} {number_text(within.error)}")
     clauses += [f"{name} = {number_text(value)}" for name, value in scope.constants]
     clauses += [f"holds for every size of {name}" for name in scope.every_size]
     clauses.append("exact reals")
@@ -52,13 +54,17 @@ def _clauses(scope: Scope) -> list[str]:
     return clauses
 
 
+def tolerance_json(allowed: Tolerance | None) -> dict[str, Any]:
+    return {"error" if allowed.chance else "within": number_json(allowed.error)} if allowed else {}
+
+
 def scope_json(scope: Scope) -> dict[str, Any]:
     return {
         "reading": str(scope.reading),
         "constants": {name: number_json(value) for name, value in scope.constants},
         "every_size": list(scope.every_size),
         "arithmetic": "exact",
-        **({"within": number_json(scope.within.error)} if scope.within else {}),
+        **tolerance_json(scope.within),
         "assumptions": [
             {"text": each.text, "file": each.span.file, "line": each.span.line}
             for each in scope.assumptions

@@ -13,7 +13,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...core.errors import InputError
+from ...core.draws import is_plain
+from ...core.errors import Diagnostic, InputError
 from ...core.shapes import (
     Both,
     Limit,
@@ -71,6 +72,9 @@ class LiveOracle(abc.ABC):
     """
 
     def __init__(self, shape: Shape, interpretation: Interpretation, domain: Domain) -> None:
+        if not is_plain(shape):
+            message = "an oracle with draws or cells cannot be run on a network"
+            raise InputError(Diagnostic(message, hint="`ieo compare` decides claims about it"))
         self.shape = shape
         self.interpretation = interpretation
         self.domain = domain
