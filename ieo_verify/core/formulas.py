@@ -59,11 +59,11 @@ def conjuncts(formula: Term) -> tuple[Term, ...]:
 def connected(formulas: Sequence[Term], seeds: Iterable[Term]) -> list[Term]:
     """The formulas that share a symbol or function with the seeds, directly or through others."""
     mentions: dict[Symbol | Function, list[Term]] = {}
-    names = {formula: _names(formula) for formula in formulas}
+    names = {formula: names_in(formula) for formula in formulas}
     for formula, things in names.items():
         for thing in things:
             mentions.setdefault(thing, []).append(formula)
-    waiting = [thing for seed in seeds for thing in _names(seed)]
+    waiting = [thing for seed in seeds for thing in names_in(seed)]
     reached = {formula for formula, things in names.items() if not things}
     while waiting:
         for formula in mentions.pop(waiting.pop(), ()):
@@ -74,5 +74,5 @@ def connected(formulas: Sequence[Term], seeds: Iterable[Term]) -> list[Term]:
 
 
 @lru_cache(maxsize=2**15)  # each obligation of a spec has all its assumptions as premises
-def _names(term: Term) -> tuple[Symbol | Function, ...]:
+def names_in(term: Term) -> tuple[Symbol | Function, ...]:
     return (*term.free, *functions_of([term]))

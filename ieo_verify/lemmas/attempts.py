@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 from ..core.evidence import Lemma
 from ..core.formulas import conjoin, conjuncts, connected, equal, negate
@@ -17,14 +17,15 @@ from ..logic.axioms import at, inverted
 from ..logic.flatten import Flattening, TooLarge, changes, is_normaliser, log_shares, plus
 from ..logic.lemmas import closed, script_of
 from ..logic.obligations import Obligation
-from .analysis import analysed
+from .analysis import analysed, orderings
 from .cases import specialised
 from .facts import Fact, cited, premise, solved, together
 from .identities import normalised
 from .instances import instantiated
 from .layouts import layouts
 from .normal import Normaliser
-from .vectors import vector_facts
+from .vectors import entry_facts, vector_facts
+from .weights import products
 
 _LONGEST_WRITTEN = 10_000
 
@@ -55,19 +56,21 @@ class Attempt:
 
 @dataclass(frozen=True)
 class _Stage:
+    bare: bool = False  # the entries of vectors are mere unknowns
     written: bool = False
     sized: bool = False
     by_shares: bool = False
     quantified: bool = False
 
 
-def evident(obligation: Obligation) -> Attempt | None:
+def evident(obligation: Obligation, equations: Sequence[Fact] = ()) -> Attempt | None:
     """The first attempt, if the normal form alone shows the obligation."""
-    return _absurd(_denied(obligation))
+    return _absurd(_denied(obligation, equations))
 
 
 def attempts(
     obligation: Obligation,
+    equations: Sequence[Fact] = (),
     *,
     rewriting: bool = True,
     written: bool = True,
@@ -75,12 +78,13 @@ def attempts(
 ) -> Iterator[Attempt]:
     """Cheapest first: for every length, then with every entry, then with the quantifiers too.
 
+    The `equations` follow from the premises, and are applied to the goal first, one by one.
     Without `rewriting` the terms stay as they are, for a solver that cannot confirm some rewrite.
     Without `written` no vector is spelt out, unless all have short and fixed lengths.
     Before a long vector is spelt out, `promising` gets the attempt for a few stretches of equal
     entries, and the length. That attempt is no proof, but if it fails then so will the real one.
     """
-    ground = _denied(obligation, (), rewriting)
+    ground = _denied(obligation, equations, (), rewriting)
     if absurd := _absurd(ground):
         yield absurd
         return
@@ -97,6 +101,7 @@ def attempts(
     looping = any(symbol.role is Role.LENGTH for symbol in ground.formula.free)
     counting = (softmax or looping or longest > SHORT) and any(size for _, size in sizes)
     stages = [
+        *[_Stage(bare=True)] * (bool(sizes) and any(map(_is_quotient_or_log, terms))),
         _Stage(),
         *[_Stage(sized=True)] * (coincide or counting),
         *[_Stage(written=True, by_shares=True)] * softmax,
@@ -106,18 +111,29 @@ def attempts(
     written = written or (longest <= SHORT and not any(size for _, size in sizes))
     for stage in (stage for stage in stages if written or not stage.written):
         with suppress(TooLarge):
-            fact = _denied(obligation, sizing, rewriting) if stage.quantified and sizing else ground
+            wider = stage.quantified and sizing
+            fact = _denied(obligation, equations, sizing, rewriting) if wider else ground
             if stage.written and promising and not _has_promise(fact, stage, promising):
                 continue
             flattening = Flattening(
                 written=stage.written, quantified=stage.quantified, longest=_LONGEST_WRITTEN
             )
-            flat = flatten(fact, flattening, sized=stage.sized, by_shares=stage.by_shares)
+            flat = flatten(
+                fact, flattening, sized=stage.sized, by_shares=stage.by_shares, bare=stage.bare
+            )
             rough = bool(sizes) and (not stage.written or stage.by_shares)
             general = ground if stage == _Stage() and any(size for _, size in sizes) else None
+            flat = together([flat, *orderings(flat.formula)])
             attempt = Attempt(flat, quantified=stage.quantified, rough=rough, general=general)
             if attempt.script:
                 yield attempt
+            more = () if stage.by_shares or stage.quantified else products(flat.formula)
+            if more and (attempt := Attempt(together([flat, *more]), rough=rough)).script:
+                yield attempt
+
+
+def _is_quotient_or_log(term: Term) -> bool:
+    return term.op is Op.DIV or (term.op is Op.LOG and not is_normaliser(term))
 
 
 def _has_promise(fact: Fact, stage: _Stage, promising: Callable[[Attempt, int], bool]) -> bool:
@@ -130,9 +146,14 @@ def _has_promise(fact: Fact, stage: _Stage, promising: Callable[[Attempt, int], 
     return promising(Attempt(flat, quantified=stage.quantified), longest)
 
 
-def _denied(obligation: Obligation, seeds: Sequence[Term] = (), rewriting: bool = True) -> Fact:
+def _denied(
+    obligation: Obligation,
+    equations: Sequence[Fact],
+    seeds: Sequence[Term] = (),
+    rewriting: bool = True,
+) -> Fact:
     """The goal's denial and the premises that bear on it, with instances and in normal form."""
-    denial = premise(negate(obligation.goal))
+    denial = reduce(Fact.by_equation, equations, premise(negate(obligation.goal)))
     if rewriting and (alone := normalised(denial, Normaliser())).formula is FALSE:
         return alone
     stated = {closed(each): each for each in obligation.premises if each is not TRUE}
@@ -194,17 +215,23 @@ def flatten(
     sized: bool = False,
     bounded: bool = True,
     by_shares: bool = False,
+    bare: bool = False,
 ) -> Fact:
     """A fact in normal form, over scalars and with every axiom that it needs.
 
     `by_shares` ranks the softmax of a vector in place of the vector, and then says little of exp.
     That is far easier to solve, and enough where only probabilities and ranks matter.
+    `bare` says nothing of ranks, sums and softmax, which only distract from a matter of algebra.
     """
     if flattening.quantified and any(map(_searches_a_function, subterms(fact.formula))):
         raise TooLarge
     if by_shares:
         fact = _ranking_shares(fact)
-    whole = together([fact, *vector_facts(fact.formula, flattening, sized=sized, bounded=bounded)])
+    if bare:
+        about = entry_facts(fact.formula)
+    else:
+        about = vector_facts(fact.formula, flattening, sized=sized, bounded=bounded)
+    whole = together([fact, *about])
     how = ("written" if flattening.written else "flat") + " inside" * flattening.quantified
     flat = whole.becomes(flattening(whole.formula), lambda: [cited(how, whole.formula)])
     return analysed(flat, increasing=not by_shares, quantified=flattening.quantified)

@@ -10,7 +10,7 @@ from ..core.formulas import conjoin, equal
 from ..core.terms import Symbol, Term, var
 from ..core.traversal import substitute, transform
 from ..logic.axioms import axiom
-from ..logic.lemmas import PREMISE, REWRITE, SOLVE, SOLVE_INSIDE, SUBSTITUTE, closed
+from ..logic.lemmas import CONTRADICTION, PREMISE, REWRITE, SOLVE, SOLVE_INSIDE, SUBSTITUTE, closed
 
 
 class Fact:
@@ -31,6 +31,13 @@ class Fact:
         if formula is self.formula:
             return self
         return Fact(formula, lambda: Lemma(REWRITE, _lemmas([self, *equations()]), ()))
+
+    def by_equation(self, equation: Fact) -> Fact:
+        """With its right side in place of its left."""
+        left, right = equation.formula.args
+        return self.becomes(
+            transform(self.formula, lambda t: right if t is left else t), lambda: [equation]
+        )
 
     def rewritten(
         self, rule: Callable[[Term], Term], why: Callable[[Term, Term], Iterable[Fact]]
@@ -61,6 +68,11 @@ class Fact:
 
 def premise(formula: Term) -> Fact:
     return Fact(closed(formula), lambda: Lemma(PREMISE, (), (formula,)))
+
+
+def established(formula: Term, refutation: Callable[[], Lemma]) -> Fact:
+    """A formula whose denial leads to `false`."""
+    return Fact(closed(formula), lambda: Lemma(CONTRADICTION, (refutation(),), (formula,)))
 
 
 def cited(name: str, *terms: Term) -> Fact:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ..core.formulas import conjoin, equal
-from ..core.operations import ARITHMETIC, ENTRYWISE, TRANSCENDENTAL
+from ..core.operations import ARITHMETIC, ENTRYWISE, ORDERINGS, TRANSCENDENTAL
 from ..core.sorts import is_numeric
 from ..core.terms import (
     TRUE,
@@ -21,8 +21,8 @@ from ..core.terms import (
     var,
 )
 from ..core.traversal import with_args
-from ..logic.axioms import at, difference, inverted, rank
-from ..logic.flatten import ONE, ZERO, Flattening, less, log_shares, plus, products_in
+from ..logic.axioms import at, difference, first, inverted, rank
+from ..logic.flatten import ONE, ZERO, Flattening, less, log_shares, normaliser, plus, products_in
 from .facts import Fact, cited, solved
 from .normal import Normaliser, Reason, Rewrite, positive_inside
 from .vectors import vector_facts
@@ -67,7 +67,7 @@ class _Identities:
     def _general(self, rewrite: Rewrite) -> tuple[Term, dict[Symbol, Term]]:
         """The equation over variables, in place of the terms that the rewrite did not look into."""
         old, new, _ = rewrite
-        computes = old.op in ARITHMETIC or _unfilled(new).op is Op.VALUE
+        computes = old.op in ARITHMETIC | ORDERINGS or _unfilled(new).op is Op.VALUE
         leaves: set[Term] = set()
         for arg in map(_unfilled, old.args):
             if computes and is_numeric(arg.sort):
@@ -111,6 +111,10 @@ class _Identities:
                         yield from _linear_sum(row(product), ZERO, *itertools.chain(*parts))
                 case "sum of exps", _:
                     yield sum_of_exps(*terms)
+                case "weights", [logits, weights]:
+                    yield from self._weights(logits, weights, inner, indices)
+                case "positive sum", [vector]:
+                    yield self._positive_sum(vector, inner)
                 case "positive", [factor]:
                     yield from self._positive(factor, indices)
                 case "all shares" | "at least" | "length" | "one-hot sum" | "written", _:
@@ -128,6 +132,24 @@ class _Identities:
             else:
                 facts += self._because([reason], indices)
         return solved(equal(build(Op.ARGSORT, u), build(Op.ARGSORT, v)), facts)
+
+    def _weights(
+        self, logits: Term, weights: Term, reasons: Sequence[Reason], indices: Sequence[Term]
+    ) -> Iterator[Fact]:
+        """softmax(logits) is exp(logits) over the sum of the weights, which equal exp(logits)."""
+        powers, total = build(Op.EXP, logits), normaliser(logits)
+        linear = cited("linear sum", powers, ZERO, ONE, weights)
+        facts, own = _entry_by_entry(linear.formula.args[0])
+        facts += (linear, sum_of_exps(powers, logits, total), *self._because(reasons, own))
+        yield solved(equal(build(Op.SUM, weights), build(Op.EXP, total)), facts)
+        yield cited("exp is positive", total)
+        yield from (cited("exp of a sum", at(log_shares(logits), i), total) for i in indices)
+
+    def _positive_sum(self, vector: Term, reasons: Sequence[Reason]) -> Fact:
+        negative = less(vector, ZERO)
+        facts = [cited("partial sum", vector, ZERO), cited("at least", vector, ONE)]
+        facts += self._because(reasons, [ZERO, first(negative)])
+        return solved(less(ZERO, build(Op.SUM, vector)), facts)
 
     def _positive(self, factor: Term, indices: Sequence[Term]) -> Iterator[Fact]:
         inner, index = positive_inside(factor)

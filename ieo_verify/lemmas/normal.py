@@ -5,7 +5,10 @@ ring it uses these, where c is a scalar, a > 0 and k is a positive integer:
 
 - softmax(v + c) = exp(v - log(sum(exp(v)))), and its entries add up to 1;
 - log(exp(t)) = t, exp(s) * exp(t) = exp(s + t), exp(0) = 1 and log(1) = 0;
-- s / t = s * (1 / t); and for positive s and t, t * (1 / t) = 1 and log(s * t) = log(s) + log(t);
+- exp(c * log(a) + t) = a^c * exp(t) for small integers c, so softmax(log(a)) = a / sum(a);
+- a comparison has no monomial on both sides, and its first coefficient is 1;
+- s / t = s * (1 / t) and 1 / (1 / t) = t;
+- for positive s and t, t * (1 / t) = 1 and log(s * t) = log(s) + log(t);
 - sum(exp(v + c)) = exp(c + logsumexp(v)), in a divisor, a logarithm or a product with exp;
 - a * v + c and exp(v) rank their entries as v does, and so do log(v) and -1 / v for positive v;
 - max(v) = v[rank(v, 1)], min(v) = v[rank(-v, 1)] and argsort(v)[i] = rank(v, i + 1);
@@ -42,7 +45,15 @@ from ..core.terms import (
     subterms,
 )
 from ..core.traversal import with_args
-from ..logic.flatten import ONE, ZERO, count_entries, log_shares, normaliser, products_in
+from ..logic.flatten import (
+    ONE,
+    ZERO,
+    count_entries,
+    is_normaliser,
+    log_shares,
+    normaliser,
+    products_in,
+)
 from .polynomials import (
     MOST_MONOMIALS,
     Monomial,
@@ -54,6 +65,8 @@ from .polynomials import (
     scale,
     without,
 )
+
+_HIGHEST_POWER = 4
 
 
 class Reason(NamedTuple):
@@ -194,14 +207,22 @@ class Normaliser:
             case Op.GT | Op.GE, [left, right]:
                 return self._entrywise(Op.LT if op is Op.GT else Op.LE, (right, left))
             case Op.LT | Op.LE, [left, right]:
-                gap = self._gap(left, right)
-                if gap is not None:
-                    return literal(gap < 0 if op is Op.LT else gap <= 0)
+                return self._compared(op, left, right)
             case _ if op is not Op.IMPLIES:
                 result = self._arithmetic(op, [self.polynomial(arg) for arg in args])
                 if result is not None and is_small(result):
                     return self.term(result)
         return build(op, *args)
+
+    def _compared(self, op: Op, left: Term, right: Term) -> Term:
+        gap = add([self.polynomial(right), scale(self.polynomial(left), -1)])
+        if (constant := constant_of(gap)) is not None:
+            return literal(constant > 0 if op is Op.LT else constant >= 0)
+        if not all(map(is_whole, gap)):
+            first = min(filter(None, gap), key=lambda monomial: [*map(self._place, monomial)])
+            gap = scale(gap, 1 / abs(Fraction(gap[first])))
+        larger = {m: c for m, c in gap.items() if c > 0}
+        return build(op, self.term(add([larger, scale(gap, -1)])), self.term(larger))
 
     def _arithmetic(self, op: Op, operands: list[Polynomial]) -> Polynomial | None:
         first, last = operands[0], operands[-1]
@@ -224,7 +245,7 @@ class Normaliser:
             case Op.FLOOR:
                 return self._floor(last)
             case Op.EXP:
-                return self._exp(last)
+                return self._exp_of_logs(last) or self._exp(last)
             case Op.LOG if constant is not None and (constant == 1 or constant <= 0):
                 self._log_of_one()
                 self._because("log elsewhere", _number(constant))
@@ -256,9 +277,19 @@ class Normaliser:
 
     def _is_positive(self, factor: Term) -> bool:
         inner, _ = positive_inside(factor)
-        if known := inner.op is Op.EXP or inner in self.positive:
+        if inner.op is Op.ADD and inner in self._polynomials:
+            return self._adds_positives(self._polynomials[inner])
+        if inner.op is Op.SUM and not self._flat:
+            since = len(self._reasons)
+            if known := self._adds_positives(self.polynomial(inner.args[0])):
+                self._because("positive sum", *inner.args, since=since)
+        elif known := inner.op is Op.EXP or inner in self.positive:
             self._because("positive", factor)
         return known
+
+    def _adds_positives(self, polynomial: Polynomial) -> bool:
+        signs = (c > 0 and all(map(self._is_positive, m)) for m, c in polynomial.items())
+        return bool(polynomial) and all(signs)
 
     def _log(self, factor: Term) -> Polynomial:
         if factor.op is Op.EXP:
@@ -278,6 +309,8 @@ class Normaliser:
         if len(divisor) > 1:
             return {(build(Op.DIV, literal(1), self.term(divisor)),): 1}
         [(factors, c)] = divisor.items()
+        if len(factors) == 1 and _is_inverse(factors[0]):
+            return scale(self.polynomial(factors[0].args[1]), 1 / Fraction(c))
         inverses: list[Term] = []
         for factor in map(self._as_power, factors):
             if factor.op is Op.EXP:
@@ -318,6 +351,23 @@ class Normaliser:
         if not power:
             self._because("exp of 0")
         return {(build(Op.EXP, self.term(power)),) if power else (): 1}
+
+    def _exp_of_logs(self, power: Polynomial) -> Polynomial | None:
+        """With the logarithms of positive terms as factors. None if there are none."""
+        product: Polynomial | None = {(): 1}
+        rest = power
+        for monomial, c in power.items():
+            few = c.denominator == 1 and abs(c.numerator) <= _HIGHEST_POWER
+            if few and [f.op for f in monomial] == [Op.LOG] and not is_normaliser(monomial[0]):
+                base = self.polynomial(monomial[0].args[0])
+                for _ in range(abs(c.numerator) * self._adds_positives(base)):
+                    before, rest = rest, add([rest, {monomial: -1 if c > 0 else 1}])
+                    self._because("exp of log", *monomial[0].args)
+                    self._because("exp of a sum", self.term(rest if c > 0 else before), *monomial)
+                    product = product and self._times(
+                        product, base if c > 0 else self._inverse(base)
+                    )
+        return None if rest is power else product and self._times(product, self._exp(rest))
 
     def _floor(self, operand: Polynomial) -> Polynomial:
         offset, own = operand.get((), 0), self.term(operand)
@@ -380,8 +430,7 @@ class Normaliser:
             case [((atom,), c)] if atom.op is Op.EXP:
                 self._because("exp increases", *atom.args)
             case [((atom,), c)] if atom.op is Op.LOG or _is_inverse(atom):
-                inner = self.polynomial(atom.args[-1])
-                if not all(a > 0 and all(map(self._is_positive, m)) for m, a in inner.items()):
+                if not self._adds_positives(self.polynomial(atom.args[-1])):
                     return None
                 if atom.op is Op.LOG:
                     self._because("exp of log", *atom.args)
@@ -497,6 +546,13 @@ class Normaliser:
             return _number(Fraction(1, vector.sort.length))
         if self.term(varying) is not vector:
             self._because("same softmax", vector, self.term(varying))
+        since = len(self._reasons)
+        if weights := self._exp_of_logs(varying):
+            self._because("weights", self.term(varying), summed := self.term(weights), since=since)
+            total = self._inverse(self.polynomial(self._sum(summed)))
+            self._exp_of_logs(varying)  # its reasons are needed at this entry too
+            if quotient := self._times(weights, total):
+                return self.term(quotient)
         return self._shares(varying)
 
     def _shares(self, varying: Polynomial) -> Term:

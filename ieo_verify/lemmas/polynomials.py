@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import reduce
 from typing import TypeAlias
 
 from ..core.sorts import INT, item_of
-from ..core.terms import Term
+from ..core.terms import Op, Term, build, literal
 
 Monomial: TypeAlias = tuple[Term, ...]
 Polynomial: TypeAlias = dict[Monomial, int | Fraction]
@@ -48,3 +49,18 @@ def is_small(polynomial: Polynomial) -> bool:
 
 def is_whole(monomial: Monomial) -> bool:
     return all(item_of(factor.sort) == INT for factor in monomial)
+
+
+def written(polynomial: Polynomial) -> Term:
+    """The polynomial as a person would write it."""
+    result: Term | None = None
+    for monomial, c in sorted(polynomial.items(), key=lambda item: (item[1] < 0, not item[0])):
+        top, bottom = abs(c.numerator), c.denominator
+        factors = monomial if monomial and top == 1 else (literal(top), *monomial)
+        product = reduce(lambda a, b: build(Op.MUL, a, b), factors)
+        product = product if bottom == 1 else build(Op.DIV, product, literal(bottom))
+        if result is None:
+            result = product if c > 0 else build(Op.NEG, product)
+        else:
+            result = build(Op.ADD if c > 0 else Op.SUB, result, product)
+    return result or literal(0)

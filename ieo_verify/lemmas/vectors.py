@@ -45,6 +45,17 @@ def vector_facts(
     return _Instances(flattening, sized or flattening.written, bounded).facts(formula)
 
 
+def entry_facts(formula: Term) -> list[Fact]:
+    """Only what the equations of vectors mean, at the places where one of them would fail."""
+    scalars = subterms(formula, enter=lambda term: term.op is not Op.FORALL and not is_vector(term))
+    equations = [t for t in scalars if t.op is Op.EQ and any(map(is_vector, t.args))]
+    if len(equations) > _MOST_CHAINED:
+        raise TooLarge
+    places = [difference(*equation.args) for equation in equations]
+    facts = [cited("entry", equation, index) for equation in equations for index in places]
+    return [*facts, *(cited("entries", equation) for equation in equations)]
+
+
 class _Instances:
     def __init__(self, flattening: Flattening, sized: bool, bounded: bool) -> None:
         self._flat = flattening
@@ -239,6 +250,9 @@ class _Instances:
                 self._state("all shares", vector)
             else:
                 self._at_each("one share", vector)
+                if self._sized:
+                    self._at_each("some shares", vector)
+                    self._state("largest share", vector)
         for pair in () if self._written else self._pairs(self._softmaxed):
             for u, v in (pair, pair[::-1]):
                 self._own_index(first(less(log_shares(u), log_shares(v))))

@@ -218,6 +218,8 @@ SCHEMAS: Mapping[str, tuple[str, Callable[..., Term]]] = {
     "all shares": ("v", lambda v: equal(build(Op.SUM, _exp(log_shares(v))), ONE)),
     "some shares": ("v[in]+", _some_shares),
     "one share": ("v[in]", lambda v, i: at_most(at(log_shares(v), i), ZERO)),
+    "largest share": ("v", lambda v: at_most(
+        ONE, build(Op.MUL, length(v), at(_exp(log_shares(v)), rank(v, ONE))))),
     "crossing": ("vv", _crossing),
     "exp of 0": ("", lambda: equal(_exp(ZERO), ONE)),
     "exp is positive": ("[xin]", lambda t: less(ZERO, _exp(t))),

@@ -25,6 +25,7 @@ REWRITE = "rewrite"  # the first given lemma, with the others' equations applied
 SUBSTITUTE = "substitute"  # the given lemma, with every second term for the variable before it
 SOLVE = "solve"  # the one term, which a solver derives from the given lemmas
 SOLVE_INSIDE = "solve inside"  # the same, and the solver looks inside quantifiers
+CONTRADICTION = "contradiction"  # the one term, whose denial leads the given lemma to `false`
 
 PLAIN = Script([FALSE]).text
 """The script of a step that needs no reasoning."""
@@ -48,7 +49,8 @@ class Checker:
         """What follows from the proof's premises, whatever they are."""
         for lemma in steps(proof):
             if lemma not in self.formulas:
-                self._allow(*lemma.terms * (lemma.rule != PREMISE))  # its binders change first
+                restated = lemma.rule in (PREMISE, CONTRADICTION)  # its binders change first
+                self._allow(*() if restated else lemma.terms)
                 formula = self._step(lemma, [self.formulas[each] for each in lemma.given])
                 self._allow(formula)
                 self.formulas[lemma] = formula
@@ -63,6 +65,9 @@ class Checker:
     def _step(self, lemma: Lemma, given: list[Term]) -> Term:
         rule, terms = lemma.rule, lemma.terms
         if rule == PREMISE:
+            return closed(terms[0])
+        if rule == CONTRADICTION:
+            require(given == [FALSE] and len(terms) == 1, "a denial leads to no contradiction")
             return closed(terms[0])
         if rule == REWRITE:
             require(given, "there is nothing to rewrite")
@@ -96,9 +101,17 @@ def steps(proof: Lemma) -> Iterator[Lemma]:
 
 
 def premises_of(proof: Lemma) -> list[Term]:
-    leaves = [lemma.terms for lemma in steps(proof) if lemma.rule == PREMISE]
-    require(all(len(terms) == 1 for terms in leaves), "a premise is one formula")
-    return [terms[0] for terms in leaves]
+    """Those that it rests on. A denial is none outside the proof that refutes it."""
+    found: dict[Lemma, dict[Term, None]] = {}
+    for lemma in steps(proof):
+        own = found[lemma] = {term: None for each in lemma.given for term in found[each]}
+        if lemma.rule in (PREMISE, CONTRADICTION):
+            require([term.sort for term in lemma.terms] == [BOOL], "a premise is one formula")
+            if lemma.rule == PREMISE:
+                own[lemma.terms[0]] = None
+            else:
+                own.pop(negate(lemma.terms[0]), None)
+    return list(found[proof])
 
 
 def script_of(given: Sequence[Term], formula: Term, quantified: bool = False) -> str:

@@ -3,39 +3,81 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ..core.shapes import Member, queries_of, terms_of
+from ..core.shapes import Element, Member, queries_of, terms_of
 from ..core.sorts import is_numeric, join
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term, build, subterms, var
-from ..core.traversal import substitute, symbols_of
+from ..core.terms import Op, Role, Symbol, Term, build, is_vector, subterms, var
+from ..core.traversal import is_ground, substitute, symbols_of
+from ..lemmas.normal import Normaliser
+from ..logic.axioms import at
+from ..logic.flatten import ZERO
 from ..logic.knowledge import assumed, compatible, in_world, indistinguishable
 from ..logic.obligations import Obligation
+from ..smt.effort import Effort, Level
+from .problem import Problem
+from .reductions.aiming import COMPARISONS
+from .reductions.elimination import solved_together
+from .reductions.queries import Asking
 from .reductions.rewriting import any_value
+from .reductions.stages import has_choices, middles
 
 _MOST_INSTANCES = 32
 
 
+def is_entailed(problem: Problem, low: Member, high: tuple[Member, ...], effort: Effort) -> bool:
+    """A guide to the reason for `unknown`, and never a verdict.
+
+    Entailment is transitive, so half the way may be a reduction, to or from a middle term. That
+    leaves a question without Low or without High in it, which is easier and is often met again.
+    """
+
+    def entails(high: Sequence[Member], low: Member, effort: Effort) -> bool:
+        wanted = [entailment(problem.spec, low, high)]
+        return problem.validity.holds(wanted, effort, quantified=effort.level is Level.FULL)
+
+    def gives(high: tuple[Member, ...], low: Member) -> bool:
+        return bool(problem.steps.plain(low, high, Asking.ANYWHERE, Effort(Level.QUICK)))
+
+    below: Member
+    fixed = tuple(member for member in high if not has_choices([member]))
+    for middle in map(Element, _as_differences(middles(high))):
+        if gives((middle, *fixed), low):
+            above, below = high, middle
+        elif gives(high, middle):
+            above, below = (middle,), low
+        else:
+            continue
+        refuted = problem.refuter.refute(below, above, Effort(Level.QUICK))
+        if not refuted and entails(above, below, effort.aside(Level.STEADY)):
+            return True
+    return entails(high, low, effort)
+
+
+def _as_differences(terms: Sequence[Term]) -> Iterator[Term]:
+    """v - v[0] tells what softmax(v) does, and is linear."""
+    for term in terms:
+        is_softmax = term.op is Op.SOFTMAX
+        yield build(Op.SUB, term.args[0], at(term.args[0], ZERO)) if is_softmax else term
+
+
 def entailment(spec: Spec, low: Member, high: Sequence[Member]) -> Obligation:
     """With instances of High at likely queries. Unlike a reduction's, these may use secrets."""
-    leaves = [
-        term
-        for term in subterms(*terms_of(low, *high))
-        if term.op in (Op.SYMBOL, Op.APPLY) and term.secret
-        if not symbols_of([term], Role.BOUND, Role.DECOYS)
-    ]
+    terms = [t for t in subterms(*terms_of(low, *high)) if t.secret and is_ground(t)]
+    terms = [term for term in terms if not symbols_of([term], Role.DECOYS)]
+    leaves = [term for term in terms if term.op in (Op.SYMBOL, Op.APPLY)]
 
     def values(symbol: Symbol) -> list[Term]:
         if not is_numeric(symbol.sort):
             return [var(symbol)]
+        fitting = [*_thresholds(symbol, terms)] or [build(Op.NEG, leaf) for leaf in leaves] + leaves
         fitting = [
-            t for t in leaves if join(t.sort, symbol.sort) == symbol.sort and symbol not in t.free
+            t for t in fitting if join(t.sort, symbol.sort) == symbol.sort and symbol not in t.free
         ]
         fitting += [in_world(term, 1) for term in fitting]
-        opposites = [build(Op.NEG, term) for term in fitting]
         own = [var(symbol)] if symbol in queries_of(low) else []
-        return own or [*opposites, *fitting] or [any_value(symbol.sort)]
+        return own or fitting or [any_value(symbol.sort)]
 
     premises = [*assumed(spec.assumptions, worlds=2), *map(indistinguishable, high)]
     for member in high:
@@ -43,3 +85,13 @@ def entailment(spec: Spec, low: Member, high: Sequence[Member]) -> Obligation:
         for query in itertools.islice(itertools.product(*map(values, asked)), _MOST_INSTANCES):
             premises.append(substitute(compatible(member), dict(zip(asked, query, strict=True))))
     return Obligation("High entails Low", tuple(dict.fromkeys(premises)), compatible(low))
+
+
+def _thresholds(symbol: Symbol, terms: Sequence[Term]) -> Iterator[Term]:
+    """The values of the query at which a comparison flips. In a vector, at its first entry."""
+    normal = Normaliser()
+    for term in terms:
+        if term.op in COMPARISONS and symbol in term.free and is_numeric(term.args[0].sort):
+            gap = build(Op.SUB, *term.args)
+            gap = at(gap, ZERO) if is_vector(gap) and not is_vector(var(symbol)) else gap
+            yield from solved_together([symbol], [gap], normal).values()

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..core.evidence import Lemma
-from ..core.formulas import connected
+from ..core.formulas import connected, names_in
+from ..core.sorts import widens
 from ..core.spec import Spec
+from ..core.terms import Op, Term, subterms
 from ..lemmas.attempts import Attempt, attempts, evident
+from ..lemmas.facts import Fact, established
 from ..logic.knowledge import assumed
 from ..logic.obligations import Obligation
 from .effort import Effort, Level
@@ -32,14 +36,24 @@ class Validity:
         self.spec = spec
         self.solver = solver
         self._origins = {f: a for a in spec.assumptions for f in assumed([a], worlds=2)}
-        self._proofs: dict[Obligation, _Proof | None] = {}
+        self._proofs: dict[Obligation, _Proof] = {}
+        self._failed: dict[Obligation, int] = {}  # with so many equations at hand
+        self._equations: dict[Term, list[Obligation]] = {}  # that took a solver, by their left side
         self._doubted: set[Obligation] = set()  # by `holds_at_any_length`
 
     def holds(
-        self, obligations: Iterable[Obligation], effort: Effort, *, quantified: bool = True
+        self,
+        obligations: Iterable[Obligation],
+        effort: Effort,
+        *,
+        quantified: bool = True,
+        written: bool = True,
     ) -> bool:
-        """Whether all were shown; unless `quantified`, with no quantifier put to the solver."""
-        return all(self._proof(each, effort, quantified=quantified) for each in obligations)
+        """Whether all were shown. The flags allow quantifiers, and vectors that are written out."""
+        return all(
+            self._proof(each, effort, quantified=quantified, written=written)
+            for each in obligations
+        )
 
     def holds_at_any_length(self, obligation: Obligation) -> bool:
         """Whether it was shown with no vector written out: for asking many small questions."""
@@ -62,7 +76,7 @@ class Validity:
         """The first has as few assumptions, and is for as many sizes, as a quick look can find."""
         if (proof := self._proof(obligation, effort or Effort())) is None:
             return
-        lighter = self._without_spare_assumptions(obligation, proof) or proof
+        lighter = self._proofs[self._without_spare_assumptions(obligation)]
         general = lighter.attempt.at_any_length()
         if general and self.solver.check(general.script, Effort(Level.STEADY))[0] is Outcome.UNSAT:
             yield general.proof
@@ -70,7 +84,8 @@ class Validity:
         yield proof.attempt.proof
         yield from (attempt.proof for attempt in attempts(obligation, rewriting=False))
 
-    def _without_spare_assumptions(self, obligation: Obligation, proof: _Proof) -> _Proof | None:
+    def _without_spare_assumptions(self, obligation: Obligation) -> Obligation:
+        """Of one that was shown."""
         near = connected(obligation.premises, [obligation.goal])
         related = list(dict.fromkeys(self._origins[p] for p in near if p in self._origins))
         singles = [[assumption] for assumption in related[:_MOST_TRIED_ALONE]]
@@ -78,9 +93,17 @@ class Validity:
             kept = {None, *assumptions}
             premises = tuple(p for p in obligation.premises if self._origins.get(p) in kept)
             lighter = replace(obligation, premises=premises)
-            if found := self._proof(lighter, Effort(Level.STEADY), proof.tries):
-                return found
-        return None
+            if self._proof(lighter, Effort(Level.STEADY), self._proofs[obligation].tries):
+                return lighter
+        return obligation
+
+    def _with_direct_assumptions(self, obligation: Obligation) -> Obligation:
+        """Without those that bring other symbols or functions in. They seldom help, and slow z3."""
+        own = [obligation.goal, *(p for p in obligation.premises if p not in self._origins)]
+        names = {name for formula in own for name in names_in(formula)}
+        near = connected(obligation.premises, own)
+        kept = tuple(premise for premise in near if names.issuperset(names_in(premise)))
+        return obligation if len(kept) == len(near) else replace(obligation, premises=kept)
 
     def _proof(
         self,
@@ -93,10 +116,17 @@ class Validity:
     ) -> _Proof | None:
         if obligation in self._proofs:
             return self._proofs[obligation]
+        equations = list(self._equations_for(obligation))
+        if self._failed.get(obligation) == len(equations):
+            return None
         if effort.level is Level.PLAIN or not most_tries:
-            if (attempt := evident(obligation)) is None:
+            if (attempt := evident(obligation, equations)) is None:
                 return None
             return self._proofs.setdefault(obligation, _Proof(attempt, 0))
+        if (direct := self._with_direct_assumptions(obligation)) is not obligation:
+            aside = effort.aside(Level.STEADY)
+            if proof := self._proof(direct, aside, most_tries, quantified=False, written=written):
+                return self._proofs.setdefault(obligation, proof)
         settled = written
 
         def promising(trial: Attempt, length: int) -> bool:
@@ -109,7 +139,7 @@ class Validity:
             settled &= outcome is Outcome.SAT or (outcome is Outcome.UNSAT and affordable)
             return outcome is Outcome.UNSAT and affordable
 
-        found = attempts(obligation, written=written, promising=promising)
+        found = attempts(obligation, equations, written=written, promising=promising)
         for tries, attempt in enumerate(found, 1):
             if attempt.quantified and not quantified:
                 return None
@@ -118,10 +148,24 @@ class Validity:
             allowed = effort.aside(Level.STEADY) if attempt.rough else effort
             outcome, _ = self.solver.check(attempt.script, allowed)
             if outcome is Outcome.UNSAT:
+                if obligation.goal.op is Op.EQ:
+                    self._equations.setdefault(obligation.goal.args[0], []).append(obligation)
                 return self._proofs.setdefault(obligation, _Proof(attempt, tries))
             settled &= outcome is not Outcome.TIMEOUT
             if tries == most_tries:
                 return None
         if settled:
-            self._proofs[obligation] = None
+            self._failed[obligation] = len(equations)
         return None
+
+    def _equations_for(self, obligation: Obligation) -> Iterator[Fact]:
+        """Goals that were shown from the same premises or fewer, for subterms of this one."""
+        inside = subterms(obligation.goal, enter=lambda term: term not in self._equations)
+        for term in reversed([term for term in inside if term in self._equations]):
+            for shown in self._equations[term]:
+                left, right = shown.goal.args
+                if shown.goal is not obligation.goal and widens(right.sort, left.sort):
+                    lightest = self._without_spare_assumptions(shown)
+                    if set(obligation.premises).issuperset(lightest.premises):
+                        yield established(shown.goal, partial(next, self.proofs(lightest)))
+                        break

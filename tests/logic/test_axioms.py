@@ -68,6 +68,7 @@ USES = {
     "all shares": (["u"], "sum(exp(u - logsumexp(u))) == 1"),
     "some shares": (["u; i", "u; i; j", "u; 0; 1; i"], None),
     "one share": (["u; i"], "(u - logsumexp(u))[i] <= 0"),
+    "largest share": (["u"], None),
     "crossing": (["u; v"], None),
     "exp of 0": ([""], "exp(0) == 1"),
     "exp is positive": (["a"], "0 < exp(a)"),

@@ -7,21 +7,20 @@ from collections.abc import Iterator
 from ...core.evidence import Counterexample
 from ...core.shapes import available
 from ...smt.effort import Effort, Level
-from ..entailment import entailment
+from ..entailment import is_entailed
 from ..problem import Problem
 from ..reductions.queries import Asking
 
 
 def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
-    highs, validity = available(problem.high), problem.validity
+    highs = available(problem.high)
     for member in available(problem.low):
         if problem.steps.plain(member, highs, Asking.ANYWHERE, effort.aside()):
             continue
         # Nothing refutes what is entailed.
-        if effort.level > Level.QUICK:
-            entailed = entailment(problem.spec, member, highs)
-            quantified = effort.level is Level.FULL
-            if validity.holds([entailed], effort.aside(Level.STEADY), quantified=quantified):
-                continue
+        if effort.level > Level.QUICK and is_entailed(
+            problem, member, highs, effort.aside(Level.STEADY)
+        ):
+            continue
         if found := problem.refuter.refute(member, highs, effort):
             yield found

@@ -12,12 +12,11 @@ from ...core.sorts import INT, REAL, Vector
 from ...core.terms import MOST_EVALUATIONS, Op, Term, build, onehot, subterms, var
 from ...core.tolerance import tolerance_of
 from ...kernel.form import MOST_ROUNDS
-from ...lemmas.polynomials import Polynomial, add, scale
+from ...lemmas.polynomials import Polynomial, add, scale, written
 from ...logic.axioms import rank
 from ...logic.flatten import ONE, ZERO
 from ...logic.knowledge import assumed
 from ...logic.obligations import Truth, of_loop
-from ..reductions.rewriting import written
 from .bounds import interval
 from .probes import turning, without_first
 from .rounds import INDEX, Finding, Probe, Round, Source, named, read_by

@@ -24,7 +24,7 @@ from ..problem import Problem
 from ..reductions.assembly import plan_of
 from ..reductions.estimates import estimate
 from ..reductions.queries import Asking
-from ..reductions.search import Reduction
+from ..reductions.reduction import Reduction
 from . import scalars, vectors
 from .bounds import first
 from .naming import apart, plainly

@@ -13,10 +13,10 @@ from ...core.sorts import BOOL, INT, REAL, Enumeration, Sort, Vector, is_numeric
 from ...core.terms import Op, Role, Term, build, is_vector, subterms, var
 from ...core.traversal import is_ground, substitute, symbols_of, transform
 from ...lemmas.normal import Normaliser
-from ...lemmas.polynomials import Polynomial, add, scale
+from ...lemmas.polynomials import Polynomial, add, scale, written
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO
-from ..reductions.rewriting import as_sort, written
+from ..reductions.rewriting import as_sort
 from .rounds import INDEX, Probe, Round, Source, actual, named
 
 

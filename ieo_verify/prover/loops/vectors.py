@@ -12,11 +12,12 @@ from ...core.sorts import INT, REAL, Vector, axes_of, is_numeric, item_of
 from ...core.terms import Op, Term, build, is_vector, literal, onehot, subterms, var
 from ...core.tolerance import tolerance_of
 from ...core.traversal import is_ground, transform
+from ...lemmas.polynomials import written
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO, count_entries, is_normaliser, less
 from ...logic.obligations import entry_of, in_range
 from ..reductions.queries import Asking
-from ..reductions.rewriting import Derivation, written
+from ..reductions.rewriting import Derivation
 from .probes import at_rest, lift_for, pointing, pointing_and_turning, without_first
 from .rounds import INDEX, Finding, Probe, Round, Source, actual, named
 from .scalars import halvings

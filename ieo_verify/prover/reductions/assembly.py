@@ -11,7 +11,7 @@ from ...core.terms import Role, Symbol, var
 from ...core.traversal import substitute, symbols_of
 from ...smt.effort import Effort
 from .queries import Asking
-from .search import Finder, Reduction
+from .reduction import Finder, Reduction
 
 
 def member_by_member(low: Shape, high: Shape, find: Finder, effort: Effort) -> Iterator[Witness]:

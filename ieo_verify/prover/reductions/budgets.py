@@ -18,7 +18,8 @@ from ...smt.solver import Solver
 from ..problem import Problem
 from .assembly import plan_of
 from .queries import Asking
-from .search import Reduction, StepSearch
+from .reduction import Reduction
+from .search import StepSearch
 
 _MOST_SUBSETS = 16
 _MOST_ROUTINGS = 64

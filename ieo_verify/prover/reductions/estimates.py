@@ -17,7 +17,7 @@ from ...smt.effort import Effort
 from ..problem import Problem
 from .assembly import member_by_member
 from .queries import Asking
-from .search import Reduction
+from .reduction import Reduction
 
 # A small change in the arguments of these makes a small change in the result.
 _GENTLE = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG, Op.FLOOR})

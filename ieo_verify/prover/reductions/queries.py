@@ -13,11 +13,12 @@ from ...core.matching import match
 from ...core.shapes import Element, Like, Listed, Member, queries_of, terms_of, truths_of
 from ...core.sorts import INT, REAL, Sort, Vector, alike, is_numeric, join
 from ...core.terms import Op, Role, Symbol, Term, apply, build, fill, literal, subterms, var
-from ...core.traversal import functions_of, substitute, symbols_of
+from ...core.traversal import functions_of, is_ground, symbols_of
 from ...lemmas.instances import finite_values
 from ...logic.knowledge import asked_at
 from ...logic.obligations import Truth
-from .rewriting import Derivation, any_value, as_sort, is_open
+from .aiming import aimed
+from .rewriting import Derivation, any_value, is_open
 
 _MOST_QUERIES = 64  # of one member, in one round
 _CALLS = frozenset({Op.APPLY, Op.FLOOR, Op.RANK, Op.SOFTMAX, Op.MAX, Op.MIN, Op.ABS, Op.LOG})
@@ -50,7 +51,7 @@ class Inquiry:
         self.answers: dict[Symbol, Answer] = {}
         self.truth = Truth()
         self.high = high
-        self._asking = asking
+        self.asking = asking
         self._names = names
         self._own = queries_of(low)
         self._asked: set[tuple[Member, tuple[Term, ...]]] = set()
@@ -62,7 +63,7 @@ class Inquiry:
                 self._ask(member, {})
         yield
         rounds = [self._ask_where_low_does]
-        if wide and self._asking is not Asking.IN_PLACE:
+        if wide and self.asking is not Asking.IN_PLACE:
             rounds += (self._ask_simply, self._ask_widely)
         for ask in rounds:
             before = len(self.answers)
@@ -92,15 +93,17 @@ class Inquiry:
 
     def _ask(self, member: Member, query: Mapping[Symbol, Term]) -> None:
         """Ask at a query of computable terms. What it leaves out is Low's own, or any value."""
-        in_place = self._asking is Asking.IN_PLACE
-        own = self._own if self._asking is Asking.ANYWHERE else ()
+        in_place = self.asking is Asking.IN_PLACE
+        own = self._own if self.asking is Asking.ANYWHERE else ()
         asked = tuple(
             (s, query.get(s) or (var(s) if in_place or s in own else any_value(s.sort)))
             for s in queries_of(member)
         )
-        if self._asking is Asking.ONCE and symbols_of((term for _, term in asked), Role.QUERY):
+        if self.asking is Asking.ONCE and symbols_of((term for _, term in asked), Role.QUERY):
             return
-        key = member, tuple(self.derivation.normal(term) for _, term in asked)
+        # Two queries are one if they have the same answer, as an index out of range may.
+        there = asked_at(member, {symbol: self.truth.of(term) for symbol, term in asked})
+        key = member, tuple(map(self.derivation.normal, there.terms))
         if key in self._asked:
             return
         self._asked.add(key)
@@ -114,7 +117,7 @@ class Inquiry:
                 self.derivation.learn(self.truth.of(var(symbol)), var(symbol), (member, index))
 
     def _ask_where_low_does(self, member: Member) -> None:
-        if self._asking is not Asking.IN_PLACE:
+        if self.asking is not Asking.IN_PLACE:
             terms = self.low.terms
             leaves = (t for t in subterms(*terms) if t.op in (Op.APPLY, Op.SYMBOL) and t.secret)
             restated = [other for leaf in leaves for other in self.derivation.restatements(leaf)]
@@ -124,35 +127,18 @@ class Inquiry:
     def _ask_to_match(self, member: Member, targets: Sequence[Term]) -> None:
         variables = queries_of(member)
         outputs = (*truths_of(member), *(member.exposed if isinstance(member, Like) else ()))
-        calls = [term for term in subterms(*member.terms) if term.op in _CALLS]
-        patterns = [p for p in (*outputs, *calls) if not is_open(p) and p.free & set(variables)]
+        numeric = {symbol for symbol in variables if is_numeric(symbol.sort)}
+        pieces = [t for t in subterms(*member.terms) if t.op in _CALLS or t.free & numeric]
+        patterns = [p for p in (*outputs, *pieces) if not is_open(p) and p.free & set(variables)]
+        normal = self.derivation.normal
+        forms = map(normal, targets) if numeric else ()
         # Inner terms come first, so that a query may use the answer to an earlier one.
-        wanted = [
-            t for t in subterms(*targets) if not is_open(t) and not symbols_of([t], Role.BOUND)
-        ]
+        wanted = [t for t in subterms(*targets, *forms) if not is_open(t) and is_ground(t)]
         for pattern, term in itertools.product(dict.fromkeys(patterns), wanted):
-            found = match(pattern, term, variables) or self._solved(pattern, term, variables)
+            found = match(pattern, term, variables) or aimed(pattern, term, variables, normal)
             query = {s: self.derivation.term(value) for s, value in (found or {}).items()}
             if query and None not in query.values() and len(self._asked) < _MOST_QUERIES:
                 self._ask(member, {s: value for s, value in query.items() if value})
-
-    def _solved(self, pattern: Term, term: Term, variables: Sequence[Symbol]) -> dict[Symbol, Term]:
-        """Match two calls whose arguments may be affine in a query variable."""
-        if pattern.op not in _CALLS or (pattern.op, pattern.ref) != (term.op, term.ref):
-            return {}
-        normal, found = self.derivation.normal, dict[Symbol, Term]()
-        for mine, theirs in zip(pattern.args, term.args, strict=True):
-            found |= match(mine, theirs, variables) or {}
-            for symbol in (s for s in variables if s in mine.free and s not in found):
-                slope = is_numeric(mine.sort) and normal.polynomial(normal(mine)).get(
-                    (var(symbol),)
-                )
-                if slope and join(mine.sort, theirs.sort):
-                    offset = substitute(mine, {symbol: any_value(symbol.sort)})
-                    value = build(Op.DIV, build(Op.SUB, theirs, offset), literal(slope))
-                    if fitted := as_sort(normal(value), symbol.sort):
-                        found[symbol] = fitted
-        return found
 
     def _ask_simply(self, member: Member) -> None:
         self._ask_at(member, [self._simple_values(symbol) for symbol in queries_of(member)])
@@ -168,7 +154,7 @@ class Inquiry:
     def _simple_values(self, symbol: Symbol) -> list[Term]:
         sort = symbol.sort
         own = [var(s) for s in self._own if join(s.sort, sort) == sort]
-        own = own if self._asking is Asking.ANYWHERE else []
+        own = own if self.asking is Asking.ANYWHERE else []
         values = finite_values(sort) or [any_value(sort)]
         if sort in (INT, REAL):
             values = [literal(0), literal(1)]

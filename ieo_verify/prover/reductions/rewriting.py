@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from typing import NamedTuple
 
 from ...core.formulas import conjuncts, negate
 from ...core.matching import match
@@ -16,11 +16,10 @@ from ...core.typecheck import misfit
 from ...core.worlds import arbitrary
 from ...lemmas.instances import universal
 from ...lemmas.normal import Normaliser
-from ...lemmas.polynomials import Monomial, Polynomial, add, scale
+from ...lemmas.polynomials import Monomial, Polynomial, add, scale, written
 
 _MOST_REWRITES = 3
 _MOST_ROWS = 200
-_DEEPEST_PEEL = 8
 
 Equation = tuple[tuple[Symbol, ...], Term, Term]
 _Done = dict[Term, Term | None]
@@ -44,6 +43,14 @@ def equations_of(formulas: Sequence[Term]) -> list[Equation]:
     return found
 
 
+class Heard(NamedTuple):
+    """`known` has the value of `actual`, a number or a vector of them."""
+
+    actual: Term
+    known: Term
+    source: Hashable  # the same for the answers of one member, at any queries
+
+
 class Derivation:
     def __init__(self, normal: Normaliser, equations: Sequence[Equation]) -> None:
         self.normal = normal
@@ -51,10 +58,10 @@ class Derivation:
         self._known: dict[Term, Term] = {}  # by normal form
         # Each row says that a polynomial in secrets equals one in known terms.
         self._rows: list[tuple[Monomial, Polynomial, Polynomial]] = []
-        self._guesses: dict[Hashable, dict[Term, Term]] = {}
+        self.heard: list[Heard] = []
 
     def learn(self, actual: Term, known: Term, source: Hashable = None) -> None:
-        """`known` has the value of `actual`. Terms from one source are guessed from alike."""
+        """`known` has the value of `actual`. With a `source` it is an answer, and is `heard`."""
         form = self.normal(actual)
         if is_open(form) or form in self._known:
             return
@@ -65,13 +72,11 @@ class Derivation:
             self.learn(form.args[0], build(Op.RANK, known, literal(1)))
         elif form.op is Op.VECTOR:
             for place, entry in enumerate(form.args[:_MOST_ROWS]):
-                self.learn(entry, build(Op.INDEX, known, literal(place)))
+                self.learn(entry, build(Op.INDEX, known, literal(place)), (source, place))
         if not is_numeric(form.sort):
             return
-        for position, (inner, guess) in enumerate(
-            _peeled(actual, known, self._plainly, _DEEPEST_PEEL)
-        ):
-            self._guesses.setdefault((source or actual, position), {})[inner] = guess
+        if source is not None:
+            self.heard.append(Heard(actual, known, source))
         hidden, rest = self._reduced(self.normal.polynomial(form))
         rest = add([{(known,): 1}, scale(rest, -1)])
         if hidden and len(self._rows) < _MOST_ROWS:
@@ -86,12 +91,9 @@ class Derivation:
         """A term with the target's value, by the steps that are plainly right."""
         return self._express(target, {}, _MOST_REWRITES)
 
-    def guesses(self, target: Term) -> Iterator[Term]:
-        """Terms that pretend an answer is what it was made from: probabilities for logits, say."""
-        for guess in self._guesses.values():
-            found = self._express(target, guess, 0)
-            if found is not None:
-                yield found
+    def supposing(self, guess: Mapping[Term, Term], target: Term) -> Term | None:
+        """The same, if some terms in normal form had these values."""
+        return self._express(target, guess, 0)
 
     def _express(
         self, root: Term, guess: Mapping[Term, Term], rewrites: int, done: _Done | None = None
@@ -102,10 +104,10 @@ class Derivation:
         def needs_work(term: Term) -> bool:
             if term in done:
                 return False
-            found = term if is_open(term) else self._at_hand(term) or guess.get(term)
-            if found is not None:
-                done[term] = as_sort(found, term.sort, loosely=term in guess)
-            return found is None
+            found = term if is_open(term) else self._at_hand(term)
+            if value := found or guess.get(self.normal(term)):
+                done[term] = as_sort(value, term.sort, loosely=found is None)
+            return value is None
 
         for term in subterms(root, enter=needs_work):
             if term not in done:
@@ -114,9 +116,6 @@ class Derivation:
                 found = found or self._by_entries(term)
                 done[term] = found or (self._rewritten(term, rewrites - 1) if rewrites else None)
         return done[root]
-
-    def _plainly(self, term: Term) -> Term | None:
-        return term if is_open(term) else self._known.get(self.normal(term))
 
     def _at_hand(self, term: Term) -> Term | None:
         form = self.normal(term)
@@ -213,48 +212,6 @@ def as_sort(term: Term, sort: Sort, loosely: bool = False) -> Term | None:
         return None
     whole = item_of(sort) == INT != item_of(term.sort)
     return build(Op.FLOOR, term) if whole and not loosely else term
-
-
-def _peeled(
-    actual: Term, known: Term, at_hand: Callable[[Term], Term | None], depth: int
-) -> Iterator[tuple[Term, Term]]:
-    """Subterms of `actual`, each with a guess at it from the known value."""
-    guesses: list[tuple[Term, Term]] = []
-    match actual.op, actual.args:
-        case Op.SOFTMAX, [inner]:
-            guesses = [(inner, known), (inner, build(Op.LOG, known))]
-        case Op.FLOOR | Op.LOG, [inner]:
-            guesses = [(inner, known)]
-        case Op.NEG, [inner]:
-            guesses = [(inner, build(Op.NEG, known))]
-        case Op.IF, [_, *branches]:
-            guesses = [(branch, known) for branch in branches]
-        case Op.ADD | Op.SUB | Op.MUL | Op.DIV, [left, right]:
-            undo = {Op.ADD: Op.SUB, Op.SUB: Op.ADD, Op.MUL: Op.DIV, Op.DIV: Op.MUL}[actual.op]
-            sides = [(left, right), (right, left)] if undo in (Op.SUB, Op.DIV) else [(left, right)]
-            for inner, other in sides:
-                guesses += [(inner, known)] if not isinstance(other.sort, Vector) else []
-                plain = at_hand(other)
-                guesses += [(inner, build(undo, known, plain))] if plain else []
-    for inner, guess in guesses if depth else ():
-        if inner.secret and join(inner.sort, guess.sort):
-            yield inner, guess
-            yield from _peeled(inner, guess, at_hand, depth - 1)
-
-
-def written(polynomial: Polynomial) -> Term:
-    """The polynomial as a person would write it."""
-    result: Term | None = None
-    for monomial, c in sorted(polynomial.items(), key=lambda item: (item[1] < 0, not item[0])):
-        top, bottom = abs(c.numerator), c.denominator
-        factors = monomial if monomial and top == 1 else (literal(top), *monomial)
-        product = reduce(lambda a, b: build(Op.MUL, a, b), factors)
-        product = product if bottom == 1 else build(Op.DIV, product, literal(bottom))
-        if result is None:
-            result = product if c > 0 else build(Op.NEG, product)
-        else:
-            result = build(Op.ADD if c > 0 else Op.SUB, result, product)
-    return result or literal(0)
 
 
 def any_value(sort: Sort) -> Term:

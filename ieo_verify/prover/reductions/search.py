@@ -3,44 +3,33 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from ...core.evidence import Answer, Plan, Query, Step, calls_for
+from ...core.evidence import Query, Step, calls_for
 from ...core.formulas import conjoin, conjuncts, connected, equal
 from ...core.shapes import Like, Listed, Member, Ordered, Part, queries_of, terms_of, truths_of
-from ...core.sorts import is_numeric, join
-from ...core.terms import Op, Role, Symbol, Term, build, var
+from ...core.sorts import join
+from ...core.terms import TRUE, Op, Role, Symbol, Term, build, subterms, var
 from ...core.traversal import symbols_of
-from ...kernel.errors import Rejected
-from ...kernel.form import check_plan
 from ...lemmas.instances import with_instances
 from ...lemmas.normal import Normaliser
 from ...logic.knowledge import asked_at, assumed
-from ...logic.obligations import Obligation, of_entailment, of_step
+from ...logic.obligations import Obligation
 from ...smt.effort import Effort, Level
 from ...smt.validity import Validity
 from ..counterexamples.search import Refuter
 from .adaptive import strategy
+from .guesses import guesses, undone
 from .queries import Asking, Inquiry
+from .reduction import Finder, Reduction, well_formed
 from .rewriting import Derivation, as_sort, equations_of
 from .solve_step import Abstraction, mentions, narrowed
+from .stages import has_choices, in_two_stages
 
 _MOST_GUESSES = 4  # that are put to the solver
 _MOST_DROPPED = 40
 _MANY_MEMBERS = 32  # past this, a member that High has itself is sought in no other
-
-
-@dataclass(frozen=True)
-class Reduction:
-    """A checked step, with the answers that it reads. They all say that they are from part 0."""
-
-    answers: tuple[Answer, ...]
-    step: Step
-    obligations: tuple[Obligation, ...]
-
-
-Finder = Callable[[Member, tuple[Member, ...], Asking, Effort], Reduction | None]
 
 
 class StepSearch:
@@ -67,7 +56,7 @@ class StepSearch:
         found = self.plain(low, high, asking, effort.aside())
         if found or effort.level is Level.QUICK:
             return found
-        return self._remembered(self._solved, low, high, asking, effort)
+        return self._remembered(self._staged_or_solved, low, high, asking, effort)
 
     def _remembered(
         self, finder: Finder, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
@@ -92,7 +81,7 @@ class StepSearch:
         steps = [replace(step, member=low) for step in self._known(inquiry)]
         if not steps:
             return "a secret or a hard function occurs outside the outputs of the higher side"
-        found = (self._checked(inquiry, step, Asking.ANYWHERE, effort) for step in steps)
+        found = (self._checked(inquiry, step, effort) for step in steps)
         return next(filter(None, found), None) or "it was not shown to equal the lower side"
 
     def adaptive(
@@ -100,8 +89,8 @@ class StepSearch:
     ) -> tuple[Reduction, ...] | None:
         """Steps for all of a part of Low, whose queries to `high` may depend on its answers."""
         given = tuple(member for member in free.members if not queries_of(member))
-        inquiries = [self._inquiry(m, (*given, *high.members), asking) for m in low.members]
-        if not (candidates := inquiries[0].constant_queries()):
+        told = (*given, *high.members)
+        if not (candidates := self._inquiry(low.members[0], told, asking).constant_queries()):
             return None
         queries = strategy(
             self._refuter,
@@ -113,17 +102,24 @@ class StepSearch:
             calls=high.budget or 0,
             once=asking is Asking.ONCE,
         )
-        found = []
-        for inquiry in inquiries if queries is not None else ():
-            inquiry.follow(queries or ())
-            tried: set[Step] = set()
-            steps = (
-                self._solved_once(inquiry, asking, effort, tried, assuming=a) for a in (False, True)
-            )
-            known = (self._checked(inquiry, step, asking, effort) for step in self._known(inquiry))
-            if reduction := next(filter(None, itertools.chain(known, steps)), None):
-                found.append(reduction)
-        return tuple(found) if len(found) == len(inquiries) else None
+        if queries is None:
+            return None
+        found = tuple(self.at(queries, member, told, asking, effort) for member in low.members)
+        return tuple(filter(None, found)) if all(found) else None
+
+    def at(
+        self,
+        queries: Sequence[Mapping[Symbol, Term]],
+        low: Member,
+        high: tuple[Member, ...],
+        asking: Asking,
+        effort: Effort,
+    ) -> Reduction | None:
+        """A step that asks High at these queries, which are terms of the spec, and nowhere else."""
+        inquiry, tried = self._inquiry(low, high, asking), set[Step]()
+        inquiry.follow(queries)
+        solved = (self._solved_once(inquiry, effort, tried, assuming=a) for a in (False, True))
+        return self._plain_once(inquiry, effort, tried) or next(filter(None, solved), None)
 
     def _inquiry(self, low: Member, high: tuple[Member, ...], asking: Asking) -> Inquiry:
         derivation = Derivation(self._normal, self._equations)
@@ -132,20 +128,28 @@ class StepSearch:
     def _plain(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
-        inquiry = self._inquiry(low, high, asking)
-        tried: set[Step] = set()
-        for _ in inquiry.rounds(wide=True):
-            # A guess must be right by its normal form; the other steps nearly always are right.
-            attempts = itertools.chain(
-                ((step, effort) for step in self._known(inquiry)),
-                ((step, Effort(Level.PLAIN)) for step in self._guessed(inquiry)),
-                ((step, effort) for step in self._renormalised(inquiry)),
-                ((step, effort) for step in self._from_sets(inquiry)),
-            )
-            for step, allowed in attempts:
-                if step not in tried and (found := self._checked(inquiry, step, asking, allowed)):
+        inquiry, tried = self._inquiry(low, high, asking), set[Step]()
+        found = (self._plain_once(inquiry, effort, tried) for _ in inquiry.rounds(wide=True))
+        return next(filter(None, found), None)
+
+    def _plain_once(self, inquiry: Inquiry, effort: Effort, tried: set[Step]) -> Reduction | None:
+        """Guesses go first by their normal form alone. The other steps nearly always are right."""
+        guessed, doubtful = itertools.tee(self._guessed(inquiry, tried))
+        attempts = itertools.chain(
+            ((step, effort) for step in self._known(inquiry)),
+            ((step, Effort(Level.PLAIN)) for step in guessed),
+            ((step, effort) for step in self._renormalised(inquiry)),
+            ((step, effort) for step in self._from_sets(inquiry)),
+        )
+        for step, allowed in attempts:
+            if step not in tried and (found := self._checked(inquiry, step, allowed)):
+                return found
+            tried.add(step)
+        for step in itertools.islice(doubtful, _MOST_GUESSES):
+            self._show_inverses(inquiry, step, effort)
+            for found in self._well_formed(inquiry, step):
+                if self._validity.holds(found.obligations, effort, written=False):
                     return found
-                tried.add(step)
         return None
 
     def _known(self, inquiry: Inquiry) -> Iterator[Step]:
@@ -154,12 +158,29 @@ class StepSearch:
         if isinstance(low, Like) and (test := term(low.condition)):
             yield Step(low, test=(low.variable, test))
 
-    def _guessed(self, inquiry: Inquiry) -> Iterator[Step]:
-        truths = truths_of(inquiry.low)
-        for values in zip(*map(inquiry.derivation.guesses, truths), strict=False):
-            right = conjoin(map(equal, truths, map(inquiry.truth.of, values)))
-            if not self._refuter.doubts(right):
-                yield from _of_values(inquiry.low, values)
+    def _guessed(self, inquiry: Inquiry, tried: Container[Step]) -> Iterator[Step]:
+        truths, seen = truths_of(inquiry.low), set[Step]()
+        for values in guesses(inquiry.derivation, truths):
+            for step in _of_values(inquiry.low, values):
+                new = step not in seen and step not in tried
+                seen.add(step)
+                right = conjoin(map(equal, map(inquiry.truth.of, step.values), truths))
+                if new and not self._doubts(right):
+                    yield step
+
+    def _doubts(self, formula: Term) -> bool:
+        return self._normal(formula) is not TRUE and self._refuter.doubts(formula)
+
+    def _show_inverses(self, inquiry: Inquiry, step: Step, effort: Effort) -> None:
+        """Prove first that the step undoes each answer. That leaves little of its own proof."""
+        used = set(subterms(*step.values))
+        for actual, known, _ in inquiry.derivation.heard:
+            for inner, value in reversed(undone(inquiry.derivation, actual, known).items()):
+                if value in used and value is not known and value not in step.values:
+                    same = equal(inquiry.truth.of(value), inner)
+                    lemma = Obligation("an answer is undone", self._assumptions, same)
+                    if not self._doubts(same) and self._validity.holds([lemma], effort):
+                        break
 
     def _renormalised(self, inquiry: Inquiry) -> Iterator[Step]:
         derivation = inquiry.derivation
@@ -181,6 +202,40 @@ class StepSearch:
         if any(inquiry.sets(Listed)):
             yield from Abstraction(inquiry, members_only=True).steps(with_assumptions=False)
 
+    def _staged_or_solved(
+        self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
+    ) -> Reduction | None:
+        # A middle term may take more calls than Low, so with a choice of queries it comes last.
+        brief = Level.PLAIN if has_choices(high) else Level.QUICK
+        found = self._staged(low, high, asking, effort, Effort(brief))
+        found = found or self._remembered(self._solved, low, high, asking, effort)
+        if not found and (effort.exhausted or brief is Level.PLAIN):
+            return self._staged(low, high, asking, effort.aside(), effort.aside(Level.STEADY))
+        return found
+
+    def _staged(
+        self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort, solving: Effort
+    ) -> Reduction | None:
+        """`solving` is for all the solve steps that are tried as the first stage."""
+
+        def first(middle: Member, high: tuple[Member, ...]) -> Reduction | None:
+            found = self.plain(middle, high, asking, effort.aside())
+            if found or solving.level is Level.PLAIN or solving.is_spent:
+                return found
+            refuted = self._refuter.refute(middle, high, Effort(Level.QUICK))
+            return (
+                None if refuted else self._remembered(self._solved, middle, high, asking, solving)
+            )
+
+        def second(low: Member, middle: tuple[Member, ...]) -> Reduction | None:
+            return self.plain(low, middle, asking, effort.aside(Level.QUICK))
+
+        for answers, step in in_two_stages(low, high, first, second):
+            found = well_formed(self._validity.spec, step, answers, high, asking)
+            if found and self._validity.holds(found.obligations, effort):
+                return found
+        return None
+
     def _solved(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
@@ -193,29 +248,28 @@ class StepSearch:
             if not inquiry.answers and any(map(queries_of, high)) and not tried:
                 tried.add(Step(low))
                 continue  # nothing has been asked yet
-            found = self._solved_once(inquiry, asking, effort, tried, assuming=False)
+            found = self._solved_once(inquiry, effort, tried, assuming=False)
             # The assumptions may also save calls.
-            if near and (found is None or (found.step.solves and _calls(found) > 1)):
-                other = self._solved_once(inquiry, asking, effort, tried, assuming=True)
-                found = min(filter(None, (found, other)), key=_calls, default=None)
+            if near and (found is None or (found.step.solves and found.calls > 1)):
+                other = self._solved_once(inquiry, effort, tried, assuming=True)
+                found = min(filter(None, (found, other)), key=lambda each: each.calls, default=None)
             if found is not None:
                 return found
         return None
 
     def _solved_once(
-        self, inquiry: Inquiry, asking: Asking, effort: Effort, tried: set[Step], *, assuming: bool
+        self, inquiry: Inquiry, effort: Effort, tried: set[Step], *, assuming: bool
     ) -> Reduction | None:
         for step in Abstraction(inquiry, members_only=False).steps(with_assumptions=assuming):
-            if step not in tried and (found := self._checked(inquiry, step, asking, effort)):
+            if step not in tried and (found := self._checked(inquiry, step, effort)):
                 tried.add(step)
-                readable = self._readable(inquiry, found, asking)
-                return readable or self._thrifty(inquiry, found, asking)
+                return self._readable(inquiry, found) or self._thrifty(inquiry, found)
             tried.add(step)
         return None
 
     def _falls_short(self, low: Member, high: tuple[Member, ...], asking: Asking) -> bool:
         """Whether two worlds agree at all the queries that would be tried, and differ in Low."""
-        if not any(is_numeric(symbol.sort) for symbol in queries_of(*high)):
+        if not has_choices(high) and asking is not Asking.ONCE:
             return False
         inquiry = self._inquiry(low, high, asking)
         list(inquiry.rounds(wide=True))
@@ -225,14 +279,14 @@ class StepSearch:
         heard = [asked_at(m, {s: var(replace(s, role=Role.QUERY)) for s in picked}) for m in heard]
         return bool(self._refuter.refute(low, tuple(dict.fromkeys(heard)), Effort(Level.QUICK)))
 
-    def _readable(self, inquiry: Inquiry, solved: Reduction, asking: Asking) -> Reduction | None:
-        for step in itertools.islice(dict.fromkeys(self._guessed(inquiry)), _MOST_GUESSES):
-            for found in self._well_formed(inquiry, step, asking):
+    def _readable(self, inquiry: Inquiry, solved: Reduction) -> Reduction | None:
+        for step in itertools.islice(self._guessed(inquiry, ()), _MOST_GUESSES):
+            for found in self._well_formed(inquiry, step):
                 if self._validity.holds_as_easily(found.obligations, solved.obligations):
                     return found
         return None
 
-    def _thrifty(self, inquiry: Inquiry, found: Reduction, asking: Asking) -> Reduction:
+    def _thrifty(self, inquiry: Inquiry, found: Reduction) -> Reduction:
         """The same solve step without each call that it can do without."""
         calls = calls_for(found.answers)
         for call in reversed(calls) if 1 < len(calls) <= _MOST_DROPPED else ():
@@ -243,36 +297,24 @@ class StepSearch:
             facts = [f for f in conjuncts(found.step.fits) if dropped.isdisjoint(f.free)]
             step = narrowed(replace(found.step, unknowns=tuple(unknowns)), facts)
             if step != found.step:
-                found = self._checked(inquiry, step, asking, Effort(Level.STEADY)) or found
+                found = self._checked(inquiry, step, Effort(Level.STEADY)) or found
         return found
 
-    def _checked(
-        self, inquiry: Inquiry, step: Step, asking: Asking, effort: Effort
-    ) -> Reduction | None:
-        candidates = self._well_formed(inquiry, step, asking)
+    def _checked(self, inquiry: Inquiry, step: Step, effort: Effort) -> Reduction | None:
+        candidates = self._well_formed(inquiry, step)
         return next((c for c in candidates if self._validity.holds(c.obligations, effort)), None)
 
-    def _well_formed(self, inquiry: Inquiry, step: Step, asking: Asking) -> Iterator[Reduction]:
-        """The step, with the values that Low hands over and without. Neither is checked yet."""
-        spec, member = self._validity.spec, step.member
+    def _well_formed(self, inquiry: Inquiry, step: Step) -> Iterator[Reduction]:
+        """The step, with the values that Low hands over and without."""
+        spec, member, heard = self._validity.spec, step.member, inquiry.answers.values()
         steps = [step]
         if isinstance(member, Like) and member.exposed:
             handed_over = tuple(map(inquiry.derivation.term, member.exposed))
             steps.insert(0, replace(step, exposed=handed_over))
-        for step in dict.fromkeys(steps):
-            answers = _read_by(step, inquiry.answers)
-            try:
-                check_plan(Plan(0, None, answers, (step,)), (Part(inquiry.high, None),))
-            except Rejected:
-                continue
-            obligations = tuple(of_step(spec, answers, step))
-            if asking is not Asking.IN_PLACE:
-                obligations += tuple(of_entailment(spec, answers, step, inquiry.high))
-            yield Reduction(answers, step, obligations[::-1])  # the likeliest to fail is first
-
-
-def _calls(found: Reduction) -> int:
-    return len(calls_for(found.answers))
+        found = (
+            well_formed(spec, s, heard, inquiry.high, inquiry.asking) for s in dict.fromkeys(steps)
+        )
+        return filter(None, found)
 
 
 def _of_values(low: Member, values: Sequence[Term | None]) -> Iterator[Step]:
@@ -281,12 +323,3 @@ def _of_values(low: Member, values: Sequence[Term | None]) -> Iterator[Step]:
     ]
     if None not in fitted:
         yield Step(low, tuple(filter(None, fitted)))
-
-
-def _read_by(step: Step, answers: Mapping[Symbol, Answer]) -> tuple[Answer, ...]:
-    """The answers that the step reads, and those that their queries read."""
-    wanted = {*symbols_of(step.terms, Role.ANSWER), *(u.among for u in step.unknowns)}
-    for answer in reversed(list(answers.values())):
-        if answer.symbol in wanted:
-            wanted.update(symbols_of((term for _, term in answer.query), Role.ANSWER))
-    return tuple(answer for symbol, answer in answers.items() if symbol in wanted)

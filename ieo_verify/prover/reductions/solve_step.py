@@ -11,7 +11,7 @@ from ...core.formulas import conjoin, conjuncts, connected, equal, implies
 from ...core.shapes import Element, Like, Listed, Member, has_candidates, truths_of
 from ...core.terms import MOST_EVALUATIONS, Op, Role, Symbol, Term, build, subterms, var
 from ...core.tolerance import Approximate
-from ...core.traversal import symbols_of, with_args
+from ...core.traversal import substitute, symbols_of, with_args
 from ...kernel.form import count_points, count_values
 from ...lemmas.instances import expand, finite_instances, finite_values, with_instances
 from .queries import Inquiry
@@ -177,4 +177,8 @@ def narrowed(step: Step, facts: list[Term]) -> Step:
         wanted.update(symbols_of(more, Role.UNKNOWN))
     unknowns = tuple(unknown for unknown in step.unknowns if unknown.symbol in wanted)
     fits = conjoin(fact for fact in facts if fact in kept)
-    return replace(step, unknowns=unknowns, fits=fits)
+    # They are numbered as the witness will have them, so that the gate meets the same obligations.
+    names = {u.symbol: replace(u.symbol, name=f"u{n}") for n, u in enumerate(unknowns, 1)}
+    terms = {old: var(new) for old, new in names.items()}
+    step = replace(step, fits=fits).with_terms(lambda term: substitute(term, terms))
+    return replace(step, unknowns=tuple(replace(u, symbol=names[u.symbol]) for u in unknowns))
