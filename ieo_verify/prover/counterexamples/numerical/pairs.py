@@ -16,6 +16,7 @@ from .floats import Array, Layout
 from .newton import Space
 from .sketch import Sketch
 
+_FEW_EQUATIONS = 6  # with more, fewer points are pulled
 _MOST_HALVED = 48
 _HALVINGS = 10
 _LARGEST = 1e9
@@ -69,6 +70,12 @@ class Pairs:
         for cell, other in self._sketch.twins.items():
             first = points[:, self.space.columns[other]]
             points[:, self.space.columns[cell]] = self._moved(cell, first)
+        points = points[self.space.holds(self.differs, points, coarse=True)]
+        agreeing = self.space.holds(self.agrees, points)
+        if agreeing.any():
+            yield points[agreeing]
+        equations = self.space.gaps(self.agrees, points[:1])[1].shape[1]
+        points = points[~agreeing][: count * _FEW_EQUATIONS // max(equations, _FEW_EQUATIONS)]
         points = self.space.pulled(self.agrees, points, self.second)
         points = points[self.space.holds(self.differs, points, coarse=True)]
         agreeing = self.space.holds(self.agrees, points)
