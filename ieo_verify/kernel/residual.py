@@ -55,6 +55,9 @@ def _restate(root: Term, valuation: Valuation, unrolled: int) -> Term:
             done[term] = conjoin(args) if term.op is Op.AND else disjoin(args)
         else:
             done[term] = make(term.op, args, _numbered(term.sort), term.ref)
+        if term.free and not done[term].free:  # a table ignored the variables
+            with suppress(Undecided):
+                done[term] = constant(valuation.of(done[term]), done[term].sort)
     return done[root]
 
 

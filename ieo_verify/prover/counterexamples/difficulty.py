@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ...core.operations import TRANSCENDENTAL, Op
 from ...core.shapes import Listed, Member
-from ...core.sorts import BOOL, Vector, is_numeric, item_of
+from ...core.sorts import BOOL, Uninterpreted, Vector, is_numeric, item_of
 from ...core.terms import Term, subterms
 
 DEEP = 40
@@ -17,15 +17,19 @@ _SHORT = 4
 
 
 def for_sketch(members: Sequence[Member]) -> set[Member]:
-    """Those that are worked out from secret numbers; or all, if one is deep."""
+    """Those with secret numbers, and those that share a value with them; or all, if one is deep."""
     deep = any(term.depth > DEEP for member in members for term in member.terms)
-    closed = (each for each in members if not (isinstance(each, Listed) and each.is_open))
-    return {member for member in closed if deep or _has_numbers(member)}
+    closed = [each for each in members if not (isinstance(each, Listed) and each.is_open)]
+    numeric = (each for each in closed if any(is_numeric(term.sort) for term in _values(each)))
+    shared = frozenset[Term]().union(*map(_values, numeric))
+    return {member for member in closed if deep or shared & _values(member)}
 
 
 @lru_cache(maxsize=1024)
-def _has_numbers(member: Member) -> bool:
-    return any(term.secret and is_numeric(term.sort) for term in subterms(*member.terms))
+def _values(member: Member) -> frozenset[Term]:
+    """Its secret subterms that are no elements."""
+    terms = subterms(*member.terms)
+    return frozenset(t for t in terms if t.secret and not isinstance(t.sort, Uninterpreted))
 
 
 def suits_solver(formulas: Sequence[Term]) -> bool:

@@ -12,9 +12,12 @@ from ieo_verify.prover import Level, Prover
 
 SPEC = """import catalog
 secret theta2: Params, scale: Real, w: Real[classes], W: Real[2, 3]
-assume scale > 0
+secret floor_price, markup: Real, sure: Bool
+assume scale > 0 and floor_price > 0
+assume markup > floor_price
 query t: Real, y: Real[3]
 fn guard(Real[classes]) -> Real[classes]
+fn net(Params, Real[3]) -> Real[2]
 fn noise(Seed, Real) -> Real
 def entropy = -sum(probs * log(probs))
 def other = forward(theta2, x)
@@ -37,6 +40,12 @@ FALSE = {
     "the other branch": ("[scale]", "[log(scale) * log(scale)]"),
     "a function of numbers": ("Probabilities", "[guard(probs), x]"),
     "a function of the query": ("[exp(scale)]", "[exp(scale) + noise(defense_seed, t), t]"),
+    "a range that follows from others": ("[markup]", "[markup * log(markup)]"),
+    "a secret switch": ("[sure]", "[if sure then exp(scale) else exp(markup) + 1]"),
+    "inputs that are numbers": (
+        "[argmax(net(theta, y)), y]",
+        "[softmax(net(theta, y)) + softmax(net(theta2, y)), y]",
+    ),
     "a second input": ("InputGradients", "[entropy, x]"),
 }
 

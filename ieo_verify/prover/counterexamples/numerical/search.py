@@ -65,7 +65,7 @@ def proposals(
             if not sketch.cells:
                 yield sketch.pins({}, structure)
                 continue
-            same = conjoin([sketch.formulas[0], sketch.assumed(filter(sketch.covers, assumptions))])
+            same = conjoin([sketch.formulas[0], sketch.assumed(assumptions)])
             layout = Layout(singles, _marked(same, apart))
             widths = tuple(len(layout.counts(cell.sort)) for cell in sketch.cells)
             if (same, apart, widths) in seen:
@@ -81,7 +81,7 @@ def doubts(formula: Term, assumptions: Sequence[Term]) -> bool:
     """Whether a formula about one world seems to be false in some of a few that are drawn."""
     with suppress(Undecided):
         sketch = Sketch(next(_outlines([formula], (), Level.QUICK)), [negate(formula)])
-        given = sketch.assumed(filter(sketch.covers, assumptions))
+        given = sketch.assumed(assumptions)
         if sketch.cells:
             layout = Layout(_ROUNDS[Level.QUICK][0][0], _marked(formula))
             pairs = Pairs(sketch, layout, given, sketch.formulas[0], {}, 0)

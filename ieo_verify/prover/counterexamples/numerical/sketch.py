@@ -12,11 +12,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ....core.formulas import conjoin, disjoin, equal, implies, negate
+from ....core.formulas import conjoin, conjuncts, disjoin, equal, implies, negate
 from ....core.operations import Op
 from ....core.sorts import BOOL, Sort, Uninterpreted, alike, is_numeric, widens
 from ....core.terms import FALSE, HIDDEN, Function, Role, Symbol, Term, literal, make, subterms, var
-from ....core.traversal import substitute, with_args
+from ....core.traversal import functions_of, substitute, with_args
 from ....core.worlds import Structure, Table, Value, parameters_of
 from ....kernel.errors import Undecided
 from ....kernel.evaluate import Valuation, constant
@@ -26,6 +26,7 @@ from ....smt.models import Pins
 from .queries import telling_queries
 
 _MOST_CELLS = 40
+_ROUNDS = 3  # of bringing in what is assumed together with the cells
 
 
 class Functions(enum.Enum):
@@ -64,15 +65,17 @@ class Sketch:
         self.origins: dict[Symbol, Symbol] = {}  # the spec's symbols that cells stand for
         self.formulas = [self._ground(expand(each, self._at_queries)) for each in formulas]
 
-    def covers(self, formula: Term) -> bool:
-        """Whether the formula is only about what the sketch has."""
-        functions = {term.ref for term in subterms(formula) if term.op is Op.APPLY}
-        known = functions <= self._rows.keys() and formula.free <= self._symbols.keys()
-        return known and bool(functions or formula.free)
-
     def assumed(self, assumptions: Iterable[Term]) -> Term:
-        """What these say of the cells, and that a function has one value at equal arguments."""
-        found = [self._ground(expand(each, self._at_arguments)) for each in assumptions]
+        """What these say of the cells, and that a function has one value at equal arguments.
+
+        Those about further numbers bring them in. The rest are left to the solver.
+        """
+        parts = [part for each in assumptions for part in conjuncts(each)]
+        found = []
+        for _ in range(_ROUNDS):
+            for part in [part for part in parts if self._covers(part)]:
+                parts.remove(part)
+                found.append(self._ground(expand(part, self._at_arguments)))
         for rows in self._rows.values():
             for (one, first), (two, second) in itertools.combinations(rows.items(), 2):
                 same = conjoin(map(_equal, one, two))
@@ -97,6 +100,15 @@ class Sketch:
             else:
                 tables[function] = Table(known, background.tables.get(function, Table()).otherwise)
         return Pins(sizes, tables, {symbol: value(term) for symbol, term in self._symbols.items()})
+
+    def _covers(self, formula: Term) -> bool:
+        functions, new = set(functions_of([formula])), formula.free - self._symbols.keys()
+        if not functions <= self._rows.keys() or (not functions and new == formula.free):
+            return False
+        few = not new or len(self.cells) + len(new) <= _MOST_CELLS // 2
+        return few and not any(
+            isinstance(s.sort, Uninterpreted) or s.role is Role.DECOYS for s in new
+        )
 
     def _ground(self, root: Term) -> Term:
         done, firsts = self._done, self._firsts
