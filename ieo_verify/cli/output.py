@@ -6,6 +6,7 @@ import codecs
 import contextlib
 import enum
 import io
+import itertools
 import json
 import os
 import re
@@ -28,6 +29,7 @@ class Exit(enum.IntEnum):
     BROKEN_PIPE = 141  # as if killed by SIGPIPE
 
 
+_MOST_PIECES = 20_000  # of JSON at a time: long vectors would otherwise take hundreds of megabytes
 _ASCII = {"⊑": "<=", "⋢": "!<=", "…": "...", "≠": "!=", "≈": "~", "→": "->", "×": "x", "∞": "inf"}
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _VERDICT = re.compile(r"(?m)(?:^|(?<=: ))(holds|fails|unknown|proved|refuted)(?=$|  | \()")
@@ -70,7 +72,10 @@ def export(text: str) -> None:
 
 def emit(data: Mapping[str, Any]) -> None:
     """Print the one JSON object of `--json`. It is ASCII, so any terminal passes it unchanged."""
-    _write(json.dumps(data, indent=2, allow_nan=False))
+    pieces = json.JSONEncoder(indent=2, allow_nan=False).iterencode(data)
+    while batch := "".join(itertools.islice(pieces, _MOST_PIECES)):
+        _write(batch, end="")
+    _write("")
 
 
 def complain(text: str) -> None:
@@ -89,9 +94,9 @@ def _inert(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def _write(text: str) -> None:
+def _write(text: str, end: str = "\n") -> None:
     try:
-        print(text, flush=True)
+        print(text, end=end, flush=True)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 
 from ...core.evidence import VARIANT, Family
 from ...core.formulas import conjoin, connected, disjoin, equal, negate
+from ...core.runs import from_runs
 from ...core.shapes import Part, parts, queries_of, terms_of
 from ...core.sorts import BOOL, INT, REAL, Sort, Uninterpreted, Vector, is_numeric
 from ...core.terms import Function, Op, Role, Symbol, Term, apply, build, literal, make, var
@@ -153,7 +154,7 @@ def _by_kinship(function: Function, clans: frozenset[Sort], key: Sort, plain: bo
         own = conjoin(
             [negate(equal(kin[0], literal(0))), *(equal(kin[0], other) for other in kin[1:])]
         )
-        spike = (*[0] * (function.result.length - 1), 1)
+        spike = from_runs([(0, function.result.length - 1), (1, 1)])
         return build(Op.IF, own, constant(spike, function.result), any_value(function.result))
     result = INT if function.result in clans else function.result
     value = apply(
