@@ -237,7 +237,7 @@ def parts(shape: Shape) -> tuple[Part, ...]:
     """
     free: dict[Member, None] = {}
     limited: dict[frozenset[Member], Part] = {}
-    for operand, count in _operands(shape).items():
+    for operand, count in operands_of(shape).items():
         unlimited, asked = _split(operand)
         free.update(dict.fromkeys(unlimited))
         if isinstance(operand, Limit) and asked and operand.queries:
@@ -255,7 +255,7 @@ def _split(operand: Shape) -> tuple[tuple[Member, ...], tuple[Member, ...]]:
     return tuple(member for member in found if member not in asked), asked
 
 
-def _operands(root: Shape) -> dict[Shape, int]:
+def operands_of(root: Shape) -> dict[Shape, int]:
     """The operands of the outermost `&`s, with how often each occurs."""
     finished: dict[Shape, None] = {}
     stack = [root]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from .errors import Diagnostic, Span
 from .shapes import Shape
@@ -58,6 +59,19 @@ class Definition:
     name: str
     parameters: tuple[Symbol, ...]
     body: Term
+
+
+class Cell(NamedTuple):
+    """A `state`: one value, or one for each value of the keys. A call writes `next` to it."""
+
+    symbol: Symbol
+    keys: tuple[Term, ...]
+    initial: Term
+    next: Term
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (*self.keys, self.initial, self.next)
 
 
 @dataclass(frozen=True)
@@ -145,6 +159,7 @@ class Spec:
     overrides: Mapping[str, int | Fraction] = field(compare=False)
     # The same text with more constants overridden. It reads no file again. Raises InputError.
     reload: Callable[[Mapping[str, int]], Spec] = field(compare=False, repr=False)
+    cells: Mapping[Symbol, Cell] = field(default_factory=dict)
 
     def unset_sizes(self, constants: Iterable[str]) -> dict[str, int]:
         """The sizes behind these constants that are as the text has them, with their values."""

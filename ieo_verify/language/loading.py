@@ -14,6 +14,7 @@ from ..core.sorts import REAL, Enumeration, Uninterpreted
 from ..core.spec import Assumption, Claim, Condition, Definition, Diagram, Oracle, Side, Spec
 from ..core.terms import Function, Op, Symbol, Term
 from . import limits
+from .checking.cells import Cells
 from .checking.claims import claim, diagram
 from .checking.conditions import Conditions
 from .checking.constants import Number, is_small
@@ -111,6 +112,7 @@ class _Load:
         self.assumptions: list[Assumption] = []
         self.claims: list[Claim | Diagram] = []
         self.typed: list[Typer] = []
+        self.cells = Cells()
 
     def spec(self) -> Spec:
         try:
@@ -150,6 +152,8 @@ class _Load:
             else:
                 with self._reporting(each):
                     self._statement(each, origin)
+        for diagnostic in () if unparsed else self.cells.unfinished(origin.name):
+            self._report(diagnostic)
         del self.reading[identity]
         self.finished.add(identity)
 
@@ -163,9 +167,8 @@ class _Load:
             text = statement.spell(node.children[0])
             self.assumptions.append(Assumption(formula, text, statement.span(node)))
             typer.formulas.append(formula)
-        elif node.kind in ("cell", "update"):
-            hint = "a `limit` counts an oracle's calls"
-            raise statement.error(node.tokens[0], f"`{node.word}` is not supported", hint)
+        elif node.kind == "update":
+            self.cells.update(typer, node)
         elif node.kind not in ("claim", "diagram"):
             self._declare(typer)
         elif origin is self.first:
@@ -181,7 +184,7 @@ class _Load:
                 earlier = places.get(name.word) or scope.places[name.word]
                 raise self._twice(typer, name, earlier)
             places[name.word] = statement.span(name)
-        for word, meaning in list(declarations(typer, self.overrides)):
+        for word, meaning in list(declarations(typer, self.overrides, self.cells)):
             scope.names[word], scope.places[word] = meaning, places[word]
             if statement.node.kind == "const" and word not in self.overrides:
                 used = typer.constants_in(statement.node.children[-1])
@@ -252,6 +255,7 @@ class _Load:
             file=self.first.name,
             overrides=self.overrides,
             reload=partial(_reloaded, self.first, self.content, self.sources.texts, self.overrides),
+            cells=self.cells.found,
         )
 
     @contextmanager

@@ -8,6 +8,7 @@ from fractions import Fraction
 from ...core.sorts import Enumeration, Uninterpreted
 from ...core.spec import Definition, Oracle
 from ...core.terms import Function, Role, Symbol
+from .cells import Cells
 from .constants import Number
 from .draws import draw
 from .scope import Meaning, members_of, named
@@ -15,7 +16,9 @@ from .shapes import shape
 from .terms import Typer
 
 
-def declarations(typer: Typer, overrides: Mapping[str, Number]) -> Iterator[tuple[str, Meaning]]:
+def declarations(
+    typer: Typer, overrides: Mapping[str, Number], cells: Cells
+) -> Iterator[tuple[str, Meaning]]:
     """Each name, with its meaning."""
     statement, node = typer.statement, typer.statement.node
     name, last = statement.declared[0].word, node.children[-1]
@@ -41,6 +44,8 @@ def declarations(typer: Typer, overrides: Mapping[str, Number]) -> Iterator[tupl
                     yield each.word, Symbol(each.word, sort, Role(node.word))
         case "draw":
             yield name, draw(typer, node)
+        case "cell":
+            yield name, cells.declare(typer, node)
         case "function":
             *parameters, result = map(typer.sort, node.children[1:])
             function = Function(name, tuple(parameters), result, hard=node.word == "hard")

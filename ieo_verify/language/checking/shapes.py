@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import reduce
 
+from ...core.draws import has_cells
 from ...core.shapes import Both, Element, Like, Limit, Listed, Member, Ordered, Shape, fold
 from ...core.sorts import Sort, join
 from ...core.spec import Oracle, Side
@@ -32,6 +33,7 @@ def shape(typer: Typer, node: Node) -> Shape:
             if _has_limit(inner, typer.scope.limited):
                 hint = "give each oracle one `limit`, and join them with `&`"
                 raise typer.error(operand, f"{typer.quote(operand)} already has a `limit`", hint)
+            _check_one_machine(typer, operand, inner, "under one `limit`")
             return Limit(inner, typer.count(count, "a limit", 0), typer.constants_in(count))
         case "ordered":
             items = tuple([shape(typer, child) for child in node.children])
@@ -39,6 +41,7 @@ def shape(typer: Typer, node: Node) -> Shape:
                 if _has_limit(item, typer.scope.limited):
                     message = f"{typer.quote(child)} has a `limit`, so it cannot stand in a shape"
                     raise typer.error(child, message, "write `[...] limit 10`, or join with `&`")
+                _check_one_machine(typer, child, item, "inside `[ ]`")
             return Ordered(items)
         case "name" if isinstance(oracle := typer.meaning(node), Oracle):
             return oracle.shape
@@ -47,6 +50,12 @@ def shape(typer: Typer, node: Node) -> Shape:
         typer.refuse_chance(node, found.terms, "an unordered set")
     typer.members.setdefault(found, node)
     return found
+
+
+def _check_one_machine(typer: Typer, node: Node, inner: Shape, where: str) -> None:
+    if isinstance(inner, Both) and has_cells(inner):
+        message = f"each side of `&` has cells of its own, so they cannot stand {where}"
+        raise typer.error(node, message, "for one set of cells write `[a, b]`, or move `&` outside")
 
 
 def _member(typer: Typer, node: Node) -> Member:
