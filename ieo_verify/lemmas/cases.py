@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.formulas import conjoin, conjuncts, equal
+from ..core.formulas import conjoin, conjuncts, equal, negate
+from ..core.runs import SHORT
 from ..core.sorts import Vector, widens
 from ..core.terms import Op, Term, build, fill, is_vector, literal, make, subterms
 from ..core.traversal import is_ground, transform
@@ -22,6 +23,7 @@ from ..logic.flatten import (
 from .facts import Fact, cited, solved, together
 from .identities import normalised
 from .normal import Normaliser
+from .sums import with_hot_entries_first, with_shares_listed
 from .vectors import vector_facts
 
 _MOST_PASSES = 4
@@ -32,8 +34,10 @@ def specialised(fact: Fact) -> Fact:
     """A fact in normal form, rewritten by the choices that it makes itself."""
     ops = {term.op for term in subterms(fact.formula)}
     rules = [_with_choices_made] * _MOST_PASSES * (not ops.isdisjoint(_CHOICES))
-    rules += [_with_shares_moved] * (Op.ONEHOT in ops)
+    rules += [_with_shares_moved, with_hot_entries_first] * (Op.ONEHOT in ops)
     rules += [_with_products_listed] * ({Op.MATVEC, Op.VECTOR} <= ops)
+    if any(map(_is_wide, subterms(fact.formula))):
+        rules += [_with_products_listed, _with_choices_made, with_shares_listed]
     for rule in rules:
         if (simpler := rule(fact)) is not fact:
             fact = normalised(simpler, Normaliser([simpler.formula]))
@@ -41,7 +45,7 @@ def specialised(fact: Fact) -> Fact:
 
 
 def _with_choices_made(fact: Fact) -> Fact:
-    formulas = conjuncts(fact.formula)
+    formulas = list(_asserted(fact.formula))
     made = {formula: pair for formula in formulas if (pair := _choice(formula))}
     ways, rest = dict(made.values()), conjoin(f for f in formulas if f not in made)
     if not made or (replaced := transform(rest, lambda term: ways.get(term, term))) is rest:
@@ -54,7 +58,22 @@ def _with_choices_made(fact: Fact) -> Fact:
         about = (fact for each in both for fact in vector_facts(each, Flattening()))
         yield solved(conjoin(turned), [kept, *about])
 
-    return together([kept, fact.part(rest).becomes(replaced, equations)])
+    # A row is gone from the rest, but its entries may still be read through the whole matrix.
+    rows = {choice: formula for formula, (choice, _) in made.items() if choice.op is Op.ROW}
+    read = (
+        t.args for t in subterms(rest) if t.op is Op.INDEX and t.args[0] in rows and is_ground(t)
+    )
+    entries = (cited("entry", rows[row], index) for row, index in read)
+    return together([kept, fact.part(rest).becomes(replaced, equations), *entries])
+
+
+def _asserted(formula: Term) -> Iterator[Term]:
+    """The conjuncts, where a denied `or` is the denial of each side."""
+    for each in conjuncts(formula):
+        if each.op is Op.NOT and each.args[0].op is Op.OR:
+            yield from (part for side in each.args[0].args for part in _asserted(negate(side)))
+        else:
+            yield each
 
 
 def _choice(formula: Term) -> tuple[Term, Term] | None:
@@ -73,15 +92,23 @@ def _may_go(choice: Term, way: Term) -> bool:
             return list(way.args[:-1]) == vector and not way.args[-1].args
         case Op.INDEX, [vector, _]:
             return vector.op is Op.ONEHOT and not way.args
+        case Op.ROW | Op.SYMBOL, _:
+            return way.op is Op.FILL and not way.free
     return choice.op is Op.RANK and not way.args
 
 
+def _is_wide(term: Term) -> bool:
+    """Whether it is `W @ x` with few rows, and too many columns to write out."""
+    return term.op is Op.MATVEC and count_entries(term) <= SHORT < count_entries(term.args[1])
+
+
 def _with_products_listed(fact: Fact) -> Fact:
-    """`W @ x` as the vector of its entries, where another vector of that length is written so."""
+    """`W @ x` as the vector of its entries, if it is wide or another as long is written so."""
     lengths = {len(term.args) for term in subterms(fact.formula) if term.op is Op.VECTOR}
 
     def listed(term: Term) -> Term:
-        if term.op is not Op.MATVEC or count_entries(term) not in lengths or not is_ground(term):
+        wanted = term.op is Op.MATVEC and (count_entries(term) in lengths or _is_wide(term))
+        if not wanted or not is_ground(term):
             return term
         places = map(literal, range(count_entries(term)))
         return make(Op.VECTOR, tuple(at(term, place) for place in places), term.sort)
