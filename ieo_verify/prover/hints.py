@@ -13,7 +13,7 @@ _CAUSES = {
     Reason.NO_EFFICIENT_WITNESS: "the information is there, but no reduction with finitely many "
     "queries and no `hard` function was found",
     Reason.BUDGET: "a reduction exists without the limits, but none was found that fits them, and "
-    "no family of worlds rules one out",
+    "no lower bound rules one out",
     Reason.SET_LEAKS: "the make-up of a set of candidates may tell more than that the truth is in "
     "it",
 }

@@ -31,6 +31,7 @@ class Claim:
         self._assumptions = [(meaning.term(a.formula), a.text) for a in spec.assumptions]
         self.low = tuple(map(meaning.part, parts(low)))
         self.high = tuple(map(meaning.part, parts(high)))
+        self._assumptions += ((guard, "that a function makes") for guard in meaning.guards)
         self.budgets = tuple(part.budget or 0 for part in self.high[1:])
         self.questions = bound.questions
 

@@ -15,10 +15,11 @@ from .concrete import Concrete, Number, plain
 
 _FINEST = Fraction(1, 10**20)
 _MOST_CORNERS = 16
+_MOST_HALVINGS = 300
 
 
 class Box(NamedTuple):
-    """Each entry may be anywhere from `low` to `high`. `start` is a value near the base world's."""
+    """Each entry may be anywhere from `low` to `high`. `start` is 0, or near the base world's."""
 
     low: Number
     start: Number
@@ -38,13 +39,15 @@ def boxes(
             spans = {**{s: found[s][::2] for s in others}, secret: (low, high)}  # noqa: B023
             return all(claim.admits(corner, related) for corner in _corners(spans))  # noqa: B023
 
-        start = next((each for each in _starts(claim, secret) if fits(each, each)), None)
+        starts = (n for n in _starts(claim, secret) if claim.admits({secret: spread(secret, n, n)}))
+        start = next((each for each in starts if fits(each, each)), None)
         if start is not None:
             found[secret] = _grown(secret, start, fits, far)
     return found
 
 
 def _starts(claim: Concrete, secret: Symbol) -> Iterator[Number]:
+    yield 0
     value = claim.base[secret]
     entries = list(counted(value)) if isinstance(secret.sort, Vector) else [(value, 1)]
     if all(isinstance(entry, int | Fraction) for entry, _ in entries):
@@ -65,15 +68,20 @@ def _grown(secret: Symbol, start: Number, fits: Callable[[Number, Number], bool]
 
 
 def largest(holds: Callable[[int], bool], most: int, least: int = 0) -> int:
-    """The last number from `least` to `most` at which it holds, if it holds up to some point."""
+    """The last number from `least` to `most` at which it holds, if it holds up to some point.
+
+    Of a vast one, only the leading digits are found.
+    """
     if most <= least or holds(most):
         return max(least, most)
     reach = 2
     while least + reach < most and holds(least + reach):
         least, reach = least + reach, reach**2
     most = min(most, least + reach)
-    while most - least > 1:
+    for _ in range(_MOST_HALVINGS):
         middle = (least + most) // 2
+        if middle == least:
+            break
         least, most = (middle, most) if holds(middle) else (least, middle)
     return least
 

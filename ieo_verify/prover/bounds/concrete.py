@@ -45,7 +45,8 @@ class Concrete:
     def __init__(self, problem: Problem, structure: Structure, base: World) -> None:
         terms = terms_of(problem.low, problem.high)
         assumed = [assumption.formula for assumption in problem.spec.assumptions]
-        hidden = symbols_of(terms, Role.SECRET, Role.DECOY)
+        related = [formula for formula in connected(assumed, terms) if formula.secret]
+        hidden = symbols_of([*terms, *related], Role.SECRET, Role.DECOY)
         views = _views(terms)
         sorts = {sort: function.result for sort, (function, _) in views.items()}
         self.structure = structure
@@ -63,21 +64,18 @@ class Concrete:
             for function in problem.spec.functions.values()
             if not sorts.keys().isdisjoint((*function.parameters, function.result))
         }
-        unguarded, guards = dict(functions), list[Term]()
-        for sort, (function, position) in views.items():
-            unguarded[function] = own = var(self._new.parameters(function)[position])
+        for function, position in views.values():
+            own = var(self._new.parameters(function)[position])
             guard = _assumed_of(function, own, assumed)
-            usual, checked = functions[function], guard.op is not Op.VALUE
-            functions[function] = build(Op.IF, guard, own, usual) if checked else own
-            moving = (new for new, old in self._originals.items() if old.sort == sort)
-            guards += (substitute(guard, {own.ref: var(secret)}) for secret in moving)
+            checked = guard.op is not Op.VALUE
+            functions[function] = build(Op.IF, guard, own, functions[function]) if checked else own
         self.interpretation = Interpretation(sorts, functions)
-        meaning = Interpreter(Interpretation(sorts, unguarded))
+        meaning = Interpreter(self.interpretation)
         self.low = tuple(map(meaning.part, parts(problem.low)))
         self.high = tuple(map(meaning.part, parts(problem.high)))
         self.budgets = tuple(part.budget or 0 for part in self.high[1:])
-        near = (meaning.term(formula) for formula in connected(assumed, terms) if formula.secret)
-        self.conditions = [c for c in conjuncts(conjoin([*near, *guards])) if c.secret]
+        near = map(meaning.term, related)
+        self.conditions = [c for c in conjuncts(conjoin([*near, *meaning.guards])) if c.secret]
 
     def _value(self, secret: Symbol, views: Mapping[Uninterpreted, tuple[Function, int]]) -> Value:
         value = value_in(self._base, secret)

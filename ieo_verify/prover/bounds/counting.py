@@ -64,7 +64,7 @@ def search(problem: Problem, effort: Effort) -> Iterator[LowerBound]:
     worlds = claim.setting({}), claim.setting({secret: var(secret) for secret in secrets})
     free = [at(identical(member, *worlds), {}) for member in claim.high[0].members]
     found = boxes(claim, secrets, [*claim.conditions, *free], 10**6 * needed)
-    axes = [axis for s, box in found.items() if (axis := _finest(claim, s, box, needed))]
+    axes = [axis for s, box in found.items() if (axis := _finest(claim, s, box, bits, needed))]
     for chosen in dict.fromkeys([*((axis,) for axis in axes), tuple(axes)]):
         if grid := _just_enough(chosen, bits, needed):
             yield _evidence(claim, grid, codes)
@@ -96,11 +96,13 @@ def _shown(member: Member) -> list[Term]:
     return [term for term in member.terms if not symbols_of([term], Role.DECOYS)]
 
 
-def _finest(claim: Concrete, secret: Symbol, box: Box, most: int) -> _Axis | None:
+def _finest(claim: Concrete, secret: Symbol, box: Box, bits: float, most: int) -> _Axis | None:
     def separates(count: int) -> bool:
         step = _step(secret, box.high - box.low, count)
         return _separates(claim, secret, box.low, step, count)
 
+    if isinstance(secret.sort, Vector) and secret.sort.length > 2:  # the entries share the work
+        most = min(most, 2 ** math.ceil(bits / (secret.sort.length - 1)) + 1)
     count = largest(separates, most, 1)
     if count == 1:
         return None
@@ -139,7 +141,7 @@ def _just_enough(axes: Sequence[_Axis], bits: float, needed: int) -> list[_Axis]
 
     if too_few(needed):
         return []
-    cap = 1 + largest(too_few, needed, 1)
+    cap = 1 + largest(too_few, needed - 1, 1)
     return [replace(axis, count=min(axis.count, cap)) for axis in axes]
 
 
