@@ -80,7 +80,7 @@ def demand(claim):
 )
 def test_a_method_refutes_all_that_is_too_little_and_no_more(monkeypatch, low, high, calls, method):
     alone = [each for each in METHODS if each.search is method.search]
-    monkeypatch.setattr("ieo_verify.prover.prover.METHODS", alone)
+    monkeypatch.setattr("ieo_verify.prover.methods.METHODS", alone)
     few, enough = (demand(f"{low} <= {high} limit {n}") for n in (calls, calls + 1))
     verdict = prover().refute(few.low.shape, few.high.shape)
     assert isinstance(verdict.counterexample, LowerBound)
@@ -154,7 +154,7 @@ def is_valid(tmp_path):
 def stored():
     with pytest.MonkeyPatch.context() as patch:
         own = [each for each in METHODS if ".bounds." in each.search.__module__]
-        patch.setattr("ieo_verify.prover.prover.METHODS", own)
+        patch.setattr("ieo_verify.prover.methods.METHODS", own)
         return json.dumps(certified(STORED))
 
 

@@ -67,6 +67,8 @@ class Pairs:
     def found(self, count: int) -> Iterator[Array]:
         """Batches of separating points, from `count` draws."""
         points = self.worlds(count)
+        if not self._sketch.is_whole:
+            yield from self._doubled(points.round())
         for cell, other in self._sketch.twins.items():
             first = points[:, self.space.columns[other]]
             points[:, self.space.columns[cell]] = self._moved(cell, first)
@@ -86,6 +88,13 @@ class Pairs:
         points = points[~agreeing]
         misses = abs(self.space.gaps(self.agrees, points)[1]).sum(1).round(9)
         yield from self._closing_in(points[np.argsort(misses, kind="stable")[:_MOST_HALVED]])
+
+    def _doubled(self, points: Array) -> Iterator[Array]:
+        """Scaling all secrets at once keeps a sign at every query, not just at those tried."""
+        second = self.second
+        points[:, second] = points[:, self._first[second]] * (1 + self.space.real[second])
+        if (good := self.separating(points)).any():
+            yield points[good]
 
     def _closing_in(self, points: Array) -> Iterator[Array]:
         """Halve the way to a point where Low jumps, in the hope that High does not jump there."""
