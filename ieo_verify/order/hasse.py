@@ -124,6 +124,15 @@ class Order:
         asked = self._sides[i], self._sides[j]
         return tuple(self._decision(each, asked) for each in self._discovery.sources(i, j))
 
+    def teach(self, other: Discovery) -> None:
+        """Hand on the verdicts behind this order, if the other search has the same prover."""
+        if other.prover is self._discovery.prover:
+            closure = self._discovery.closure
+            verdicts = [each.verdict for each in closure.rules]
+            found: list[Proved | Refuted] = [*verdicts, *(s.verdict for s in closure.separations)]
+            for verdict in {id(verdict): verdict for verdict in found}.values():
+                other.learn(verdict)
+
     def doubt(self, low: str, high: str) -> Unknown:
         """Why an undecided pair is so, as far as was seen when it was asked about. No search."""
         i, j = self._position(low), self._position(high)

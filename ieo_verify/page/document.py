@@ -58,13 +58,17 @@ def page(
     unlimited = [side for side in threat_models if len(parts(side.shape)) == 1]
     sides = [*catalog, *nodes, *sections.shared(bundled.spec, unlimited)]
     featured = _pairs([diagram.nodes for diagram in diagrams])
-    home = sections.universe("the bundled libraries", bundled, sides, featured, progress)
+    # One prover for both spares a user's file most of its search.
+    alike = (prover for prover in own if sections.adds_nothing_to(bundled.spec, prover.spec))
+    home = sections.universe(
+        "the bundled libraries", next(alike, bundled), sides, featured, progress
+    )
     # Of the many incomparable pairs, only those from which the rest follow get their own evidence.
     chained = (pair for pair in _pairs([catalog]) if home.order.below(*pair))
     home = replace(home, featured=[*featured, *(p for pair in chained for p in (pair, pair[::-1]))])
     names = [PurePath(prover.spec.file).name for prover in own]
     titles = (name + f" ({i + 1})" * (names.count(name) > 1) for i, name in enumerate(names))
-    own_files = [sections.own_file(next(titles), prover, sides, progress) for prover in own]
+    own_files = [sections.own_file(next(titles), prover, home, progress) for prover in own]
     grants = [grant.side for attack in survey.attacks for grant in attack.grants]
     surveyed = sections.universe(
         "the survey",

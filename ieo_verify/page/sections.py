@@ -113,19 +113,24 @@ def universe(
     return Universe(title, prover, named, order_of(prover, named.values(), progress), list(pairs))
 
 
-def own_file(
-    title: str, prover: Prover, bundled: Iterable[Side], progress: Progress | None
-) -> OwnFile:
+def adds_nothing_to(bundled: Spec, spec: Spec) -> bool:
+    """Whether the spec has the bundled oracles, and says no more of them than the libraries do."""
+    oracles = all(spec.oracles.get(name) == each for name, each in bundled.oracles.items())
+    return oracles and spec.assumptions == bundled.assumptions
+
+
+def own_file(title: str, prover: Prover, home: Universe, progress: Progress | None) -> OwnFile:
     """The file's own oracles among their neighbours. They can be set against all that it knows.
 
     As in `ieo place`, pairs of bundled oracles are decided only where the diagram needs them.
     """
     spec = prover.spec
     own = tuple(name for name, oracle in spec.oracles.items() if oracle.span.file == spec.file)
-    common = shared(spec, bundled)
+    common = shared(spec, home.sides.values())
     sides = {side.text: side for side in [*oracles_of(spec), *common]}
     new = [name for name, side in sides.items() if name in own or side not in common]
     discovery = Discovery(prover, [side.shape for side in sides.values()], progress)
+    home.order.teach(discovery)
 
     def among(names: Container[str]) -> int:
         return bitset(i for i, name in enumerate(sides) if name in names)

@@ -11,7 +11,7 @@ from ieo_verify.core.evidence import Refuted
 from ieo_verify.kernel.replay import replay
 from ieo_verify.language import load, parse, parse_side
 from ieo_verify.page.pairs import evidence
-from ieo_verify.page.sections import oracles_of, own_file, universe
+from ieo_verify.page.sections import adds_nothing_to, oracles_of, own_file, universe
 from ieo_verify.prover import Prover
 
 
@@ -47,11 +47,34 @@ def test_shared_counterexamples_replay_for_each_pair_that_they_are_shown_for():
     assert len(shown) > 300 > 10 * len(distinct)
 
 
+@pytest.mark.parametrize(
+    ("text", "shares"),
+    [
+        ("import catalog\nsecret mine: Int\noracle Mine = [mine]", True),
+        ("import catalog\nassume max(logits) > 0", False),
+        ("import paper", False),
+    ],
+)
+def test_a_file_speaks_for_the_catalog_only_if_it_changes_nothing_there(text, shares):
+    assert adds_nothing_to(load(None), parse(text)) == shares
+
+
+def test_a_file_that_shares_the_prover_is_placed_as_it_would_be_alone():
+    spec = parse("import paper\noracle Own = [max(forward(theta, x)), x] & SPA")
+    prover, sides = Prover(spec), oracles_of(parse("import paper"))
+    home = universe("", prover, sides, [], None)
+    taught, alone = (own_file("", each, home, None) for each in (prover, Prover(spec)))
+    assert taught.neighbours == alone.neighbours != []
+    for pair in alone.universe.asked:
+        assert taught.universe.order.below(*pair) == alone.universe.order.below(*pair)
+
+
 def test_only_pairs_of_bundled_oracles_are_left_to_the_bundled_libraries(tmp_path):
     (tmp_path / "lib.ieo").write_text("import paper\noracle Lent = [max(forward(theta, x)), x]")
     (tmp_path / "own.ieo").write_text('import "lib.ieo"\noracle Own = D & E')
-    bundled = oracles_of(parse("import paper"))
-    found = own_file("", Prover(load(tmp_path / "own.ieo")), bundled, None).universe
+    paper = parse("import paper")
+    home = universe("", Prover(paper), oracles_of(paper), [], None)
+    found = own_file("", Prover(load(tmp_path / "own.ieo")), home, None).universe
     assert all(pair in found.asked for pair in [("Lent", "S"), ("S", "Own"), ("D", "E")])
     assert found.order.below("Lent", "S") and ("L", "S") not in found.asked
 
