@@ -10,7 +10,7 @@ from ..core.bitsets import by_count, intersection, lowest, ones, union
 from ..core.draws import is_plain
 from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Proved, Reason, Refuted, Unknown, Witness
-from ..core.shapes import Member, Ordered, Shape
+from ..core.shapes import NOTHING, Member, Ordered, Shape
 from ..deadline import tick, until_deadline
 from ..prover import Level
 from .budgets import Budgeted
@@ -124,6 +124,8 @@ class Discovery:
 
     def _ask_fully(self, member: Member, lows: int, highs: int, most: Level) -> None:
         for position in self._questions(member, lows, highs):
+            if self._says_nothing(member):
+                continue
             high = Ordered(self.closure.members[position])
             # Nothing refutes what is entailed, and looking for that is most of the cost.
             entailed = bool(self._would_give(member, self._entailed) >> position & 1)
@@ -138,6 +140,15 @@ class Discovery:
                 self._obstacles.append((member, alike, reason))
                 if reason is Reason.NO_EFFICIENT_WITNESS:
                     self._entailed[member] |= alike
+
+    def _says_nothing(self, member: Member) -> bool:
+        """Worth asking if no worlds so far differ in it: one easy proof would serve all."""
+        separations = self.closure.separations
+        if not separations or any(member not in each.silent for each in separations):
+            return False
+        if verdict := self.prover.attempt(member, NOTHING, Level.STEADY):
+            self._learn(member, verdict)
+        return isinstance(verdict, Proved)
 
     def _obstacle(self, member: Member, high: Shape) -> Reason:
         verdict = self.prover.decide(member, high)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..closure.pairs import Rule
+from ..closure.pairs import Closure, Rule
+from ..core.bitsets import union
 from ..core.demands import relation_of, sizes_behind
 from ..core.evidence import Proved, Refuted, Unknown
 from ..core.shapes import Ordered
 from ..core.spec import Side
+from ..core.terms import is_vector, subterms
+from ..core.traversal import symbols_of
+from ..kernel.replay import changed
 from ..prover import Level
-from ..prover.resizing import carried, resized
+from ..prover.resizing import carried, larger_sizes, resized
 from .discovery import Discovery
 from .expansion import rules_between
 
@@ -46,36 +50,48 @@ class Larger:
     unsettled: tuple[str, ...]
 
 
-def at_size(
-    small: Discovery, sides: Sequence[Side], placed: Sequence[int], name: str, size: int
-) -> list[Larger] | None:
-    """One for each placed oracle. None if the spec is not well formed at this size."""
-    if (found := resized(small.prover, name, size, list(sides))) is None:
-        return None
-    large = Discovery(found[0], [side.shape for side in found[1]])
-    look = _SecondLook(small, large, name)
-    look.carry_worlds(
-        [pair for new in placed for other in range(len(sides)) for pair in _both(new, other)]
-    )
-    results = []
-    for new in placed:
-        changes, unsettled = [], []
-        for other, side in enumerate(sides):
-            pairs = _both(new, other)
-            if any(map(look.has_changed, pairs)):
-                changes.append(Change(side.text, *(_WORDS[look.decide(pair)] for pair in pairs)))
-            elif any(small.below(*p) is False and large.below(*p) is None for p in pairs):
-                unsettled.append(side.text)
-        results.append(Larger(name, size, tuple(changes), tuple(unsettled)))
-    return results
+def at_larger_sizes(
+    small: Discovery, sides: Sequence[Side], placed: Sequence[int], name: str
+) -> Iterator[dict[int, Larger]]:
+    """For each size at which the spec is well formed, what becomes of each placed oracle.
+
+    The largest comes first, and a refutation that recurs there is taken to hold in between.
+    """
+    pairs = [pair for new in placed for other in range(len(sides)) for pair in _both(new, other)]
+    doubted = [pair for pair in pairs if small.below(*pair) is False]
+    doubted = _with_length(small.closure, doubted)
+    for size in reversed(larger_sizes(int(small.prover.spec.constants[name]))):
+        if found := resized(small.prover, name, size, list(sides)):
+            large = Discovery(found[0], [side.shape for side in found[1]])
+            look = _SecondLook(small, large, name, doubted)
+            yield {new: Larger(name, size, *look.around(new, sides)) for new in placed}
+            doubted = [pair for pair in doubted if large.below(*pair) is not False]
 
 
 def _both(one: int, other: int) -> tuple[Pair, Pair]:
     return (one, other), (other, one)
 
 
+def _with_length(closure: Closure, refuted: list[Pair]) -> list[Pair]:
+    """Without the pairs where Low tells of a secret that High never mentions, and by no vector."""
+    plain = {
+        member for member in closure.holders if not any(map(is_vector, subterms(*member.terms)))
+    }
+    mentioned = {member: set(symbols_of(member.terms)) for member in closure.holders}
+    for each in closure.separations:
+        moved = changed(each.worlds)
+        lows = union(closure.holders[member] for member in each.ruling & plain)
+        seeing = (held for m, held in closure.holders.items() if moved & mentioned[m])
+        highs = ~union(seeing)
+        refuted = [(low, high) for low, high in refuted if not lows >> low & highs >> high & 1]
+    return refuted
+
+
 class _SecondLook:
-    def __init__(self, small: Discovery, large: Discovery, name: str) -> None:
+    """At all proofs, and at the refutations that are `doubted`."""
+
+    def __init__(self, small: Discovery, large: Discovery, name: str, doubted: list[Pair]) -> None:
+        self._doubted = set(doubted)
         self._small, self._large, self._name = small, large, name
         self._members = {
             old: new
@@ -83,27 +99,37 @@ class _SecondLook:
             if len(olds) == len(news)
             for old, new in zip(olds, news, strict=True)
         }
+        self._carry_worlds(doubted)
 
-    def has_changed(self, pair: Pair) -> bool:
-        before = self._small.below(*pair)
-        if before is None or (before and self._rests_on(pair, self._stands)):
-            return False
-        return self._ask(pair, Level.QUICK if before else Level.STEADY) is (not before)
+    def around(self, new: int, sides: Sequence[Side]) -> tuple[tuple[Change, ...], tuple[str, ...]]:
+        """The changes, and the oracles that are unsettled."""
+        changes, unsettled = [], []
+        for other, side in enumerate(sides):
+            pairs = _both(new, other)
+            if any(map(self._has_changed, pairs)):
+                changes.append(Change(side.text, *(_WORDS[self._decide(pair)] for pair in pairs)))
+            elif any(pair in self._doubted and self._large.below(*pair) is None for pair in pairs):
+                unsettled.append(side.text)
+        return tuple(changes), tuple(unsettled)
 
-    def decide(self, pair: Pair) -> bool | None:
+    def _has_changed(self, pair: Pair) -> bool:
+        if self._small.below(*pair):
+            return not self._rests_on(pair, self._stands) and self._ask(pair) is False
+        return pair in self._doubted and self._ask(pair) is True
+
+    def _decide(self, pair: Pair) -> bool | None:
         before = self._small.below(*pair)
         if before and self._rests_on(pair, self._is_general):
             return True
-        return self._large.below(*pair) if before is None else self._ask(pair, Level.STEADY)
+        return self._large.below(*pair) if before is None else self._ask(pair)
 
-    def _ask(self, pair: Pair, most: Level) -> bool | None:
+    def _ask(self, pair: Pair) -> bool | None:
         if self._large.below(*pair) is None:
-            self._large.settle(1 << pair[0], 1 << pair[1], most)
+            self._large.settle(1 << pair[0], 1 << pair[1], Level.QUICK)
         return self._large.below(*pair)
 
-    def carry_worlds(self, pairs: list[Pair]) -> None:
+    def _carry_worlds(self, refuted: list[Pair]) -> None:
         """Only those worlds that one of these pairs rested on, and only while it is open."""
-        refuted = [pair for pair in pairs if self._small.below(*pair) is False]
         closure, large = self._small.closure, self._large
         for each in closure.separations:
             refuted = [pair for pair in refuted if large.below(*pair) is None]

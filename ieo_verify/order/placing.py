@@ -16,11 +16,11 @@ from ..deadline import is_late, until_deadline
 from ..draw.formats import preview
 from ..draw.picture import Picture
 from ..prover import Level, Prover
-from ..prover.resizing import larger_settings
+from ..prover.resizing import MOST_SIZES
 from .cautions import Caution, cautions
 from .discovery import Discovery, Progress
 from .hasse import Order, order_of
-from .larger import Larger, at_size
+from .larger import Larger, at_larger_sizes
 from .neighbours import Outlook
 
 
@@ -95,8 +95,8 @@ def place(
     placed = {side.text: side for side in (_own(spec) if sides is None else sides)}
     named = {name: Side(name, oracle.shape) for name, oracle in spec.oracles.items()}
     every = tuple((named | placed).values())
-    positions = [i for i, side in enumerate(every) if side.text in placed]
-
+    numbers = {side.text: position for position, side in enumerate(every)}
+    positions = [numbers[text] for text in placed]
     new, everyone = bitset(positions), (1 << len(every)) - 1
 
     def report(*_: int) -> None:
@@ -111,19 +111,19 @@ def place(
     placements = {i: _placement(discovery, i, every, order) for i in positions}
 
     sizes = _sizes(discovery, placed.values())
-    larger: dict[int, list[Larger]] = {position: [] for position in positions}
-    for done, (name, size) in enumerate(settings := larger_settings(sizes)):
-        if progress:
-            progress(len(settings) + done + 1, 2 * len(settings) + 1)
-        with until_deadline():
-            found = at_size(discovery, every, positions, name, size) or ()
-            for position, each in zip(positions, found, strict=False):
-                larger[position].append(each)
-    whole = {
-        each.name: replace(each, sizes=sizes, larger=tuple(larger[position]))
-        for position, each in placements.items()
-    }
-    return Placing(tuple(map(whole.__getitem__, placed)), prover, every, order)
+    looks: list[dict[int, Larger]] = []
+    with until_deadline():
+        for name in list(sizes)[:MOST_SIZES]:
+            for look in at_larger_sizes(discovery, every, positions, name):
+                looks.append(look)
+                if progress:  # how many there will be is not known
+                    progress(len(looks) + 2, len(looks) + 3)
+
+    def whole(position: int) -> Placement:
+        larger = sorted((look[position] for look in looks), key=lambda at: (at.name, at.size))
+        return replace(placements[position], sizes=sizes, larger=tuple(larger))
+
+    return Placing(tuple(map(whole, positions)), prover, every, order)
 
 
 def settle_around(discovery: Discovery, new: int, everyone: int) -> None:
@@ -142,6 +142,7 @@ def settle_around(discovery: Discovery, new: int, everyone: int) -> None:
         ask(Level.QUICK)
         for outlook in outlooks:
             outlook.bridge(most_steps=1)
+        ask(Level.STEADY)
         ask(Level.FULL)
         for outlook in outlooks:
             outlook.bridge()

@@ -137,17 +137,25 @@ class RuleSearch:
         """Rules 1a and 1b."""
         if join(y.sort, x.sort) is None:
             return replace(leaf, holds=False)
-        if self._validity.holds(of_leaf(self._validity.spec, replace(leaf, holds=True)), effort):
-            return replace(leaf, holds=True)
         value = outsider_of(x)
         outside = conjoin([contains(x, var(value)), negate(inclusion(y, x))])
         goal = Goal(y, outside, {x: TRUE}, self._replayer(leaf), value)
+        # Such a world is seldom the plainest, but what is found with less effort is not shown.
+        hurried = Level.PLAIN < self._level < Level.FULL and effort.level is Level.QUICK
+        if (
+            hurried
+            and isinstance(x, Element)
+            and (found := self._refuter.known_outsider(goal, x, effort))
+        ):
+            return replace(leaf, holds=False, counterexample=found)
+        if self._validity.holds(of_leaf(self._validity.spec, replace(leaf, holds=True)), effort):
+            return replace(leaf, holds=True)
         return (effort.level > Level.QUICK and self._refuted(leaf, goal, effort)) or leaf
 
     def _refuted(self, leaf: RuleTree, goal: Goal, effort: Effort) -> RuleTree | None:
         if not (found := self._refuter.search(goal, effort)):
             return None
-        if self._level is Level.FULL:  # what is found with less effort is not shown
+        if self._level is Level.FULL:
             found = minimised(found, goal.replay)
         return replace(leaf, holds=False, counterexample=found)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ..core.demands import Comparison, Resized
@@ -17,17 +17,12 @@ from .counterexamples.padding import padded
 from .prover import Prover
 
 _USUAL = 10  # classes, in the data sets that most attacks are tried on
-_MOST_NAMES = 3
+MOST_SIZES = 3  # of one spec that are raised, each alone
 
 
 def larger_sizes(size: int) -> tuple[int, int]:
     """The next size ends what holds by counting entries, and a far one what holds by magnitude."""
     return size + 1, max(_USUAL, 2 * size)
-
-
-def larger_settings(sizes: Mapping[str, int]) -> list[tuple[str, int]]:
-    """Each name is raised alone."""
-    return [(name, n) for name in list(sizes)[:_MOST_NAMES] for n in larger_sizes(sizes[name])]
 
 
 def resized(
@@ -54,7 +49,7 @@ def carried(
 def at_larger_sizes(prover: Prover, comparison: Comparison) -> tuple[Resized, ...]:
     """Each size that the answer rests on is raised alone. A change is traced to its first size."""
     found: list[Resized] = []
-    for name, size in list(comparison.sizes(prover.spec).items())[:_MOST_NAMES]:
+    for name, size in list(comparison.sizes(prover.spec).items())[:MOST_SIZES]:
         found += _traced(prover, comparison, name, size)
     return tuple(sorted(found, key=lambda each: (each.name, each.size)))
 

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from ...core.evidence import Counterexample
 from ...core.formulas import connected, negate
-from ...core.shapes import Member, Ordered, queries_of, terms_of
+from ...core.shapes import Element, Member, Ordered, queries_of, terms_of
 from ...core.terms import Term
 from ...core.traversal import symbols_of
 from ...core.worlds import value_in
+from ...kernel.answers import answer
+from ...kernel.errors import Undecided
 from ...kernel.replay import effect, replay
 from ...logic.knowledge import compatible, for_every_query, identical
 from ...smt.effort import Effort, Level
@@ -59,6 +62,19 @@ class Refuter:
                     if goal.outsider is None and not any(each is found for each in earlier):
                         earlier.append(found)
                 return found
+        return None
+
+    def known_outsider(self, goal: Goal, high: Element, effort: Effort) -> Counterexample | None:
+        """A world found earlier, in which High's value is not in Low's set."""
+        firsts = (found[0] for found in self._found.values() if found)
+        query = {symbol: value_in({}, symbol) for symbol in queries_of(goal.low, high)}
+        for earlier in itertools.islice(firsts, _MOST_REMEMBERED):
+            structure, world = earlier.structure, earlier.actual
+            with suppress(Undecided):
+                value = answer(high, structure, world, query)
+                found = Counterexample(structure, world, world, query, goal.low, value)
+                if accepted(self._validity, effort.aside(), partial(goal.replay, found)):
+                    return found
         return None
 
     def _remembered(self, goal: Goal) -> Iterator[Counterexample]:
