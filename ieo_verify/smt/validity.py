@@ -148,7 +148,7 @@ class Validity:
             allowed = effort.aside(Level.STEADY) if attempt.rough else effort
             outcome, _ = self.solver.check(attempt.script, allowed)
             if outcome is Outcome.UNSAT:
-                if obligation.goal.op is Op.EQ:
+                if obligation.goal.op is Op.EQ and obligation.goal.args[0].free:  # no numeral
                     self._equations.setdefault(obligation.goal.args[0], []).append(obligation)
                 return self._proofs.setdefault(obligation, _Proof(attempt, tries))
             settled &= outcome is not Outcome.TIMEOUT

@@ -42,7 +42,7 @@ def pointing(start: Round, source: Source, over: Vector) -> Iterator[Probe]:
         # Second place, behind entry 0; the same with no entry beyond ±lift; and first place.
         behind = _plus(_times(literal(2 * lift.ref), first), _times(lift, own))
         seconds = [behind, build(Op.SUB, behind, lift)] if _looks_past_first(source) else []
-        return [*seconds, _times(lift, own), own]
+        return [_upwards(start, source, variable, t) for t in (*seconds, _times(lift, own), own)]
 
     return (
         probe
@@ -66,7 +66,8 @@ def pointing_and_turning(start: Round, source: Source, over: Vector) -> Iterator
             return [own, _times(knob, own)]
         # Entry 0 wins ties, so it needs no more than the spread to be ahead of the rest.
         spread = literal(lift.ref - 1)
-        return [_plus(_times(spread, first), _times(_plus(spread, knob), own)), _times(knob, own)]
+        against = _plus(_times(spread, first), _times(_plus(spread, knob), own))
+        return [_upwards(start, source, variable, against), _times(knob, own)]
 
     probes = _probes(start, source, {v: values(v) for v in source.variables})
     return (probe for probe in probes if _points(probe) and len(knobs_in(probe)) == 1)
@@ -117,6 +118,13 @@ def lift_for(start: Round, source: Source, over: Vector) -> Term | None:
     if not spreads or None in spreads:
         return None
     return literal(math.ceil(sum(filter(None, spreads))) + 1)
+
+
+def _upwards(start: Round, source: Source, variable: Symbol, bias: Term) -> Term:
+    """The opposite of the bias, if High subtracts it."""
+    sums = (t for t in subterms(*source.terms) if t.op in (Op.ADD, Op.SUB) and t.secret)
+    slopes = (start.normal.polynomial(start.normal(t)).get((var(variable),)) for t in sums)
+    return build(Op.NEG, bias) if next(filter(None, slopes), 1) < 0 else bias
 
 
 def _looks_past_first(source: Source) -> bool:

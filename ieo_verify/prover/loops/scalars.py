@@ -9,10 +9,12 @@ from fractions import Fraction
 from ...core.evidence import Collected, ForEach, Halving
 from ...core.shapes import terms_of
 from ...core.sorts import INT, REAL, Vector
-from ...core.terms import MOST_EVALUATIONS, Op, Term, build, onehot, subterms, var
+from ...core.terms import MOST_EVALUATIONS, Op, Term, build, literal, onehot, subterms, var
 from ...core.tolerance import tolerance_of
+from ...core.traversal import transform
 from ...kernel.form import MOST_ROUNDS
-from ...lemmas.polynomials import Polynomial, add, scale, written
+from ...lemmas.normal import Normaliser
+from ...lemmas.polynomials import Polynomial, add, constant_of, scale, written
 from ...logic.axioms import rank
 from ...logic.flatten import ONE, ZERO
 from ...logic.knowledge import assumed
@@ -26,9 +28,10 @@ from .thresholds import Threshold, tests, thresholds
 def findings(start: Round, source: Source) -> Iterator[Finding]:
     for probe in turning(start, source):
         for threshold in thresholds(start, source, probe):
-            found = list(halvings(start, source, probe, threshold))
-            yield from (Finding(loop, {loop.meaning: var(loop.symbol)}) for loop in found)
-            if not found and threshold.secret.sort == INT:
+            loop = None
+            for loop in halvings(start, source, probe, threshold):
+                yield Finding(loop, {loop.meaning: var(loop.symbol)})
+            if loop is None and threshold.secret.sort == INT:
                 yield from itertools.islice(_scans(start, source, probe, threshold), 1)
 
 
@@ -54,25 +57,39 @@ def halvings(within: Round, source: Source, probe: Probe, at: Threshold) -> Iter
 def _cuts(within: Round, secret: Term) -> dict[Term, list[Polynomial]]:
     """Numbers to halve. Each passes the pivot where the secret passes one of some values."""
     normal, low = within.normal, within.problem.low
-    pivot: Polynomial = {(var(named("pivot", INT)),): 1}
-    after = add([pivot, {(): 1}])
-    if secret.sort == INT:
-        return {secret: [pivot, after]}
-    cuts: dict[Term, list[Polynomial]] = {}
-    own = normal.polynomial(normal(secret))
+    whole, real = (var(named("pivot", sort)) for sort in (INT, REAL))
+    after = build(Op.ADD, whole, ONE)
+    cuts: dict[Term, list[Term]] = {}
+    # The secret itself, or a term of Low's that it is a function of.
+    inner = [term for term in subterms(*terms_of(low)) if term.secret and term.sort in (INT, REAL)]
+    for term in (secret, *inner):
+        pivots = [whole, after] if term.sort == INT else [real] * bool(tolerance_of(low))
+        places = [_replaced(secret, normal(term), pivot, normal) for pivot in pivots]
+        if places and not places[0].secret:
+            cuts.setdefault(term, places)
+    if secret.sort == REAL:
+        for floor in (term for term in inner if term.op is Op.FLOOR):
+            if place := _solved(floor.args[0], after, secret, normal):
+                cuts[floor] = [place]
+        if tolerance_of(low):  # in case High takes only integers
+            cuts.setdefault(build(Op.FLOOR, secret), [after])
+            cuts[build(Op.NEG, build(Op.FLOOR, build(Op.NEG, secret)))] = [whole]
+    return {term: [normal.polynomial(normal(t)) for t in places] for term, places in cuts.items()}
+
+
+def _replaced(root: Term, form: Term, new: Term, normal: Normaliser) -> Term:
+    return transform(normal(root), lambda term: new if term is form else term)
+
+
+def _solved(affine: Term, value: Term, secret: Term, normal: Normaliser) -> Term | None:
+    """The secret at which a term has this value, if it is a multiple of the secret and a number."""
+    own, theirs = (normal.polynomial(normal(term)) for term in (secret, affine))
     lead = next(iter(own))
-    for term in subterms(*terms_of(low)):
-        if term.op is Op.FLOOR and term.sort == INT:
-            inner = normal.polynomial(normal(term.args[0]))
-            slope = Fraction(inner.get(lead, 0)) / own[lead]
-            offset = add([inner, scale(own, -slope)])
-            if slope and not any(offset):
-                cuts[term] = [scale(add([after, scale(offset, -1)]), 1 / slope)]
-    if tolerance_of(low):
-        cuts[secret] = [{(var(named("pivot", REAL)),): 1}]
-        cuts.setdefault(build(Op.FLOOR, secret), [after])
-        cuts[build(Op.NEG, build(Op.FLOOR, build(Op.NEG, secret)))] = [pivot]
-    return cuts
+    slope = Fraction(theirs.get(lead, 0)) / own[lead]
+    offset = constant_of(add([theirs, scale(own, -slope)]))
+    if not slope or offset is None:
+        return None
+    return build(Op.DIV, build(Op.SUB, value, literal(offset)), literal(slope))
 
 
 def _scans(start: Round, source: Source, probe: Probe, at: Threshold) -> Iterator[Finding]:

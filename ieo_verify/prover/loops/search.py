@@ -72,19 +72,17 @@ def _witness(start: Round, findings: Sequence[Finding]) -> Iterator[Witness]:
         left = obligations(problem.spec, problem.low, problem.high, witness)
     except Rejected:  # it goes past a budget
         return
-    if any(plan.loops for plan in plans) and (
-        start.shows(left) or start.effort.level > Level.QUICK
-    ):
+    promising = start.effort.level > Level.QUICK or start.shows(left)
+    if promising and any(plan.loops for plan in plans):
         yield witness
 
 
 def _plan(start: Round, index: int, part: Part, findings: Sequence[Finding]) -> Plan | None:
     highs = parts(start.problem.high)
     known: dict[Member, Term] = {}
-    for finding in findings:
-        known |= {
-            Element(t): v for t, v in finding.known.items() if t.secret and Element(t) not in known
-        }
+    for term, value in (pair for finding in findings for pair in finding.known.items()):
+        if term.secret:
+            known.setdefault(Element(term), value)
     told = (*(member for member in highs[0].members if not queries_of(member)), *known)
     reductions = []
     for member in part.members:

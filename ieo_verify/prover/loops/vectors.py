@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...core.evidence import Answer, Collected, ForEach
 from ...core.operations import ENTRYWISE
 from ...core.shapes import Element, queries_of, terms_of
 from ...core.sorts import INT, REAL, Vector, axes_of, is_numeric, item_of
-from ...core.terms import Op, Term, build, is_vector, literal, onehot, subterms, var
+from ...core.terms import Op, Role, Term, build, is_vector, literal, onehot, subterms, var
 from ...core.tolerance import tolerance_of
-from ...core.traversal import is_ground, transform
+from ...core.traversal import is_ground, symbols_of, transform
 from ...lemmas.polynomials import written
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO, count_entries, is_normaliser, less
@@ -54,9 +54,8 @@ def _rounds(start: Round, over: Vector, probe: Probe) -> Iterator[tuple[ForEach,
 
     A probe that sets the first entry against the round's own has no round for the first.
     """
-    for skips_first in (
-        (True,) if onehot(ZERO, over) in subterms(*probe.values()) else (True, False)
-    ):
+    against_first = onehot(ZERO, over) in subterms(*probe.values())
+    for skips_first in [True] if against_first else [True, False]:
         loop = ForEach(INDEX.ref, over, skips_first, (), (), ())
         if loop.indices:
             yield loop, start.assuming(*in_range(loop))
@@ -68,9 +67,9 @@ def _by_calls(
     answers, before = source.asked(probe), source.asked(at_rest(probe), "base", number)
     heard = [pair for answer in (*before, *answers) for pair in _readings(answer, over)]
     for empty, within in _rounds(start, over, probe):
-        forms = {within.settled(term)[0]: reading for term, reading in reversed(heard)}
+        forms = [within.settled(term)[0] for term, _ in heard]
         derivation = Derivation(start.normal, ())
-        for form, reading in reversed(forms.items()):
+        for form, (_, reading) in zip(forms, heard, strict=True):
             derivation.learn(form, reading)
         results, known = list[Collected](), dict[Term, Term]()
         for vector in _meanings(start, source, over, forms):
@@ -81,7 +80,7 @@ def _by_calls(
                     meaning, known[vector] = whole
                     results.append(Collected(found.ref, value, meaning))
         if results:
-            known |= _products(start, known)
+            known |= _products(start, known) | _numbers(source, derivation, before)
             known |= {_with_sums_tidied(start, actual(a)): var(a.symbol) for a in before}
             yield Finding(replace(empty, answers=answers, results=tuple(results)), known, before)
 
@@ -95,11 +94,10 @@ def _by_halving(start: Round, source: Source, over: Vector, probe: Probe) -> Ite
             indexed = _unindexed(threshold.secret, over)
             if indexed and (not empty.skips_first or _starts_at_0(start, indexed)):
                 for halving in halvings(within, source, probe, threshold):
-                    vector = _unindexed(halving.meaning, over)
-                    assert vector, "a halving is of the threshold, or of a floor"
-                    result = Collected(named("found", vector.sort), var(halving.symbol), vector)
-                    loop = replace(empty, halvings=(halving,), results=(result,))
-                    yield Finding(loop, {vector: var(result.symbol)})
+                    if vector := _unindexed(halving.meaning, over):
+                        result = Collected(named("found", vector.sort), var(halving.symbol), vector)
+                        loop = replace(empty, halvings=(halving,), results=(result,))
+                        yield Finding(loop, {vector: var(result.symbol)})
 
 
 def _readings(answer: Answer, over: Vector) -> Iterator[tuple[Term, Term]]:
@@ -187,6 +185,16 @@ def _completed(start: Round, vector: Term, found: Term) -> tuple[Term, Term] | N
     rest = build(Op.SUB, given.step.values[0], build(Op.SUM, found))
     whole = build(Op.ADD, found, build(Op.MUL, rest, onehot(ZERO, vector.sort)))
     return without_first(vector), whole
+
+
+def _numbers(source: Source, derivation: Derivation, before: Sequence[Answer]) -> dict[Term, Term]:
+    """The secret numbers that the calls before the loop give."""
+    told = {answer.symbol for answer in before}
+    leaves = (t for t in subterms(*source.terms) if t.op in (Op.SYMBOL, Op.APPLY) and t.secret)
+    values = ((leaf, derivation.term(leaf)) for leaf in leaves if leaf.sort in (INT, REAL))
+    return {
+        t: value for t, value in values if value and told >= {*symbols_of([value], Role.ANSWER)}
+    }
 
 
 def _products(start: Round, known: Mapping[Term, Term]) -> dict[Term, Term]:

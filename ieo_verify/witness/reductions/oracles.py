@@ -192,6 +192,7 @@ class LiveOracle(abc.ABC):
     def _shown(self, member: Member, answer: Any, rows: int) -> Any:
         if isinstance(answer, Members | Described):
             return answer
+        answer = unflattened(answer, member.sort)
         if not self._asked[member]:
             return answer[0]
         return answer if len(answer) == rows else copy.copy(spread(answer, rows))
@@ -203,15 +204,9 @@ class LiveOracle(abc.ABC):
             if is_public(member):
                 if member not in self._public:
                     self._public[member] = compile_terms([member], self.interpretation)
-                return self._shown(
-                    member, unflattened(self._public[member].run(query)[0], member.sort), rows
-                )
+                return self._shown(member, self._public[member].run(query)[0], rows)
             answers = limited if member in limited else found[0]
-            return (
-                []
-                if answers is None
-                else self._shown(member, unflattened(answers[member], member.sort), rows)
-            )
+            return [] if answers is None else self._shown(member, answers[member], rows)
 
         def nested(shape: Shape, limited: Mapping[Member, Any], done: dict[Shape, Any]) -> Any:
             if shape not in done:

@@ -15,7 +15,8 @@ from ...core.errors import InputError
 from ...core.evidence import Step
 from ...core.shapes import Element, Like
 from ...core.sorts import REAL, item_of
-from ...core.terms import Symbol
+from ...core.terms import Role, Symbol
+from ...core.traversal import symbols_of
 from ..tensors.columns import choose, either, side_by_side
 from ..tensors.compiler import LARGEST_DOMAIN, Interpretation, compile_terms, values_of
 from ..tensors.sets import Described, Members, listing
@@ -40,12 +41,19 @@ class CompiledStep:
         self.finite = {s: each for s, each in zip(open_ended, listed, strict=True) if each and few}
         self.arithmetic = [symbol for symbol in open_ended if symbol not in self.finite]
         self.folded = False
+        self.reads = {*symbols_of(step.terms, Role.ANSWER, Role.QUERY)}
+        self.reads.update(u.among for u in step.unknowns if u.among is not None)
+        self.settled: list[dict[Symbol, Any]] = []  # the solutions, if they are the same each time
 
     def run(self, values: Mapping[Symbol, Any], fixed: Mapping[Symbol, Any]) -> Any:
         """Low's answer. `fixed` is the part of `values` that is the same at every query."""
         if not self.folded:
             self.values, self.folded = self.values.given(fixed), True
-        solutions = self._solutions(values) if self.step.unknowns else [values]
+        solutions = self.settled or (
+            self._solutions(values) if self.step.unknowns else [{**values}]
+        )
+        if self.reads <= fixed.keys():
+            self.settled = solutions
         results = [self.values.run(solution) for solution in solutions]
         member, count = self.step.member, len(self.step.values)
         found = [self._widened(column) for result in results for column in result[:count]]
