@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from ..core.formulas import conjoin, conjuncts, equal, negate
 from ..core.runs import SHORT
@@ -36,8 +37,12 @@ def specialised(fact: Fact) -> Fact:
     rules = [_with_choices_made] * _MOST_PASSES * (not ops.isdisjoint(_CHOICES))
     rules += [_with_shares_moved, with_hot_entries_first] * (Op.ONEHOT in ops)
     rules += [_with_products_listed] * ({Op.MATVEC, Op.VECTOR} <= ops)
-    if any(map(_is_wide, subterms(fact.formula))):
-        rules += [_with_products_listed, _with_choices_made, with_shares_listed]
+    if any(map(_is_wide, subterms(fact.formula))) or _fixes_a_row(fact.formula):
+        rules += [
+            partial(_with_products_listed, short=True),
+            _with_choices_made,
+            with_shares_listed,
+        ]
     for rule in rules:
         if (simpler := rule(fact)) is not fact:
             fact = normalised(simpler, Normaliser([simpler.formula]))
@@ -102,13 +107,17 @@ def _is_wide(term: Term) -> bool:
     return term.op is Op.MATVEC and count_entries(term) <= SHORT < count_entries(term.args[1])
 
 
-def _with_products_listed(fact: Fact) -> Fact:
-    """`W @ x` as the vector of its entries, if it is wide or another as long is written so."""
+def _fixes_a_row(formula: Term) -> bool:
+    return any((pair := _choice(each)) and pair[0].op is Op.ROW for each in _asserted(formula))
+
+
+def _with_products_listed(fact: Fact, short: bool = False) -> Fact:
+    """`W @ x` as the vector of its entries, if another as long is written so, or `short`."""
     lengths = {len(term.args) for term in subterms(fact.formula) if term.op is Op.VECTOR}
+    lengths.update(range(SHORT + 1) if short else ())
 
     def listed(term: Term) -> Term:
-        wanted = term.op is Op.MATVEC and (count_entries(term) in lengths or _is_wide(term))
-        if not wanted or not is_ground(term):
+        if term.op is not Op.MATVEC or count_entries(term) not in lengths or not is_ground(term):
             return term
         places = map(literal, range(count_entries(term)))
         return make(Op.VECTOR, tuple(at(term, place) for place in places), term.sort)

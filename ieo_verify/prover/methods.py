@@ -29,10 +29,10 @@ METHODS = (
     Method(Proved, by_solving.search),
     Method(Refuted, two_worlds.search),
     Method(Proved, loops.search),
-    Method(Proved, budgets.search),
     Method(Refuted, counting.search),
     Method(Refuted, dimension.search),
     Method(Refuted, adversary.search),
+    Method(Proved, budgets.search),
     Method(Refuted, families.search),
     Method(Refuted, exhaustion.search),
 )

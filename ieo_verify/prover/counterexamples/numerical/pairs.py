@@ -90,8 +90,13 @@ class Pairs:
         yield from self._closing_in(points[np.argsort(misses, kind="stable")[:_MOST_HALVED]])
 
     def _doubled(self, points: Array) -> Iterator[Array]:
-        """Scaling all secrets at once keeps a sign at every query, not just at those tried."""
+        """Scaling all secrets at once keeps a sign at every query, not just at those tried.
+
+        Each vector has one value throughout, so that a solver need not write it out.
+        """
         second = self.second
+        for columns in self.space.columns.values():
+            points[:, columns] = points[:, columns][:, :1]
         points[:, second] = points[:, self._first[second]] * (1 + self.space.real[second])
         if (good := self.separating(points)).any():
             yield points[good]
