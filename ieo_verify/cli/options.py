@@ -57,7 +57,12 @@ Sweep = Annotated[
 ]
 Timeout = Annotated[
     float,
-    typer.Option("--timeout", metavar="SECONDS", parser=seconds, help="Limit on one solver call."),
+    typer.Option(
+        "--timeout",
+        metavar="SECONDS",
+        parser=seconds,
+        help="Work for one solver call, in usual seconds.",
+    ),
 ]
 Deadline = Annotated[
     float | None,
