@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from ....core.formulas import conjoin, conjuncts
 from ....core.operations import ORDERINGS, Op
 from ....core.runs import SHORT
 from ....core.sorts import BOOL, INT, REAL, Enumeration, Vector, item_of
-from ....core.terms import Symbol, Term, subterms
+from ....core.terms import Symbol, Term, build, literal, subterms
 from ....core.worlds import World
+from ....logic.flatten import count_entries
 from .floats import Array, Layout
 from .newton import Space
 from .sketch import Sketch
@@ -22,6 +24,7 @@ _HALVINGS = 10
 _LARGEST = 1e9
 _MODEST = 6
 _KINDS_OF_MOVE = 6
+_NEARLY_ALL = literal(1 - Fraction(1, 10**9))
 _JUMPING = ORDERINGS | {Op.FLOOR, Op.RANK, Op.ARGSORT}
 
 
@@ -32,7 +35,8 @@ class Pairs:
         self, sketch: Sketch, layout: Layout, agrees: Term, differs: Term, known: World, seed: int
     ) -> None:
         self.space = space = Space(sketch.cells, layout)
-        self.agrees, self.differs = agrees, differs
+        self.agrees, self.differs = agrees, conjoin([differs, *_unsaturated(agrees, differs)])
+        self._jumps = any(term.op in _JUMPING for term in subterms(differs))
         self.second = space.mask(list(sketch.twins))
         self._sketch, self._known = sketch, known
         self._random = np.random.default_rng(seed)
@@ -83,7 +87,7 @@ class Pairs:
         agreeing = self.space.holds(self.agrees, points)
         if agreeing.any():
             yield points[agreeing]
-        if not any(term.op in _JUMPING for term in subterms(self.differs)):
+        if not self._jumps:
             return
         points = points[~agreeing]
         misses = abs(self.space.gaps(self.agrees, points)[1]).sum(1).round(9)
@@ -164,3 +168,10 @@ class Pairs:
         found[each, random.integers(width, size=count)] += stepped[:, 0] * steps[:, 1]
         spread = random.choice([1, 0.3, 0.03, 0.002], (count, 1))
         return np.asarray(found + jittered * spread * random.normal(size=first.shape))
+
+
+def _unsaturated(*formulas: Term) -> Iterator[Term]:
+    """No softmax of a cell is so near 1 that floats would take it for 1."""
+    for term in subterms(*formulas):
+        if term.op is Op.SOFTMAX and term.args[0].op is Op.SYMBOL and count_entries(term) > 1:
+            yield build(Op.LT, build(Op.MAX, term), _NEARLY_ALL)
