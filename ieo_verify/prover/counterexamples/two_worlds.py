@@ -18,9 +18,7 @@ def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
         if problem.steps.plain(member, highs, Asking.ANYWHERE, effort.aside()):
             continue
         # Nothing refutes what is entailed.
-        if effort.level > Level.QUICK and is_entailed(
-            problem, member, highs, effort.aside(Level.STEADY)
-        ):
+        if effort.level > Level.QUICK and is_entailed(problem, member, highs, effort.aside()):
             continue
         if found := problem.refuter.refute(member, highs, effort):
             yield found
