@@ -32,8 +32,8 @@ METHODS = (
     Method(Refuted, counting.search),
     Method(Refuted, dimension.search),
     Method(Refuted, adversary.search),
-    Method(Proved, budgets.search),
     Method(Refuted, families.search),
+    Method(Proved, budgets.search),
     Method(Refuted, exhaustion.search),
 )
 
