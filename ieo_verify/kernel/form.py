@@ -58,17 +58,22 @@ def check_witness(low: Shape, high: Shape, witness: Witness) -> None:
         require(not part.members or None in shares or enough, "some of Low's queries get no answer")
     for index, part in enumerate(highs):
         if part.budget is not None:
-            costs = [cost(plan, index) for plan in witness.plans]
-            fits = None not in costs and sum(each or 0 for each in costs) <= part.budget
+            calls = cost(witness.plans, index)
+            fits = calls is not None and calls <= part.budget
             require(fits, "the calls do not fit High's budget")
 
 
-def cost(plan: Plan, part: int) -> int | None:
-    """The calls that a plan makes to a part of High in all; None if there is no bound."""
-    calls = [call for call in plan.calls if call.part == part]
-    once = sum(call.times for call in calls if call.once)
-    each = sum(call.times for call in calls if not call.once)
-    return None if each and plan.share is None else once + each * (plan.share or 0)
+def cost(plans: Iterable[Plan], part: int) -> int | None:
+    """The calls that the plans make to a part of High in all; None if there is no bound."""
+    once, repeated = {}, 0
+    for plan in plans:
+        calls = [call for call in plan.calls if call.part == part]
+        once[plan.inquiry] = sum(call.times for call in calls if call.once)
+        each = sum(call.times for call in calls if not call.once)
+        if each and plan.share is None:
+            return None
+        repeated += each * (plan.share or 0)
+    return sum(once.values()) + repeated
 
 
 def check_plan(plan: Plan, highs: tuple[Part, ...]) -> None:

@@ -123,8 +123,7 @@ class _Search:
 def _calls(proof: Proved, part: int) -> int | None:
     """To this part of High, in all; None if there is no bound."""
     assert isinstance(proof.witness, Witness)
-    costs = [cost(plan, part) for plan in proof.witness.plans]
-    return None if None in costs else sum(each or 0 for each in costs)
+    return cost(proof.witness.plans, part)
 
 
 def _limited(side: Side, calls: int) -> Side:

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 
 from ieo_verify.core.demands import demands
+from ieo_verify.core.evidence import Witness
 from ieo_verify.core.evidence.bounds import (
     Adversary,
     Code,
@@ -21,7 +22,7 @@ from ieo_verify.core.sorts import INT, REAL, Vector
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, var
 from ieo_verify.core.traversal import substitute
 from ieo_verify.core.worlds import Structure
-from ieo_verify.kernel import errors, vocabulary
+from ieo_verify.kernel import errors, form, vocabulary
 from ieo_verify.kernel.bounds import adversary, claim, counting, exhaustion, interpretation
 from ieo_verify.kernel.errors import Rejected, Undecided
 from ieo_verify.language import parse, parse_side
@@ -364,3 +365,17 @@ def test_vast_numbers_are_compared_without_being_worked_out():
     vast = build(Op.FILL, literal(2**100), like=Vector(INT, 10**6))
     with pytest.raises(Undecided):
         counting.count_worlds([vast], Structure())
+
+
+def test_calls_are_shared_only_between_plans_that_ask_the_same():
+    prover, low = Prover(SPEC), parse_side(SPEC, "[p] & Line limit 5")[0].shape
+    high = parse_side(SPEC, "Line limit 2")[0].shape
+    first, second = prover.decide(low, high).witness.plans
+    assert form.cost([first, second], 1) == 2
+    [(variable, _)], last = second.answers[-1].query, second.answers[-1]
+    moved = replace(last, query=((variable, literal(7)),))
+    elsewhere = replace(second, answers=(*second.answers[:-1], moved))
+    with pytest.raises(Rejected, match="do not fit High's budget"):
+        form.check_witness(low, high, Witness((first, elsewhere)))
+    each = replace(second, answers=(replace(last, query=((variable, var(variable)),)),))
+    assert form.cost([each, each], 1) == 10

@@ -1,7 +1,9 @@
 """The search for lower bounds: each is tight, is shown, and is rechecked from its certificate."""
 
 import json
+import random
 from functools import cache
+from itertools import permutations
 
 import pytest
 
@@ -17,7 +19,9 @@ from ieo_verify.prover.bounds import adversary, counting, dimension, exhaustion
 from ieo_verify.prover.methods import METHODS
 from ieo_verify.report.verdicts.data import verdict_json
 from ieo_verify.report.verdicts.text import evidence_text
+from tests.trust.brute_force import Truth
 from tests.trust.certificates import certified, places
+from tests.trust.finite_specs import atoms, finite_spec
 
 TEXT = """
 enum Animal { ant, bee, cat, dog, eel }
@@ -188,3 +192,18 @@ def test_a_stored_bound_with_a_part_of_the_wrong_form_is_refused_by_its_place():
             with pytest.raises(Malformed, match=r"^bound\."):
                 reader.bound(Field(bound, "bound"))
             holder[key] = kept
+
+
+@pytest.mark.parametrize("seed", [72, 117, 127, 166, 183, 463, 594, 605, 678])
+def test_where_budgets_decide_the_verdict_is_that_of_brute_force(seed):
+    finite = finite_spec(random.Random(seed))
+    truth, spec = Truth(finite), parse(finite.text)
+    own, verdicts = Prover(spec), {"dominated": "proved", "over budget": "refuted"}
+    wanted = {
+        (i, j): verdicts[fact]
+        for (i, low), (j, high) in permutations(enumerate(finite.oracles), 2)
+        if "limit" in atoms(high) and (fact := truth.knowledge(low, high)) in verdicts
+    }
+    shapes = [oracle.shape for oracle in spec.oracles.values()]
+    assert wanted
+    assert {(i, j): own.decide(shapes[i], shapes[j]).verdict for i, j in wanted} == wanted

@@ -213,6 +213,11 @@ class Plan:
         return (*calls_for(self.answers), *looped)
 
     @property
+    def inquiry(self) -> tuple[tuple[Answer, ...], tuple[Loop, ...]]:
+        """Plans with the same one share the calls that are made once."""
+        return self.answers, self.loops
+
+    @property
     def fixed_loops(self) -> tuple[Loop, ...]:
         """Those that go the same way for all of Low's queries, and so are run once."""
         varying = {a.symbol for c in calls_for(self.answers) if not c.once for a in c.answers}
@@ -290,8 +295,10 @@ class Witness:
     def calls(self) -> int:
         """Calls to High for one answer of Low. Reading what needs no query counts as one."""
         most: dict[int, int] = {}
-        for plan in self.plans:
-            most[plan.part] = max(most.get(plan.part, 0), sum(c.times for c in plan.calls))
+        for position, plan in enumerate(self.plans):
+            shared = any(p.inquiry == plan.inquiry for p in self.plans[:position])
+            own = sum(call.times for call in plan.calls if not (shared and call.once))
+            most[plan.part] = max(most.get(plan.part, 0), own)
         return sum(most.values()) or int(any(plan.answers for plan in self.plans))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...core.evidence import Plan, Witness, calls_for
@@ -40,6 +40,10 @@ def search(problem: Problem, effort: Effort) -> Iterator[Witness]:
         return
     if found := _shared_out(lows, highs, options, problem.validity.solver, effort):
         yield found
+    whole = Part(available(problem.low), None)
+    several = sum(own is not None for own in options) > 1
+    if several:
+        yield from _for_all_parts(lows, highs, _options(0, whole, highs, steps, effort))
     if effort.level is Level.QUICK:
         return
     for index, (part, own) in enumerate(zip(lows, options, strict=True)):
@@ -47,6 +51,26 @@ def search(problem: Problem, effort: Effort) -> Iterator[Witness]:
             own += _adaptive_options(index, part, highs, steps, effort)
     if found := _shared_out(lows, highs, options, problem.validity.solver, effort):
         yield found
+    if several:
+        yield from _for_all_parts(lows, highs, _adaptive_options(0, whole, highs, steps, effort))
+
+
+def _for_all_parts(
+    lows: Sequence[Part], highs: Sequence[Part], joint: Iterable[Plan]
+) -> Iterator[Witness]:
+    """Witnesses whose plans share their calls, from plans with a step for each member of Low."""
+    for plan in joint:
+        steps = {step.member: step for step in plan.steps}
+        plans = tuple(
+            replace(
+                plan, part=i, share=part.budget, steps=tuple(map(steps.__getitem__, part.members))
+            )
+            for i, part in enumerate(lows)
+            if part.members
+        )
+        costs = ((cost(plans, i), high.budget or 0) for i, high in enumerate(highs) if i)
+        if all(calls is not None and calls <= budget for calls, budget in costs):
+            yield Witness(plans)
 
 
 def _shared_out(
@@ -64,15 +88,15 @@ def _shared_out(
         for plan in found or ():
             endless = part.budget is None
             limited = [i for i, high in enumerate(highs) if high.budget is not None]
-            if endless and any(cost(plan, i) is None for i in limited):
+            if endless and any(cost([plan], i) is None for i in limited):
                 continue
             symbol = Symbol(f"share {len(shares)}", INT, Role.ARBITRARY)
             shares[symbol] = plan
             own.append(share := var(symbol))
             needs.append(build(Op.LE, literal(0), share))
             for i in limited:
-                once = cost(replace(plan, share=0), i) or 0
-                each = literal((cost(replace(plan, share=1), i) or 0) - once)
+                once = cost([replace(plan, share=0)], i) or 0
+                each = literal((cost([replace(plan, share=1)], i) or 0) - once)
                 total = build(Op.ADD, literal(once), build(Op.MUL, each, share))
                 spent[i].append(build(Op.IF, build(Op.EQ, share, literal(0)), literal(0), total))
         if found is not None:

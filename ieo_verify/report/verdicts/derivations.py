@@ -26,12 +26,15 @@ def derivation(
         return [f"{low.text} reveals nothing secret, so a reduction needs no call."]
     lines = [f"A reduction with {counted(witness.calls, 'call')} to {high.text} for each answer:"]
     budgeted = any(part.budget is not None for s in (low, high) for part in parts(s.shape))
-    for plan in witness.plans:
+    for earlier, plan in zip((None, *witness.plans), witness.plans, strict=False):
         if plan.steps:
+            shared = bool(earlier and earlier.inquiry == plan.inquiry and plan.calls)
+            shared = shared and all(call.once for call in plan.calls)
             if budgeted:
-                lines += indent([_cost(plan, high)])
-            rows = [*_asking(spec, plan.answers, whole)]
-            rows += [row for loop in plan.loops for row in _loop_rows(spec, loop, whole)]
+                lines += indent([_cost(plan, high, shared)])
+            rows = [] if shared else [*_asking(spec, plan.answers, whole)]
+            loops = () if shared else plan.loops
+            rows += [row for loop in loops for row in _loop_rows(spec, loop, whole)]
             rows += [row for step in plan.steps for row in _step_rows(spec, plan, step)]
             lines += indent(columns(rows), 1 + budgeted)
     steps = [step for plan in witness.plans for step in plan.steps]
@@ -47,10 +50,12 @@ def derivation(
     return lines
 
 
-def _cost(plan: Plan, high: Side) -> str:
+def _cost(plan: Plan, high: Side, shared: bool) -> str:
     """The arithmetic of budgets: c₀ calls once, and c for each of Low's answers."""
     budgets = [part.budget for part in parts(high.shape)]
     share = "any number of answers" if plan.share is None else counted(plan.share, "answer")
+    if shared:
+        return f"For {share}: the same calls serve, and are not made again."
     charges = []
     for part in dict.fromkeys(call.part for call in plan.calls):
         once = sum(call.times for call in plan.calls if call.part == part and call.once)

@@ -248,8 +248,9 @@ class _SideBySide:
         return sum(self.high.ledger.used(sample) for sample in {s for _, _, s in self.followed})
 
     def calls_promised(self) -> int:
-        return sum(
-            call.times * (1 if call.once else rows)
-            for (part, plan, _), rows in self.followed.items()
-            for call in self.plans(part)[plan].calls
-        )
+        once, repeated = {}, 0
+        for (part, number, sample), rows in self.followed.items():
+            plan = self.plans(part)[number]
+            once[plan.inquiry, sample] = sum(call.times for call in plan.calls if call.once)
+            repeated += rows * sum(call.times for call in plan.calls if not call.once)
+        return sum(once.values()) + repeated

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -56,8 +56,8 @@ class _Reduction(LiveOracle):
         self._high = high
         self._runs: dict[tuple[int, int, tuple[Member, ...]], _Run] = {}
         # What High answered without a query, or in a call that is made once, and who has paid.
-        self._kept: dict[tuple[int, int], dict[Symbol, Any]] = {}
-        self._paid: set[tuple[int, int, Call | Loop, int | None]] = set()
+        self._kept: dict[Hashable, dict[Symbol, Any]] = {}
+        self._paid: set[tuple[Hashable, Call | Loop, int | None]] = set()
         self._programs: dict[Term, Program] = {}
 
     def _work_out(
@@ -81,7 +81,8 @@ class _Reduction(LiveOracle):
     ) -> list[Any]:
         if (part, number, wanted) not in self._runs:
             self._runs[part, number, wanted] = _Run(self._plans[part][number], wanted, self._high)
-        run, kept = self._runs[part, number, wanted], self._kept.setdefault((part, number), {})
+        run, inquiry = self._runs[part, number, wanted], self._plans[part][number].inquiry
+        kept = self._kept.setdefault(inquiry, {})
         batch = _Batch(self._high, paying, self._programs)
         for answer in run.free:
             if answer.symbol not in kept:
@@ -92,9 +93,9 @@ class _Reduction(LiveOracle):
                 values |= batch.do(work, values)
                 continue
             for sample in dict.fromkeys(paying):
-                if (part, number, work, sample) not in self._paid:
+                if (inquiry, work, sample) not in self._paid:
                     kept |= replace(batch, paying=[sample]).do(work, values)
-                    self._paid.add((part, number, work, sample))
+                    self._paid.add((inquiry, work, sample))
             values |= kept
         return [step.run(values, kept) for step in run.steps]
 

@@ -84,8 +84,8 @@ def separations(
     evidence = refutation.counterexample
     if not isinstance(evidence, Counterexample):
         yield Abstract(
-            "it rests on the budget: High could tell any two of its worlds apart, but has too few "
-            "queries to find out where"
+            "it rests on the budget, and the two worlds that High confuses depend on the queries "
+            "that are made"
         )
         return
     search = _Separator(available(low), available(high), *_precise(binding), valid)
