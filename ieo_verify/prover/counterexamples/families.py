@@ -1,8 +1,8 @@
 """The search for a refutation by budget: more variants of a world than High has queries.
 
-A few variants are found one by one. For many, each sort gets a *clan*, with an element for each
-variant, and functions may see only which of their arguments belong to the same variant. Functions
-like that, found for two or three variants, usually serve for any number; the kernel checks.
+A few variants are found one by one. For many, sorts are enlarged to an element for each variant,
+and a function may see only which of its arguments belong to the same variant. Functions like that,
+found for two or three variants, usually serve for any number; the kernel checks.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ class _Design:
     query: Mapping[Symbol, Term]
     key: tuple[Symbol, ...]
     sample: int
-    clans: frozenset[Sort] = frozenset()
+    enlarged: frozenset[Sort] = frozenset()
     functions: Mapping[Function, Term] | None = None  # over `parameters_of` each
 
 
@@ -62,11 +62,11 @@ def search(problem: Problem, effort: Effort) -> Iterator[Family]:
         own = terms_of(*(member for i in asking for member in lows[i].members))
         for design in _designs(count, own, roots, queries_of(low, high)):
             formulas = _formulas(design, [lows[i] for i in asking], highs, touched, assumptions)
-            pins = Pins({sort.name: design.sample + 1 for sort in design.clans})
-            ladder = LADDER[1:2] if design.clans else LADDER[2:]
+            pins = Pins({sort.name: design.sample + 1 for sort in design.enlarged})
+            ladder = LADDER[1:2] if design.enlarged else LADDER[2:]
             found = models(problem.validity.solver, effort, formulas, pins, ladder)
             for model in itertools.islice(found, 3):
-                structure, base = split(_with_clans(model, design, count), background)
+                structure, base = split(_at_full_size(model, design, count), background)
                 variant = {s: _filled(term, model) for s, term in design.variant.items()}
                 variant = {s: t for s, t in variant.items() if t is not _filled(var(s), model)}
                 query = {s: _filled(term, model) for s, term in design.query.items()}
@@ -98,12 +98,14 @@ def _designs(
         for plain, sorts in itertools.product(
             (True, False), dict.fromkeys(map(frozenset, (near, far)))
         ):
-            clans = frozenset(sort for sort in sorts if isinstance(sort, Uninterpreted))
-            variant = {s: _patterned(s, clans) for s in hidden}
+            enlarged = frozenset(sort for sort in sorts if isinstance(sort, Uninterpreted))
+            variant = {s: _patterned(s, enlarged) for s in hidden}
             query = {s: _numbered(s.sort) if s == key else _unknown(s, 0) for s in asked}
-            functions = {f: _by_kinship(f, clans, key.sort, plain) for f in functions_of(roots)}
-            sample = min(count, 3 if len(clans) < 4 else 2)
-            yield _Design(variant, query, (key,), sample, clans, functions)
+            functions = {
+                f: _by_equalities(f, enlarged, key.sort, plain) for f in functions_of(roots)
+            }
+            sample = min(count, 3 if len(enlarged) < 4 else 2)
+            yield _Design(variant, query, (key,), sample, enlarged, functions)
     if count <= _MOST_LISTED:
         for chosen in dict.fromkeys([tuple(asked), keys, *((s,) for s in keys)]):
             variant = {s: _listed(s, count) for s in hidden}
@@ -122,48 +124,53 @@ def _listed(symbol: Symbol, count: int) -> Term:
 
 
 def _numbered(sort: Sort) -> Term:
-    """The clan's element for the variant. Element 0 belongs to no variant."""
+    """The variant's own element of the sort. Element 0 belongs to no variant."""
     number = build(Op.ADD, var(VARIANT), literal(1))
     return make(Op.CAST, (number,), sort) if isinstance(sort, Uninterpreted) else number
 
 
-def _patterned(symbol: Symbol, clans: frozenset[Sort]) -> Term:
-    if symbol.sort in clans or symbol.sort in (INT, REAL):
-        shared = literal(0, symbol.sort) if symbol.sort in clans else _unknown(symbol, 0)
+def _patterned(symbol: Symbol, enlarged: frozenset[Sort]) -> Term:
+    if symbol.sort in enlarged or symbol.sort in (INT, REAL):
+        shared = literal(0, symbol.sort) if symbol.sort in enlarged else _unknown(symbol, 0)
         return build(Op.IF, _unknown(symbol, 1, BOOL), _numbered(symbol.sort), shared)
     return _unknown(symbol, 0)
 
 
-def _by_kinship(function: Function, clans: frozenset[Sort], key: Sort, plain: bool) -> Term:
-    """The function through a new one, which sees of clan elements only their kinship.
+def _by_equalities(function: Function, enlarged: frozenset[Sort], key: Sort, plain: bool) -> Term:
+    """The function through a new one, which sees only which of the variants' elements are equal.
 
     A `plain` one is the easiest to read: a vector is zero, but for a 1 at a variant's own query.
     """
     args = [var(symbol) for symbol in parameters_of(function)]
-    kin = [
-        make(Op.CAST, (a,), INT) if a.sort in clans else a for a in args if a.sort in (*clans, key)
+    numbers = [
+        make(Op.CAST, (a,), INT) if a.sort in enlarged else a
+        for a in args
+        if a.sort in (*enlarged, key)
     ]
-    seen = [arg for arg in args if arg.sort not in (*clans, key)]
-    seen += (equal(a, b) for a, b in itertools.combinations([literal(0), *kin], 2))
+    seen = [arg for arg in args if arg.sort not in (*enlarged, key)]
+    seen += (equal(a, b) for a, b in itertools.combinations([literal(0), *numbers], 2))
     if (
         plain
-        and len(kin) > 1
+        and len(numbers) > 1
         and isinstance(function.result, Vector)
         and is_numeric(function.result)
     ):
         own = conjoin(
-            [negate(equal(kin[0], literal(0))), *(equal(kin[0], other) for other in kin[1:])]
+            [
+                negate(equal(numbers[0], literal(0))),
+                *(equal(numbers[0], other) for other in numbers[1:]),
+            ]
         )
         spike = from_runs([(0, function.result.length - 1), (1, 1)])
         return build(Op.IF, own, constant(spike, function.result), any_value(function.result))
-    result = INT if function.result in clans else function.result
+    result = INT if function.result in enlarged else function.result
     value = apply(
-        Function(f"{function.name} by kinship", tuple(a.sort for a in seen), result), *seen
+        Function(f"{function.name} by equalities", tuple(a.sort for a in seen), result), *seen
     )
-    if function.result not in clans:
+    if function.result not in enlarged:
         return value
     number = literal(0)
-    for position, arg in enumerate(kin):
+    for position, arg in enumerate(numbers):
         number = build(Op.IF, equal(value, literal(position)), build(Op.FLOOR, arg), number)
     return make(Op.CAST, (number,), function.result)
 
@@ -180,7 +187,7 @@ def _formulas(
 
     formulas = list(assumptions)
     formulas += (
-        equal(var(s), literal(0, s.sort)) for s in design.variant if s.sort in design.clans
+        equal(var(s), literal(0, s.sort)) for s in design.variant if s.sort in design.enlarged
     )
     for i in range(design.sample):
         query = at(design.query, i)
@@ -205,13 +212,13 @@ def _formulas(
     return [transform(formula, unfold) for formula in formulas]
 
 
-def _with_clans(model: Model, design: _Design, count: int) -> Model:
+def _at_full_size(model: Model, design: _Design, count: int) -> Model:
     if not design.functions:
-        return replace(model, sizes={**model.sizes, **{s.name: count + 1 for s in design.clans}})
+        return replace(model, sizes={**model.sizes, **{s.name: count + 1 for s in design.enlarged}})
     model = replace(model, tables={f: _by_exceptions(f, t) for f, t in model.tables.items()})
     tables = {f: Table({}, _filled(term, model)) for f, term in design.functions.items()}
     return Model(
-        {**model.sizes, **{sort.name: count + 1 for sort in design.clans}}, tables, model.values
+        {**model.sizes, **{sort.name: count + 1 for sort in design.enlarged}}, tables, model.values
     )
 
 
