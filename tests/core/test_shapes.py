@@ -104,7 +104,8 @@ def test_answers_share_a_call_only_where_one_query_gives_both():
         return Witness(tuple(Plan(part, None, answers, ()) for part, *answers in plans)).calls
 
     one, two = got(a, x=p), got(b, x=q)
-    assert cost((0, one, two), (0, one), (1, one)) == 3
+    assert cost((0, one, two), (0, one), (1, two)) == 3
+    assert cost((0, one, two), (1, one, two)) == 2
     assert [cost((0,)), cost((0,), (1, got(a)))] == [0, 1]
 
 

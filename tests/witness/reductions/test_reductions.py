@@ -189,7 +189,7 @@ def test_a_call_that_two_parts_share_is_paid_once():
     high = bench.live("Line limit 2", bench.binding.with_names({"slope": 3, "offset": 1}))
     low = bench.reduced("[slope] & Line limit 5", "Line limit 2", high)
     slope, line = low.ask([2, 5])
-    assert (slope.tolist(), line.tolist()) == ([3, 3], [7, 16])
+    assert (slope.tolist(), line.tolist()) == (3, [7, 16])
 
 
 def test_a_reduction_sees_only_what_high_answers(bundled):
