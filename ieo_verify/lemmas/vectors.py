@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from ..core.formulas import equal
+from ..core.runs import SHORT
 from ..core.sorts import Enumeration
 from ..core.terms import Op, Role, Term, build, is_vector, literal, subterms
 from ..core.traversal import is_ground
-from ..logic.axioms import at, difference, first, inverted, rank
+from ..logic.axioms import at, difference, ends, first, inverted, rank
 from ..logic.flatten import (
     LONGEST_SORTED,
     ONE,
@@ -88,6 +89,11 @@ class _Instances:
         summed = [v for v in self._sums if v.op in (Op.SYMBOL, Op.APPLY)]
         for vector in summed:
             self._own_index(first(less(vector, ZERO)))
+        # A long vector is not written out, so its sum is bounded by its least and greatest entries.
+        counting = self._sized and not self._written
+        bounded = [v for v in self._sums if count_entries(v) > SHORT and counting]
+        for index in (index for vector in bounded for index in ends(vector)):
+            self._own_index(index)
         for u, v in self._pairs([vector for vector in list(self._rankings) if self._chain(vector)]):
             self._inversion(u, v)
         for count, at_numerals, state in self._at_every_index:
@@ -98,9 +104,11 @@ class _Instances:
                 raise TooLarge
             for index in indices:
                 state(index)
-        for vector, count in itertools.product(summed, (1, 2)):
-            for chosen in itertools.combinations(list(self._indices[count_entries(vector)]), count):
-                self._state("partial sum", vector, *chosen)
+        for name, vectors in (("partial sum", summed), ("sum between", bounded)):
+            for vector, count in itertools.product(vectors, (1, 2)):
+                among = list(self._indices[count_entries(vector)])
+                for chosen in itertools.combinations(among, count):
+                    self._state(name, vector, *chosen)
         for least, vector in list(self._least.values()):
             self._state(
                 *(("length", vector) if self._sized else ("at least", vector, literal(least)))
@@ -231,6 +239,11 @@ class _Instances:
         for j, k in itertools.combinations(places, 2):
             self._state("ranks differ", vector, j, k)
         self._at_each("not skipped", vector, places[-1])
+        late = [literal(k) for k in sorted(set(numerals)) if k > last]
+        for j, k in itertools.pairwise([places[-1], *late]):
+            self._state("in order", vector, j, k)
+        if late and late[-1].ref == count:
+            self._at_each("last rank", vector, late[-1])
         if vector in self._softmaxed:
             self._state("some shares", vector, *ranks)
             self._at_each("some shares", vector, *ranks)

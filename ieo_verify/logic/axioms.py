@@ -48,6 +48,11 @@ def first(truths: Term) -> Term:
     return rank(build(Op.IF, truths, ONE, ZERO), ONE)
 
 
+def ends(vector: Term) -> tuple[Term, Term]:
+    """The indices of a least and of a greatest entry."""
+    return rank(build(Op.NEG, vector), ONE), rank(vector, ONE)
+
+
 def difference(u: Term, v: Term) -> Term:
     """The first index at which the two differ, or 0."""
     if is_numeric(u.sort):
@@ -130,6 +135,11 @@ def _not_skipped(v: Term, k: Term, i: Term) -> Term:
     return implies(within(i, length(v)), disjoin([*early, later]))
 
 
+def _last(v: Term, k: Term, i: Term) -> Term:
+    given = conjoin([at_most(length(v), k), within(i, length(v))])
+    return implies(given, disjoin([equal(i, rank(v, k)), _before(v, i, rank(v, k))]))
+
+
 def _inversion(u: Term, v: Term) -> Term:
     i, j = inverted(u, v)
     same = equal(build(Op.ARGSORT, u), build(Op.ARGSORT, v))
@@ -152,6 +162,15 @@ def _picked(hot: Term, v: Term) -> Term:
 def _partial_sum(v: Term, *indices: Term) -> Term:
     bounded = at_most(total(at(v, i) for i in indices), build(Op.SUM, v))
     return implies(_apart(v, *indices), disjoin([less(at(v, first(less(v, ZERO))), ZERO), bounded]))
+
+
+def _sum_between(v: Term, *indices: Term) -> Term:
+    others = plus(length(v), -len(indices))
+    least, most = (
+        total([*(at(v, i) for i in indices), build(Op.MUL, others, at(v, end))]) for end in ends(v)
+    )
+    whole = build(Op.SUM, v)
+    return implies(_apart(v, *indices), conjoin([at_most(least, whole), at_most(whole, most)]))
 
 
 def _some_shares(v: Term, *indices: Term) -> Term:
@@ -211,10 +230,12 @@ SCHEMAS: Mapping[str, tuple[str, Callable[..., Term]]] = {
     "ranks differ": ("vnn", lambda v, j, k: implies(
         _apart(v, plus(j, -1), plus(k, -1)), negate(equal(rank(v, j), rank(v, k))))),
     "not skipped": ("vn[in]", _not_skipped),
+    "last rank": ("v[in]{2}", _last),
     "inversion": ("vv", _inversion),
     "linear sum": ("v[xin]([xin]v)*", _linear),
     "one-hot sum": ("vv", _picked),
     "partial sum": ("v[in]+", _partial_sum),
+    "sum between": ("v[in]+", _sum_between),
     "all shares": ("v", lambda v: equal(build(Op.SUM, _exp(log_shares(v))), ONE)),
     "some shares": ("v[in]+", _some_shares),
     "one share": ("v[in]", lambda v, i: at_most(at(log_shares(v), i), ZERO)),
