@@ -44,14 +44,14 @@ def read_structure(words: Vocabulary, field: Field) -> Structure:
     for name, table in functions.entries().items():
         function = Field(name, table.path).named_in(words.spec.functions, "function")
         tables[function] = _table(words, table, function, sizes)
-    return Structure(sizes, tables, _values(words, publics, sizes, Role.PUBLIC))
+    return Structure(sizes, tables, read_values(words, publics, sizes, Role.PUBLIC))
 
 
 def read_world(words: Vocabulary, field: Field, structure: Structure) -> World:
-    return _values(words, field, structure.sizes, *_HIDDEN)
+    return read_values(words, field, structure.sizes, *_HIDDEN)
 
 
-def _values(words: Vocabulary, field: Field, sizes: Sizes, *roles: Role) -> dict[Symbol, Value]:
+def read_values(words: Vocabulary, field: Field, sizes: Sizes, *roles: Role) -> dict[Symbol, Value]:
     found = {}
     for name, entry in field.entries().items():
         symbol = words.own(name, entry, *roles)
@@ -104,7 +104,7 @@ class EvidenceReader:
             structure,
             read_world(words, actual, structure),
             read_world(words, other, structure),
-            _values(words, query, structure.sizes, Role.QUERY),
+            read_values(words, query, structure.sizes, Role.QUERY),
             member,
             outsider.optional(of_high),
         )

@@ -36,7 +36,7 @@ from .fields import Field
 # The roles of the symbols that a certificate may bring with it. The rest must be the spec's own,
 # or their twins in a second world. Which of them may stand where is for the kernel to say.
 _LOCAL = frozenset(
-    {Role.BOUND, Role.ANSWER, Role.UNKNOWN, Role.ARBITRARY, Role.CHOSEN, Role.LENGTH}
+    {Role.BOUND, Role.ANSWER, Role.UNKNOWN, Role.ARBITRARY, Role.CHOSEN, Role.LENGTH, Role.CELL}
 )
 
 _BASIC = {sort.name: sort for sort in (BOOL, INT, REAL)}

@@ -27,6 +27,7 @@ from ..logic.obligations import Obligation, of_condition
 from .envelope import opened, stored_spec
 from .fields import Field, Malformed
 from .findings import ClaimFindings, Finding, Recheck, RunFindings
+from .history import HistoryReader
 from .read_bounds import BoundReader
 from .read_evidence import EvidenceReader, read_structure, read_world
 from .read_terms import Vocabulary
@@ -225,6 +226,18 @@ def _statement(
 
     literal = reading is Reading.LITERAL
     match entries["verdict"].value if "verdict" in entries else None:
+        case Proved.verdict if "stateful" in entries:
+            used, proof, names = parts("assumptions", "stateful", "every_size")
+            return _Statement(
+                demand,
+                Proved.verdict,
+                HistoryReader(words, read.low, read.high).simulator(proof),
+                used.each(lambda each: each.entry_of(words.spec.assumptions, "assumption")),
+                names.each(Field.text),
+            )
+        case Refuted.verdict if "game" in entries:
+            strategy = HistoryReader(words, read.low, read.high).strategy(*parts("game"))
+            return _Statement(demand, Refuted.verdict, strategy)
         case Proved.verdict:
             later = ["every_size"] * (version > 1)
             used, proof, *sizes = parts("assumptions", "rules" if literal else "witness", *later)

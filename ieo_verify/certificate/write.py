@@ -19,11 +19,13 @@ from ..core.evidence import (
     Loop,
     Proved,
     RuleTree,
+    StatefulSimulator,
     Step,
     Unknown,
     Witness,
 )
 from ..core.evidence.bounds import Adversary, Argument, Counting, Exhaustion, LowerBound
+from ..core.evidence.history import UserStrategy
 from ..core.files import write_whole
 from ..core.runs import Runs
 from ..core.shapes import Member, Shape, members, subshapes
@@ -33,6 +35,7 @@ from ..core.worlds import Structure, Table, Value
 from ..kernel.reals import as_term
 from ..kernel.rules import bare
 from ..logic.lemmas import steps
+from .history import simulator_data, strategy_data
 from .run import FORMAT, VERSION, Run
 
 Json = dict[str, Any]
@@ -141,6 +144,11 @@ class _Writer:
                 data["family"] = self.family(family)
             case LowerBound() as bound:
                 data["bound"] = self.bound(bound)
+            case StatefulSimulator() as found:
+                spec = self.run.spec
+                data["stateful"] = simulator_data(self, spec, found, low.shape, high.shape)
+            case UserStrategy() as strategy:
+                data["game"] = strategy_data(self, strategy)
             case RuleTree() as tree:
                 data["rules"] = self.rules(tree, low.shape, high.shape)
         return data

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..core.draws import behind
+from ..core.draws import behind, cells_behind
 from ..core.evidence import (
     Evidence,
     Family,
@@ -16,9 +16,11 @@ from ..core.evidence import (
     Refuted,
     RuleTree,
     Scope,
+    StatefulSimulator,
     Witness,
 )
 from ..core.evidence.bounds import LowerBound
+from ..core.evidence.history import UserStrategy
 from ..core.formulas import connected
 from ..core.operations import TRANSCENDENTAL
 from ..core.shapes import Limit, Shape, subshapes, terms_of
@@ -33,7 +35,7 @@ from .flatten import TooLarge
 from .knowledge import assumed
 from .lemmas import Checker, premises_of
 from .obligations import Obligation, obligations, of_residual
-from .sizes import fixed_sizes, sizes_in
+from .sizes import fixed_sizes, sizes_in, tied_sizes
 
 
 class Unshown(Exception):
@@ -78,7 +80,9 @@ class Gate:
         """
         literal = isinstance(evidence, RuleTree)
         require(literal == (reading == Reading.LITERAL), "the evidence is for the other reading")
-        if isinstance(evidence, Witness) or (isinstance(evidence, RuleTree) and evidence.holds):
+        if isinstance(evidence, Witness | StatefulSimulator) or (
+            isinstance(evidence, RuleTree) and evidence.holds
+        ):
             kept = tuple(a for a in self.spec.assumptions if assuming is None or a in assuming)
             spec = replace(self.spec, assumptions=kept)
             proofs = self.discharge(obligations(spec, low, high, evidence), propose)
@@ -86,7 +90,9 @@ class Gate:
             return Proved(evidence, scope, (low, high), proofs)
         proofs = self.discharge(obligations(self.spec, low, high, evidence), propose)
         scope = replace(self.scope(low, high, reading), solver_replayed=bool(proofs))
-        scope = replace(scope, always_right=isinstance(evidence, Family | LowerBound))
+        scope = replace(
+            scope, always_right=isinstance(evidence, Family | LowerBound | UserStrategy)
+        )
         return Refuted(evidence, scope, (low, high), proofs)
 
     def admit(self, structure: Structure, world: World) -> Proofs:
@@ -114,23 +120,38 @@ class Gate:
 
     def scope(self, low: Shape, high: Shape, reading: Reading) -> Scope:
         """Of what is no proof: it is relative to every related assumption, at these constants."""
-        terms = behind(terms_of(low, high))
+        terms = self._stated(low, high)
         near = set(connected([a.formula for a in self.spec.assumptions], terms))
         used = tuple(a for a in self.spec.assumptions if a.formula in near)
         return self._scope(low, high, reading, used, (*terms, *near), None)
 
+    def _stated(self, low: Shape, high: Shape) -> tuple[Term, ...]:
+        """The terms of both sides, with those of their draws and cells."""
+        terms = terms_of(low, high)
+        cells = cells_behind(self.spec.cells, terms) if self.spec.cells else ()
+        return behind((*terms, *(term for cell in cells for term in cell.terms)))
+
     def _scope_of_proof(
-        self, low: Shape, high: Shape, reading: Reading, tree: Witness | RuleTree, proofs: Proofs
+        self,
+        low: Shape,
+        high: Shape,
+        reading: Reading,
+        tree: StatefulSimulator | Witness | RuleTree,
+        proofs: Proofs,
     ) -> Scope:
         premises = [premise for _, proof in proofs for premise in premises_of(proof)]
         cited = {self._origins.get(premise) for premise in premises}
         used = tuple(assumption for assumption in self.spec.assumptions if assumption in cited)
+        simulated: tuple[Term, ...] = ()
+        if isinstance(tree, StatefulSimulator):
+            simulated, tree = tree.terms, tree.witness
         found = [tree] if isinstance(tree, Witness) else [node.witness for node, _ in nodes(tree)]
         plans = [plan for witness in found if witness for plan in witness.plans]
-        stated = (*terms_of(low, high), *(assumption.formula for assumption in used))
+        stated = (*self._stated(low, high), *(assumption.formula for assumption in used))
         fixed = fixed_sizes(stated, plans, [proof for _, proof in proofs], self.checker.formulas)
+        fixed |= tied_sizes(stated, simulated) if simulated else set()
         names = {name for size in fixed for name in size.constants}
-        terms = (*stated, *(term for plan in plans for term in plan.terms))
+        terms = (*stated, *simulated, *(term for plan in plans for term in plan.terms))
         softmax = any(term.op in TRANSCENDENTAL for term in subterms(*premises))
         return replace(self._scope(low, high, reading, used, terms, names), softmax=softmax)
 

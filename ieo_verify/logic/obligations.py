@@ -6,10 +6,31 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..core.draws import is_plain
-from ..core.evidence import Answer, Evidence, ForEach, Halving, Loop, RuleTree, Step, Witness
+from ..core.evidence import (
+    Answer,
+    Evidence,
+    ForEach,
+    Halving,
+    Loop,
+    RuleTree,
+    StatefulSimulator,
+    Step,
+    Witness,
+)
 from ..core.evidence.bounds import LowerBound
+from ..core.evidence.history import UserStrategy
 from ..core.formulas import conjoin, equal, implies
-from ..core.shapes import Element, Like, Listed, Member, Shape, available, has_candidates, truths_of
+from ..core.shapes import (
+    Element,
+    Like,
+    Listed,
+    Member,
+    Ordered,
+    Shape,
+    available,
+    has_candidates,
+    truths_of,
+)
 from ..core.sorts import INT, Vector, axes_of, item_of
 from ..core.spec import Condition, Spec
 from ..core.terms import TRUE, Op, Symbol, Term, build, fill, literal, onehot, var
@@ -37,6 +58,12 @@ class Obligation:
 def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tuple[Obligation, ...]:
     """Run the kernel's checks, which may raise Rejected, and return all that is left to show."""
     require(tolerance_of(high) is None, "only the lower side may be approximate")
+    if isinstance(evidence, StatefulSimulator):
+        return tuple(dict.fromkeys(of_simulator(spec, low, high, evidence)))
+    if isinstance(evidence, UserStrategy):
+        from ..kernel.history.strategies import check_strategy
+
+        return tuple(dict.fromkeys(map(of_residual, check_strategy(spec, low, high, evidence))))
     require(is_plain(low, high), "this evidence knows nothing of draws, cells and errors")
     found: list[Obligation] = []
     if isinstance(evidence, RuleTree):
@@ -58,6 +85,30 @@ def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tupl
     else:
         found += map(of_residual, replay(spec, low, high, evidence))
     return tuple(dict.fromkeys(found))
+
+
+def of_simulator(
+    spec: Spec, low: Shape, high: Shape, simulator: StatefulSimulator
+) -> Iterator[Obligation]:
+    """One step of induction, so that no bound on a counter is ever unrolled."""
+    from ..kernel.history.form import check_simulator
+    from ..kernel.history.machines import machines
+    from .induction import at_the_start, induction
+
+    lows, highs = machines(spec.cells, low, low=True), machines(spec.cells, high, low=False)
+    check_simulator(lows, highs, simulator)
+    direct, free = Ordered(simulator.direct), Ordered(highs[0].members)
+    yield from obligations(spec, direct, free, simulator.witness)
+    start = conjoin(at_the_start((*lows, *highs), simulator))
+    goals = [("the invariant holds at the start", tuple[Term, ...](), start)]
+    for routine in simulator.routines:
+        premises, affordable, right, kept = induction(lows, highs, simulator, routine)
+        goals.append(("the calls fit High's budget", premises, affordable))
+        goals.append(("the simulator gives Low's answer", premises, right))
+        goals.append(("a call keeps the invariant", premises, conjoin(kept)))
+    for label, premises, goal in goals:
+        if goal is not TRUE:
+            yield Obligation(label, (*assumed(spec.assumptions), *premises), goal)
 
 
 def of_condition(spec: Spec, condition: Condition) -> Obligation:

@@ -54,6 +54,14 @@ def fixed_sizes(
     return fixed
 
 
+def tied_sizes(stated: Sequence[Term], simulated: Sequence[Term]) -> set[Size]:
+    """A simulator with memory is for all sizes only if there is one, and it tries no cases."""
+    terms = list(subterms(*stated, *simulated))
+    sizes = {term.sort.size for term in terms if isinstance(term.sort, Vector)}
+    searches = any(term.op is Op.FORALL for term in subterms(*simulated))
+    return sizes_in(terms) if len(sizes) > 1 or searches else set()
+
+
 def _ties(
     terms: Iterable[Term], plans: Iterable[Plan], lemmas: Iterable[Lemma]
 ) -> Iterator[tuple[Sort, ...]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..core.draws import is_plain
+from ..core.draws import has_cells, is_plain
 from ..core.evidence import Evidence, Proved, Refuted
 from ..core.shapes import Shape
 from ..smt.effort import Effort
@@ -40,4 +40,12 @@ METHODS = (
 
 def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
     """Those whose evidence can speak of this pair."""
+    if has_cells(low, high):
+        from .history import simulators, strategies
+
+        return (
+            Method(Proved, simulators.search),
+            Method(Refuted, strategies.two_worlds),
+            Method(Refuted, strategies.games),
+        )
     return METHODS if is_plain(low, high) else ()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from ..formulas import conjoin
 from ..shapes import Erring, Shape, terms_of
 from ..sorts import Vector
+from ..spec import Cell
 from ..terms import TRUE, Law, Op, Role, Symbol, Term, build, is_vector, literal, var
 from ..traversal import symbols_of
 
@@ -35,6 +36,15 @@ def behind(terms: Iterable[Term]) -> tuple[Term, ...]:
     terms = tuple(terms)
     laws = map(law_of, draws_in(terms))
     return (*terms, *(term for law in laws for term in (*law.parameters, *(law.keys or ()))))
+
+
+def cells_behind(cells: Mapping[Symbol, Cell], terms: Iterable[Term]) -> tuple[Cell, ...]:
+    """Those that the terms read, directly or through a law or another's `next`."""
+    found, waiting = set[Symbol](), list(terms)
+    while new := set(symbols_of(behind(waiting), Role.CELL)) - found:
+        found |= new
+        waiting = [cells[symbol].next for symbol in new]
+    return tuple(cell for symbol, cell in cells.items() if symbol in found)
 
 
 @lru_cache(maxsize=4096)

@@ -12,10 +12,11 @@ from ..shapes import Member, Shape
 from ..sharing import Shared
 from ..sorts import INT, Vector
 from ..spec import Assumption, Reading
-from ..terms import TRUE, Role, Symbol, Term
+from ..terms import TRUE, Role, Symbol, Term, var
 from ..tolerance import Tolerance
 from ..worlds import Structure, Value, World
 from .bounds import LowerBound
+from .history import Memory, Routine, UserStrategy
 
 Query = tuple[tuple[Symbol, Term], ...]
 """A term for each query variable, ordered by the variables' names."""
@@ -303,6 +304,35 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class StatefulSimulator:
+    """A reduction with memory, for oracles that have cells.
+
+    `witness` gives the members `direct` from High's first machine, which is free and has no
+    memory. Each machine of Low that has others has a routine. The formulas of `invariant` are
+    about the memory and each machine's own cells, and hold between calls for every query.
+    """
+
+    direct: tuple[Member, ...]
+    witness: Witness
+    memory: tuple[Memory, ...] = ()
+    routines: tuple[Routine, ...] = ()
+    invariant: tuple[Term, ...] = ()
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """All but those of the witness."""
+        kept = (
+            term for cell in self.memory for term in (var(cell.symbol), *cell.keys, cell.initial)
+        )
+        return (*kept, *(term for each in self.routines for term in each.terms), *self.invariant)
+
+    @property
+    def calls(self) -> int:
+        """The most calls to High for one answer of Low."""
+        return self.witness.calls + sum(len(routine.requests) for routine in self.routines)
+
+
+@dataclass(frozen=True)
 class Counterexample:
     """High answers every query alike in both worlds; at `query`, Low's `member` tells them apart.
 
@@ -373,7 +403,9 @@ class RuleTree:
     reason: Reason | None = None
 
 
-Evidence = Witness | Counterexample | Family | LowerBound | RuleTree
+Evidence = (
+    StatefulSimulator | UserStrategy | Witness | Counterexample | Family | LowerBound | RuleTree
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -409,7 +441,7 @@ class Proved:
     """Made by `logic.certify` alone, as is Refuted."""
 
     verdict: ClassVar[str] = "proved"
-    witness: Witness | RuleTree
+    witness: StatefulSimulator | Witness | RuleTree
     scope: Scope
     sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
     proofs: Proofs = field(default=(), compare=False, repr=False)
@@ -418,7 +450,7 @@ class Proved:
 @dataclass(frozen=True)
 class Refuted:
     verdict: ClassVar[str] = "refuted"
-    counterexample: Counterexample | Family | LowerBound | RuleTree
+    counterexample: UserStrategy | Counterexample | Family | LowerBound | RuleTree
     scope: Scope
     sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
     proofs: Proofs = field(default=(), compare=False, repr=False)

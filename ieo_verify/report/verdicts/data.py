@@ -6,8 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.demands import Check, Comparison
-from ...core.evidence import Counterexample, Family, Proved, RuleTree, Unknown, Verdict, Witness
+from ...core.evidence import (
+    Counterexample,
+    Family,
+    Proved,
+    RuleTree,
+    StatefulSimulator,
+    Unknown,
+    Verdict,
+    Witness,
+)
 from ...core.evidence.bounds import LowerBound
+from ...core.evidence.history import UserStrategy
 from ...core.shapes import Member, available
 from ...core.spec import Diagram, Side, Spec
 from ...core.terms import Symbol
@@ -75,7 +85,13 @@ def check_json(spec: Spec, check: Check, evidence: bool = False) -> Json:
     }
 
 
-def _witness(spec: Spec, low: Side, high: Side, witness: Witness | RuleTree) -> Json:
+def _witness(
+    spec: Spec, low: Side, high: Side, witness: StatefulSimulator | Witness | RuleTree
+) -> Json:
+    if isinstance(witness, StatefulSimulator):
+        from ..history.simulators import simulator_json
+
+        return simulator_json(spec, low, high, witness)
     if isinstance(witness, RuleTree):
         # Definition 8 compares the two oracles' answers to one and the same query.
         return {"kind": "rules", "calls": 1, "rules": _rules(spec, witness)}
@@ -89,8 +105,15 @@ def _witness(spec: Spec, low: Side, high: Side, witness: Witness | RuleTree) -> 
 
 
 def _counterexample(
-    spec: Spec, low: Side, high: Side, evidence: Counterexample | Family | LowerBound | RuleTree
+    spec: Spec,
+    low: Side,
+    high: Side,
+    evidence: UserStrategy | Counterexample | Family | LowerBound | RuleTree,
 ) -> Json:
+    if isinstance(evidence, UserStrategy):
+        from ..history.strategies import strategy_json
+
+        return strategy_json(spec, low, high, evidence)
     if isinstance(evidence, RuleTree):
         return {"kind": "rules", "rules": _rules(spec, evidence)}
     if isinstance(evidence, Counterexample):

@@ -6,8 +6,17 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ...core.demands import Check, Comparison, Decision, Status
-from ...core.evidence import Counterexample, Family, Proved, RuleTree, Unknown, Verdict
+from ...core.evidence import (
+    Counterexample,
+    Family,
+    Proved,
+    RuleTree,
+    StatefulSimulator,
+    Unknown,
+    Verdict,
+)
 from ...core.evidence.bounds import LowerBound
+from ...core.evidence.history import UserStrategy
 from ...core.spec import Claim, Diagram, Side, Spec
 from ...core.tolerance import within_text
 from ..layout import counted, indent, shorten, wrap
@@ -32,6 +41,14 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
             lines = tree_lines(spec, evidence)
         case Counterexample():
             lines = worlds_lines(spec, low, high, evidence)
+        case StatefulSimulator():
+            from ..history.simulators import simulator_lines
+
+            lines = simulator_lines(spec, low, high, evidence)
+        case UserStrategy():
+            from ..history.strategies import strategy_lines
+
+            lines = strategy_lines(spec, low, high, evidence)
         case LowerBound():
             lines = bound_lines(spec, low, high, evidence)
         case Family():

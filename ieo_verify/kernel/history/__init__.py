@@ -1,0 +1,1 @@
+"""Checks of evidence on oracles with a history."""

@@ -1,0 +1,1 @@
+"""Evidence on oracles with a history, as text and JSON."""
