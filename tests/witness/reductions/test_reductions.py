@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from torch import nn
 
 from ieo_verify.core.errors import InputError
-from ieo_verify.core.evidence import Proved, Witness
+from ieo_verify.core.evidence import Proved, Step, Unsolved, Witness
 from ieo_verify.core.formulas import conjuncts
-from ieo_verify.core.terms import Op, build, literal, make, var
+from ieo_verify.core.terms import Op, Role, build, literal, make, var
+from ieo_verify.core.traversal import substitute
 from ieo_verify.witness import Refused, bind, check_reduction, reduce
 from tests.witness.benches import CASES, Bench, Constant, cnn, inputs, mlp, target
 
@@ -104,7 +105,14 @@ def test_solve_steps_run(low, high):
 def test_a_solution_is_not_left_on_the_edge_of_a_floor():
     bench = Bench.of("secret a: Real  query u: Real")
     low, high = "[floor(abs(a + u) * 7), u]", "[floor(max(a + u, -a - u) * 49), u]"
-    trial = bench.trial(low, high, inputs=100)
+    proof, a = bench.verdict(low, high, Proved), bench.spec.symbols["a"]
+    [plan], unknown = proof.witness.plans, replace(a, role=Role.UNKNOWN)
+    [answer], [step] = plan.answers, plan.steps
+    value, told = (substitute(m.term, {a: var(unknown)}) for m in (step.member, answer.member))
+    fits = build(Op.EQ, told, var(answer.symbol))
+    solving = Step(step.member, (value,), unknowns=(Unsolved(unknown, var(a)),), fits=fits)
+    proof = replace(proof, witness=Witness((replace(plan, steps=(solving,)),)))
+    trial = check_reduction(proof, bench.shape(low), bench.shape(high), bench.binding, 100)
     assert trial.passed and not trial.roundings
 
 
