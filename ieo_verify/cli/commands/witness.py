@@ -58,8 +58,6 @@ def command(
     The exit code is 0 for a reduction with no mismatch and for a real separation, 1 for a
     mismatch, and 3 if the verdict is unknown or the refutation is abstract only. Needs PyTorch.
     """
-    from ...witness import bind
-
     # What the user's code prints must not spoil the JSON.
     with contextlib.redirect_stdout(sys.stderr):
         loaded, chosen = _loaded(spec, overrides(settings), target)
@@ -72,6 +70,8 @@ def command(
             text += "\n\nOn real networks: unknown (timeout). The deadline passed."
         with until_deadline():
             tick()
+            from ...witness import bind  # not before the verdict: it takes seconds
+
             binding = bind(loaded, chosen)
             if isinstance(verdict, Proved):
                 code, text, data = _reduction(verdict, lower, higher, binding, target)
@@ -92,13 +92,13 @@ def _loaded(
     file: str | None, given: Overrides, reference: str | None
 ) -> "tuple[Spec, Target | None]":
     """The spec, with as many classes as the target has, unless --set says otherwise."""
+    spec = load(file, given)
+    if reference is None:
+        return spec, None
     from ...witness import load_target
     from ...witness.loading.target import require_repeatable
     from ...witness.targets.roles import sized_for
 
-    spec = load(file, given)
-    if reference is None:
-        return spec, None
     target = load_target(reference)
     target.model.eval()
     require_repeatable(target)
