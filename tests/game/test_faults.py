@@ -11,6 +11,7 @@ import pytest
 import torch
 from torch import nn
 
+from ieo_verify import deadline
 from ieo_verify.core.errors import InputError
 from ieo_verify.game import Distinguisher, needs, pgd
 from ieo_verify.game.results.result import Ending
@@ -283,6 +284,18 @@ def test_ctrl_c_keeps_the_finished_samples():
         return x
 
     result = game(attack, "S limit 1")
+    assert (result.interrupted, len(result.outcomes)) == (True, 5)
+
+
+def test_a_deadline_stops_the_attack_at_its_next_query():
+    def attack(knowledge, x, y):
+        if y == 5:
+            deadline._END.set(0)
+        knowledge.model(x)
+        return x
+
+    with deadline.deadline_in(1000), deadline.stoppable():
+        result = game(attack, "S limit 1")
     assert (result.interrupted, len(result.outcomes)) == (True, 5)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ieo_verify import deadline
 from tests.witness.benches import CASES
 
 PRELUDE = "import math\nfrom tests.witness.benches import *\n"
@@ -17,6 +18,16 @@ def network(tmp_path):
         return "--target", f"{file}:f"
 
     return option
+
+
+def test_a_deadline_after_the_verdict_still_shows_it(ieo, monkeypatch):
+    monkeypatch.setattr(
+        "ieo_verify.witness.bind", lambda *_: deadline._END.set(0) and deadline.tick()
+    )
+    run = ieo("witness", "L", "S", "--deadline", 1000)
+    assert run.code == 3
+    assert run.out.startswith("L ⊑ S: proved")
+    assert "On real networks: unknown (timeout)" in run.out
 
 
 def test_a_proof_is_run_on_a_thousand_inputs(ieo):
