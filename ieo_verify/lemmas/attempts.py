@@ -11,7 +11,18 @@ from ..core.evidence import Lemma
 from ..core.formulas import conjoin, conjuncts, connected, equal, negate
 from ..core.runs import SHORT
 from ..core.sorts import Sort, Uninterpreted, Vector
-from ..core.terms import FALSE, MOST_EVALUATIONS, TRUE, Op, Role, Term, build, is_vector, subterms
+from ..core.terms import (
+    FALSE,
+    MOST_EVALUATIONS,
+    TRUE,
+    Op,
+    Role,
+    Term,
+    build,
+    is_vector,
+    literal,
+    subterms,
+)
 from ..core.traversal import functions_of, transform, with_args
 from ..logic.axioms import at, inverted
 from ..logic.flatten import Flattening, TooLarge, changes, is_normaliser, log_shares, plus
@@ -99,7 +110,8 @@ def attempts(
     quantifiers = bool(sizing) or any(term.op is Op.FORALL for term in terms)
     longest = max((count for count, _ in sizes), default=0)
     looping = any(symbol.role is Role.LENGTH for symbol in ground.formula.free)
-    counting = (softmax or looping or longest > SHORT) and any(size for _, size in sizes)
+    listed = any(t.op is Op.INDEX and t.args[1] is literal(longest - 1) for t in terms)
+    counting = (softmax or looping or listed or longest > SHORT) and any(size for _, size in sizes)
     stages = [
         *[_Stage(bare=True)] * (bool(sizes) and any(map(_is_quotient_or_log, terms))),
         _Stage(),

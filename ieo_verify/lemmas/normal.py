@@ -7,7 +7,7 @@ ring it uses these, where c is a scalar, a > 0 and k is a positive integer:
 - log(exp(t)) = t, exp(s) * exp(t) = exp(s + t), exp(0) = 1 and log(1) = 0;
 - exp(c * log(a) + t) = a^c * exp(t) for small integers c, so softmax(log(a)) = a / sum(a);
 - a comparison has no monomial on both sides, and its first coefficient is 1;
-- s / t = s * (1 / t) and 1 / (1 / t) = t;
+- s / t = s * (1 / t), 1 / (1 / t) = t and s / (t + u / a) = s * a / (t * a + u);
 - for positive s and t, t * (1 / t) = 1 and log(s * t) = log(s) + log(t);
 - sum(exp(v + c)) = exp(c + logsumexp(v)), in a divisor, a logarithm or a product with exp;
 - a * v + c and exp(v) rank their entries as v does, and so do log(v) and -1 / v for positive v;
@@ -26,7 +26,6 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import reduce
 from typing import NamedTuple
 
 from ..core.formulas import conjoin, conjuncts, disjoin, forall, implies, negate
@@ -132,15 +131,21 @@ class Normaliser:
 
     def term(self, polynomial: Polynomial) -> Term:
         ordered = sorted(polynomial.items(), key=lambda item: [*map(self._place, item[0])])
-        products = [
-            reduce(lambda a, b: build(Op.MUL, a, b), m if m and c == 1 else (_number(c), *m))
-            for m, c in ordered
-        ]
+        products = [self._product_of(monomial, c) for monomial, c in ordered]
         if not products:
             return literal(0)
         form = build(Op.ADD, *products) if len(products) > 1 else products[0]
         self._polynomials[form] = dict(ordered)
         return form
+
+    def _product_of(self, monomial: Monomial, c: int | Fraction) -> Term:
+        """Each product on the way is noted as a form: an index that passes through meets them."""
+        skipped = int(bool(monomial) and c == 1)
+        product = monomial[0] if skipped else _number(c)
+        for count in range(skipped, len(monomial)):
+            product = build(Op.MUL, product, monomial[count])
+            self._polynomials[product] = {monomial[: count + 1]: c}
+        return product
 
     def _place(self, atom: Term) -> int:
         return self._order.setdefault(atom, len(self._order))
@@ -239,7 +244,7 @@ class Normaliser:
             case Op.DIV if constant is not None:
                 return scale(first, 1 / Fraction(constant) if constant else 0)
             case Op.DIV:
-                return self._times(first, self._inverse(last))
+                return self._quotient(first, last)
             case Op.ABS if constant is not None:
                 return {(): -constant} if constant < 0 else last
             case Op.FLOOR:
@@ -304,6 +309,23 @@ class Normaliser:
     def _log_of_one(self) -> None:
         self._because("exp of 0")
         self._because("log of exp", ZERO)
+
+    def _quotient(self, top: Polynomial, bottom: Polynomial) -> Polynomial | None:
+        """A positive denominator inside the divisor is multiplied out."""
+        inverses = (f for monomial in bottom for f in monomial if _is_inverse(f))
+        for inverse in list(dict.fromkeys(inverses))[:1] if len(bottom) > 1 else ():
+            if all(m.count(inverse) < 2 for m in (*top, *bottom)) and self._is_positive(inverse):
+                above, below = (self._cleared(side, inverse) for side in (top, bottom))
+                if above and below:
+                    return self._times(above, self._inverse(below))
+        return self._times(top, self._inverse(bottom))
+
+    def _cleared(self, polynomial: Polynomial, inverse: Term) -> Polynomial | None:
+        """The polynomial over the inverse."""
+        whole = {m: c for m, c in polynomial.items() if inverse not in m}
+        parts = {without(m, inverse): c for m, c in polynomial.items() if inverse in m}
+        raised = self._times(whole, self.polynomial(inverse.args[1]))
+        return None if raised is None else add([raised, parts])
 
     def _inverse(self, divisor: Polynomial) -> Polynomial:
         if len(divisor) > 1:

@@ -37,14 +37,15 @@ from ..smt.solver import Solver, warm_up
 from ..smt.validity import Validity
 from .counterexamples.base_world import Background, find_background
 from .counterexamples.search import Refuter
-from .entailment import entailment
+from .entailment import is_entailed
 from .hints import LATE, unknown, unsimulated
 from .literal import RuleSearch
 from .methods import Method, methods_for
 from .problem import Problem
 from .reductions.assembly import assembled
 from .reductions.queries import Asking
-from .reductions.search import Reduction, StepSearch
+from .reductions.reduction import Reduction
+from .reductions.search import StepSearch
 
 Pair = tuple[Shape, Shape]
 
@@ -227,8 +228,7 @@ class Prover:
         self, low: Shape, high: Shape, methods: Sequence[Method], most: Level
     ) -> Proved | Refuted | None:
         """No method runs twice on one pair at one level."""
-        pair, tools = (low, high), (self._validity, self._steps, self._refuter)
-        problem = Problem(low, high, self.spec, self.world, *tools)
+        pair, problem = (low, high), self._problem(low, high)
         with until_deadline():
             for level, method in itertools.product(
                 map(Level, range(Level.QUICK, most + 1)), methods
@@ -243,6 +243,9 @@ class Prover:
                     else:
                         self._failed[pair, method, level] = bool(effort.exhausted)
         return self._found.get(pair)
+
+    def _problem(self, low: Shape, high: Shape) -> Problem:
+        return Problem(low, high, self.spec, self.world, self._validity, self._steps, self._refuter)
 
     def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
         found = self.attempt(low, high)
@@ -264,11 +267,8 @@ class Prover:
     def _obstacle(self, low: Shape, high: Shape) -> Reason:
         highs, find = available(high), self._steps.find
         missing = [m for m in available(low) if not find(m, highs, Asking.ANYWHERE, Effort())]
-        doubtful = [
-            member
-            for member in missing
-            if not self._validity.holds([entailment(self.spec, member, highs)], Effort())
-        ]
+        problem = self._problem(low, high)
+        doubtful = [m for m in missing if not is_entailed(problem, m, highs, Effort())]
         if missing and not doubtful:
             return Reason.NO_EFFICIENT_WITNESS
         if not missing and len(parts(high)) > 1:

@@ -37,7 +37,7 @@ class Validity:
         self.solver = solver
         self._origins = {f: a for a in spec.assumptions for f in assumed([a], worlds=2)}
         self._proofs: dict[Obligation, _Proof] = {}
-        self._failed: dict[Obligation, int] = {}  # with so many equations at hand
+        self._failed: set[tuple[Obligation, int, bool, bool]] = set()  # with what was allowed
         self._equations: dict[Term, list[Obligation]] = {}  # that took a solver, by their left side
         self._doubted: set[Obligation] = set()  # by `holds_at_any_length`
 
@@ -117,17 +117,18 @@ class Validity:
         if obligation in self._proofs:
             return self._proofs[obligation]
         equations = list(self._equations_for(obligation))
-        if self._failed.get(obligation) == len(equations):
-            return None
         if effort.level is Level.PLAIN or not most_tries:
             if (attempt := evident(obligation, equations)) is None:
                 return None
             return self._proofs.setdefault(obligation, _Proof(attempt, 0))
         if (direct := self._with_direct_assumptions(obligation)) is not obligation:
-            aside = effort.aside(Level.STEADY)
-            if proof := self._proof(direct, aside, most_tries, quantified=False, written=written):
+            if proof := self._proof(direct, effort, most_tries, quantified=False, written=written):
                 return self._proofs.setdefault(obligation, proof)
-        settled = written
+            written &= effort.level is Level.FULL
+        allowed = obligation, len(equations), quantified, written
+        if allowed in self._failed:
+            return None
+        settled = True
 
         def promising(trial: Attempt, length: int) -> bool:
             nonlocal settled
@@ -142,20 +143,22 @@ class Validity:
         found = attempts(obligation, equations, written=written, promising=promising)
         for tries, attempt in enumerate(found, 1):
             if attempt.quantified and not quantified:
-                return None
+                break
             if attempt.is_absurd:
                 return self._proofs.setdefault(obligation, _Proof(attempt, 0))
-            allowed = effort.aside(Level.STEADY) if attempt.rough else effort
-            outcome, _ = self.solver.check(attempt.script, allowed)
+            work = effort.aside(Level.STEADY) if attempt.rough else effort
+            outcome, _ = self.solver.check(attempt.script, work)
             if outcome is Outcome.UNSAT:
                 if obligation.goal.op is Op.EQ and obligation.goal.args[0].free:  # no numeral
                     self._equations.setdefault(obligation.goal.args[0], []).append(obligation)
                 return self._proofs.setdefault(obligation, _Proof(attempt, tries))
             settled &= outcome is not Outcome.TIMEOUT
-            if tries == most_tries:
+            # Each attempt is larger than the last.
+            if tries == most_tries or (outcome is Outcome.TIMEOUT and effort.level is Level.QUICK):
+                effort.exhausted += outcome is Outcome.TIMEOUT and attempt.rough
                 return None
         if settled:
-            self._failed[obligation] = len(equations)
+            self._failed.add(allowed)
         return None
 
     def _equations_for(self, obligation: Obligation) -> Iterator[Fact]:

@@ -93,17 +93,17 @@ def _worked_out(
 
 
 def _piece_by_piece(derivation: Derivation) -> Iterator[Supposed]:
-    """An answer for each piece that it is made from; then the answer undone as far as each piece.
+    """An answer in the place of each piece that it is made from; then the answer undone.
 
     Answers from one source, at several queries, are treated alike.
     """
     found: dict[Hashable, dict[Term, Term]] = {}
     for actual, known, source in derivation.heard:
-        same = dict.fromkeys(_pieces(actual), known)
-        for way, values in enumerate((same, undone(derivation, actual, known))):
-            for position, (inner, value) in enumerate(values.items()):
-                found.setdefault((source, way, position), {})[derivation.normal(inner)] = value
-    return iter(found.values())
+        ways = {position: {piece: known} for position, piece in enumerate(_pieces(actual))}
+        for way, values in (*ways.items(), (None, undone(derivation, actual, known))):
+            forms = {derivation.normal(piece): value for piece, value in values.items()}
+            found.setdefault((source, way), {}).update(forms)
+    return filter(None, found.values())
 
 
 def _pieces(actual: Term) -> list[Term]:

@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 
 from ...core.evidence import Answer, Query
 from ...core.matching import match
@@ -15,6 +16,7 @@ from ...core.sorts import INT, REAL, Sort, Vector, alike, is_numeric, join
 from ...core.terms import Op, Role, Symbol, Term, apply, build, fill, literal, subterms, var
 from ...core.traversal import functions_of, is_ground, symbols_of
 from ...lemmas.instances import finite_values
+from ...logic.flatten import count_entries
 from ...logic.knowledge import asked_at
 from ...logic.obligations import Truth
 from .aiming import aimed
@@ -56,15 +58,18 @@ class Inquiry:
         self._own = queries_of(low)
         self._asked: set[tuple[Member, tuple[Term, ...]]] = set()
 
-    def rounds(self, wide: bool) -> Iterator[None]:
-        """Pauses after each round that brought something new, and after the first."""
+    def rounds(self, wide: bool, most: int = _MOST_QUERIES) -> Iterator[None]:
+        """Pauses after each round that brought something new, and after the first.
+
+        Integers are tried as indices if that takes no more than `most` queries.
+        """
         for member in self.high:
             if not queries_of(member):
                 self._ask(member, {})
         yield
         rounds = [self._ask_where_low_does]
         if wide and self.asking is not Asking.IN_PLACE:
-            rounds += (self._ask_simply, self._ask_widely)
+            rounds += (self._ask_simply, partial(self._ask_at_indices, most), self._ask_widely)
         for ask in rounds:
             before = len(self.answers)
             for member in self.high:
@@ -142,6 +147,13 @@ class Inquiry:
 
     def _ask_simply(self, member: Member) -> None:
         self._ask_at(member, [self._simple_values(symbol) for symbol in queries_of(member)])
+
+    def _ask_at_indices(self, most: int, member: Member) -> None:
+        symbols = [symbol for symbol in queries_of(member) if symbol.sort == INT]
+        count = max(count_entries(term) for term in subterms(*member.terms))
+        if symbols and count ** len(symbols) <= most:
+            for indices in itertools.product(map(literal, range(count)), repeat=len(symbols)):
+                self._ask(member, dict(zip(symbols, indices, strict=True)))
 
     def _ask_widely(self, member: Member) -> None:
         values = [self._simple_values(s) + self.likely_values(s.sort) for s in queries_of(member)]

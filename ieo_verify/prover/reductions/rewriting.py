@@ -59,6 +59,7 @@ class Derivation:
         # Each row says that a polynomial in secrets equals one in known terms.
         self._rows: list[tuple[Monomial, Polynomial, Polynomial]] = []
         self.heard: list[Heard] = []
+        self._restated: dict[tuple[Term, int], Term | None] = {}  # from what is known so far
 
     def learn(self, actual: Term, known: Term, source: Hashable = None) -> None:
         """`known` has the value of `actual`. With a `source` it is an answer, and is `heard`."""
@@ -66,6 +67,7 @@ class Derivation:
         if is_open(form) or form in self._known:
             return
         self._known[form] = known
+        self._restated.clear()
         if form.op is Op.NOT:
             self.learn(form.args[0], negate(known))
         elif form.op is Op.ONEHOT:
@@ -173,11 +175,11 @@ class Derivation:
     def _rewritten(self, term: Term, rewrites: int) -> Term | None:
         if term.op not in (Op.SYMBOL, Op.APPLY):
             return None
-        for other in self.restatements(term):
-            found = self._express(other, {}, rewrites)
-            if found is not None:
-                return as_sort(found, term.sort)
-        return None
+        if (term, rewrites) not in self._restated:
+            found = (self._express(other, {}, rewrites) for other in self.restatements(term))
+            value = next(filter(None, found), None)
+            self._restated[term, rewrites] = value and as_sort(value, term.sort)
+        return self._restated[term, rewrites]
 
     def restatements(self, term: Term) -> Iterator[Term]:
         """What the assumed equations say that the term equals."""

@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ...core.evidence import Query, Step, calls_for
-from ...core.formulas import conjoin, conjuncts, connected, equal
-from ...core.shapes import Like, Listed, Member, Ordered, Part, queries_of, terms_of, truths_of
-from ...core.sorts import join
+from ...core.evidence import Answer, Call, Query, Step, calls_for
+from ...core.formulas import conjoin, conjuncts, connected, equal, implies
+from ...core.shapes import (
+    Element,
+    Like,
+    Listed,
+    Member,
+    Ordered,
+    Part,
+    queries_of,
+    terms_of,
+    truths_of,
+)
+from ...core.sorts import Uninterpreted, join
 from ...core.terms import TRUE, Op, Role, Symbol, Term, build, subterms, var
-from ...core.traversal import symbols_of
+from ...core.traversal import substitute, symbols_of
 from ...lemmas.instances import with_instances
 from ...lemmas.normal import Normaliser
+from ...logic.flatten import count_entries
 from ...logic.knowledge import asked_at, assumed
 from ...logic.obligations import Obligation
 from ...smt.effort import Effort, Level
@@ -29,7 +40,11 @@ from .stages import has_choices, in_two_stages
 
 _MOST_GUESSES = 4  # that are put to the solver
 _MOST_DROPPED = 40
+_CHEAP_LENGTH = 5  # over longer vectors, calls are dropped only until two have proved to be needed
+_MOST_INDICES = 150  # combinations of them, at which a solve step may ask
 _MANY_MEMBERS = 32  # past this, a member that High has itself is sought in no other
+
+_Question = tuple[Member, tuple[Member, ...], Asking, Finder]
 
 
 class StepSearch:
@@ -41,7 +56,8 @@ class StepSearch:
         used = terms_of(Ordered(tuple(oracle.shape for oracle in validity.spec.oracles.values())))
         self._normal = Normaliser(with_instances([*self._assumptions, *mentions(used)]))
         self._names: dict[tuple[Member, Query, int | None], Symbol] = {}
-        self._found: dict[tuple[Member, tuple[Member, ...], Asking, Finder], Reduction | None] = {}
+        self._found: dict[_Question, Reduction] = {}
+        self._failed: set[tuple[_Question, bool]] = set()
 
     def plain(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
@@ -64,13 +80,15 @@ class StepSearch:
         """A search that ran out of work may end otherwise next time, so that is not kept."""
         if len(high) > _MANY_MEMBERS and low in high:
             high = (low,)
-        key = low, high, asking, finder
-        if key not in self._found:
-            found = finder(low, high, asking, effort)
-            if found is None and effort.exhausted:
-                return None
+        if found := self._found.get(key := (low, high, asking, finder)):
+            return found
+        # Full effort writes out more than the others do.
+        tried = key, finder != self._plain and effort.level is Level.FULL
+        if tried not in self._failed and (found := finder(low, high, asking, effort)):
             self._found[key] = found
-        return self._found[key]
+        elif not effort.exhausted:
+            self._failed.add(tried)
+        return found
 
     def following(
         self, low: Member, hint: Member, high: tuple[Member, ...], effort: Effort
@@ -129,7 +147,9 @@ class StepSearch:
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
         inquiry, tried = self._inquiry(low, high, asking), set[Step]()
-        found = (self._plain_once(inquiry, effort, tried) for _ in inquiry.rounds(wide=True))
+        # A term is made of answers that match Low's own pieces, or of those at listed values.
+        wide = any(not isinstance(symbol.sort, Uninterpreted) for symbol in queries_of(*high))
+        found = (self._plain_once(inquiry, effort, tried) for _ in inquiry.rounds(wide))
         return next(filter(None, found), None)
 
     def _plain_once(self, inquiry: Inquiry, effort: Effort, tried: set[Step]) -> Reduction | None:
@@ -200,7 +220,18 @@ class StepSearch:
             if tests:
                 yield Step(low, test=(low.variable, conjoin([*tests, *own])))
         if any(inquiry.sets(Listed)):
-            yield from Abstraction(inquiry, members_only=True).steps(with_assumptions=False)
+            steps = Abstraction(inquiry, members_only=True).steps(with_assumptions=False)
+            yield from (step for step in steps if not self._depends_on_the_member(inquiry, step))
+
+    def _depends_on_the_member(self, inquiry: Inquiry, step: Step) -> bool:
+        """Whether a step with one unknown seems to go wrong for another member of its set."""
+        if len(step.unknowns) != 1 or not isinstance(step.member, Element):
+            return False
+        [unknown], [value] = step.unknowns, step.values
+        right = inquiry.truth.of(implies(step.fits, equal(value, step.member.term)))
+        others = (m.terms for symbol, m in inquiry.sets(Listed) if symbol == unknown.among)
+        cases = (substitute(right, {unknown.symbol: term}) for term in next(others, ()))
+        return any(self._doubts(case) for case in cases if not symbols_of([case], Role.DECOYS))
 
     def _staged_or_solved(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
@@ -241,13 +272,18 @@ class StepSearch:
     ) -> Reduction | None:
         inquiry = self._inquiry(low, high, asking)
         near = connected(self._assumptions, low.terms + sum((m.terms for m in high), ()))
-        if self._falls_short(low, high, asking):
+        whole = self._inquiry(low, high, asking)
+        if list(whole.rounds(wide=True, most=_MOST_INDICES)) and self._falls_short(
+            whole, whole.answers.values()
+        ):
             return None
         tried: set[Step] = set()
-        for _ in inquiry.rounds(wide=True):
+        for _ in inquiry.rounds(wide=True, most=_MOST_INDICES):
             if not inquiry.answers and any(map(queries_of, high)) and not tried:
                 tried.add(Step(low))
                 continue  # nothing has been asked yet
+            if self._falls_short(inquiry, inquiry.answers.values()):
+                continue
             found = self._solved_once(inquiry, effort, tried, assuming=False)
             # The assumptions may also save calls.
             if near and (found is None or (found.step.solves and found.calls > 1)):
@@ -267,17 +303,17 @@ class StepSearch:
             tried.add(step)
         return None
 
-    def _falls_short(self, low: Member, high: tuple[Member, ...], asking: Asking) -> bool:
-        """Whether two worlds agree at all the queries that would be tried, and differ in Low."""
-        if not has_choices(high) and asking is not Asking.ONCE:
+    def _falls_short(self, inquiry: Inquiry, answers: Iterable[Answer]) -> bool:
+        """Whether two worlds agree in these answers, and differ in Low."""
+        if not has_choices(inquiry.high) and inquiry.asking is not Asking.ONCE:
             return False
-        inquiry = self._inquiry(low, high, asking)
-        list(inquiry.rounds(wide=True))
         queries = inquiry.truth.queries
-        heard = [asked_at(answer.member, queries[s]) for s, answer in inquiry.answers.items()]
+        heard = [asked_at(answer.member, queries[answer.symbol]) for answer in answers]
         picked = symbols_of(terms_of(*heard), Role.ARBITRARY)
         heard = [asked_at(m, {s: var(replace(s, role=Role.QUERY)) for s in picked}) for m in heard]
-        return bool(self._refuter.refute(low, tuple(dict.fromkeys(heard)), Effort(Level.QUICK)))
+        return bool(
+            self._refuter.refute(inquiry.low, tuple(dict.fromkeys(heard)), Effort(Level.QUICK))
+        )
 
     def _readable(self, inquiry: Inquiry, solved: Reduction) -> Reduction | None:
         for step in itertools.islice(self._guessed(inquiry, ()), _MOST_GUESSES):
@@ -289,16 +325,26 @@ class StepSearch:
     def _thrifty(self, inquiry: Inquiry, found: Reduction) -> Reduction:
         """The same solve step without each call that it can do without."""
         calls = calls_for(found.answers)
+        costly = any(count_entries(t) > _CHEAP_LENGTH for t in subterms(*terms_of(*inquiry.high)))
+        patience = 1 if costly else len(calls)
         for call in reversed(calls) if 1 < len(calls) <= _MOST_DROPPED else ():
-            dropped = {answer.symbol for answer in call.answers}
-            unknowns = (
-                replace(u, among=None) if u.among in dropped else u for u in found.step.unknowns
-            )
-            facts = [f for f in conjuncts(found.step.fits) if dropped.isdisjoint(f.free)]
-            step = narrowed(replace(found.step, unknowns=tuple(unknowns)), facts)
-            if step != found.step:
-                found = self._checked(inquiry, step, Effort(Level.STEADY)) or found
+            fewer = self._without(call, inquiry, found)
+            found, patience = fewer or found, patience - (not fewer)
+            if patience < 0:
+                break
         return found
+
+    def _without(self, call: Call, inquiry: Inquiry, found: Reduction) -> Reduction | None:
+        dropped = {answer.symbol for answer in call.answers}
+        kept = (replace(u, among=None) if u.among in dropped else u for u in found.step.unknowns)
+        facts = [fact for fact in conjuncts(found.step.fits) if dropped.isdisjoint(fact.free)]
+        step = narrowed(replace(found.step, unknowns=tuple(kept)), facts)
+        for fewer in self._well_formed(inquiry, step) if step != found.step else ():
+            if self._falls_short(inquiry, fewer.answers):
+                return None
+            if self._validity.holds_as_easily(fewer.obligations, found.obligations):
+                return fewer
+        return None
 
     def _checked(self, inquiry: Inquiry, step: Step, effort: Effort) -> Reduction | None:
         candidates = self._well_formed(inquiry, step)
