@@ -13,7 +13,7 @@ from .bounds import adversary, counting, dimension, exhaustion
 from .counterexamples import families, two_worlds
 from .loops import search as loops
 from .problem import Problem
-from .reductions import budgets, by_solving, by_terms, estimates
+from .reductions import budgets, by_solving, by_terms, estimates, synthesis
 
 
 class Method(NamedTuple):
@@ -26,6 +26,7 @@ class Method(NamedTuple):
 METHODS = (
     Method(Proved, by_terms.search),
     Method(Proved, estimates.search),
+    Method(Proved, synthesis.search),
     Method(Proved, by_solving.search),
     Method(Refuted, two_worlds.search),
     Method(Proved, loops.search),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...core.evidence import Answer, Call, Query, Step, calls_for
 from ...core.formulas import conjoin, conjuncts, connected, equal, implies
@@ -36,10 +37,11 @@ from .queries import Asking, Inquiry
 from .reduction import Finder, Reduction, well_formed
 from .rewriting import Derivation, as_sort, equations_of
 from .solve_step import Abstraction, mentions, narrowed
-from .stages import has_choices, in_two_stages
+from .stages import has_choices, in_two_stages, middles
 
 _MOST_GUESSES = 4  # that are put to the solver
 _MOST_DROPPED = 40
+_MOST_EQUIVALENTS = 2
 _CHEAP_LENGTH = 5  # over longer vectors, calls are dropped only until two have proved to be needed
 _MOST_INDICES = 150  # combinations of them, at which a solve step may ask
 _MANY_MEMBERS = 32  # past this, a member that High has itself is sought in no other
@@ -221,21 +223,30 @@ class StepSearch:
                 yield Step(low, test=(low.variable, conjoin([*tests, *own])))
         if any(inquiry.sets(Listed)):
             steps = Abstraction(inquiry, members_only=True).steps(with_assumptions=False)
-            yield from (step for step in steps if not self._depends_on_the_member(inquiry, step))
+            yield from (step for step in steps if not self._depends_on_the_members(inquiry, step))
 
-    def _depends_on_the_member(self, inquiry: Inquiry, step: Step) -> bool:
-        """Whether a step with one unknown seems to go wrong for another member of its set."""
-        if len(step.unknowns) != 1 or not isinstance(step.member, Element):
+    def _depends_on_the_members(self, inquiry: Inquiry, step: Step) -> bool:
+        """Whether a step seems to go wrong for some choice among the members of sets."""
+        if not isinstance(step.member, Element):
             return False
-        [unknown], [value] = step.unknowns, step.values
-        right = inquiry.truth.of(implies(step.fits, equal(value, step.member.term)))
-        others = (m.terms for symbol, m in inquiry.sets(Listed) if symbol == unknown.among)
-        cases = (substitute(right, {unknown.symbol: term}) for term in next(others, ()))
-        return any(self._doubts(case) for case in cases if not symbols_of([case], Role.DECOYS))
+        right = inquiry.truth.of(implies(step.fits, equal(step.values[0], step.member.term)))
+        members = {symbol: truths_of(member) for symbol, member in inquiry.sets(Listed)}
+        choices = itertools.product(*(members[u.among] for u in step.unknowns if u.among))
+        symbols = [unknown.symbol for unknown in step.unknowns]
+        return any(
+            self._doubts(substitute(right, dict(zip(symbols, choice, strict=False))))
+            for choice in itertools.islice(choices, _MOST_GUESSES)
+        )
 
     def _staged_or_solved(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
+        if same := self._simplest_equivalent(high, asking):
+            # Solving has no more to go on than that, and is far easier there.
+            finder = partial(self._remembered, self._solved)
+            return self._staged(low, high, asking, effort, Effort(Level.PLAIN)) or (
+                finder(low, same, asking, effort) and finder(low, high, asking, effort)
+            )
         # A middle term may take more calls than Low, so with a choice of queries it comes last.
         brief = Level.PLAIN if has_choices(high) else Level.QUICK
         found = self._staged(low, high, asking, effort, Effort(brief))
@@ -243,6 +254,17 @@ class StepSearch:
         if not found and (effort.exhausted or brief is Level.PLAIN):
             return self._staged(low, high, asking, effort.aside(), effort.aside(Level.STEADY))
         return found
+
+    def _simplest_equivalent(self, high: tuple[Member, ...], asking: Asking) -> tuple[Member, ...]:
+        """One middle term that gives each member and is given by them, as plain terms; or ()."""
+
+        def gives(high: tuple[Member, ...], low: Member) -> bool:
+            return bool(self.plain(low, high, asking, Effort(Level.QUICK)))
+
+        found = ((middle,) for middle in map(Element, middles(high)[:_MOST_EQUIVALENTS]))
+        return next(
+            (m for m in found if gives(high, *m) and all(gives(m, each) for each in high)), ()
+        )
 
     def _staged(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort, solving: Effort
