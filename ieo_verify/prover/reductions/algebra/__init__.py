@@ -1,0 +1,1 @@
+"""Working with equations: rewriting, undoing and solving them. All results are proposals."""
