@@ -17,10 +17,10 @@ from ..logic.knowledge import assumed, compatible, in_world, indistinguishable
 from ..logic.obligations import Obligation
 from ..smt.effort import Effort, Level
 from .problem import Problem
-from .reductions.aiming import COMPARISONS
-from .reductions.elimination import solved_together
+from .reductions.algebra.aiming import COMPARISONS
+from .reductions.algebra.elimination import solved_together
+from .reductions.algebra.rewriting import any_value
 from .reductions.queries import Asking
-from .reductions.rewriting import any_value
 from .reductions.stages import has_choices, middles
 
 _MOST_INSTANCES = 32

@@ -28,7 +28,7 @@ from ...smt.effort import Effort, Level
 from ...smt.models import LADDER, Pins, models, table_term
 from ...smt.read_model import Model
 from ..problem import Problem
-from ..reductions.rewriting import any_value
+from ..reductions.algebra.rewriting import any_value
 from .base_world import split
 
 _MOST_LISTED = 12

@@ -11,7 +11,7 @@ from ...core.sorts import INT, REAL, Vector, is_numeric, item_of
 from ...core.terms import Op, Symbol, Term, build, is_vector, literal, onehot, subterms, var
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO, less
-from ..reductions.rewriting import any_value
+from ..reductions.algebra.rewriting import any_value
 from .bounds import greatest
 from .rounds import INDEX, Probe, Round, Source
 from .thresholds import knob_for, knobs_in

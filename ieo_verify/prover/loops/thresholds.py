@@ -16,7 +16,7 @@ from ...lemmas.normal import Normaliser
 from ...lemmas.polynomials import Polynomial, add, scale, written
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO
-from ..reductions.rewriting import as_sort
+from ..reductions.algebra.rewriting import as_sort
 from .rounds import INDEX, Probe, Round, Source, actual, named
 
 

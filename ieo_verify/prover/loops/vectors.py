@@ -16,8 +16,8 @@ from ...lemmas.polynomials import written
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO, count_entries, is_normaliser, less
 from ...logic.obligations import entry_of, in_range
+from ..reductions.algebra.rewriting import Derivation
 from ..reductions.queries import Asking
-from ..reductions.rewriting import Derivation
 from .probes import at_rest, lift_for, pointing, pointing_and_turning, without_first
 from .rounds import INDEX, Finding, Probe, Round, Source, actual, named
 from .scalars import halvings

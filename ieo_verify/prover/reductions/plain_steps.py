@@ -19,11 +19,11 @@ from ...core.terms import Op, Term, build, subterms, var
 from ...core.traversal import substitute
 from ...logic.obligations import Obligation
 from ...smt.effort import Effort, Level
-from .guesses import guesses, undone
+from .algebra.guesses import guesses, undone
+from .algebra.rewriting import as_sort
 from .judge import Judge
 from .queries import Inquiry
 from .reduction import Reduction
-from .rewriting import as_sort
 from .solve_step import Abstraction
 
 MOST_GUESSES = 4  # that are put to the solver

@@ -19,8 +19,8 @@ from ...lemmas.instances import finite_values
 from ...logic.flatten import count_entries
 from ...logic.knowledge import asked_at
 from ...logic.obligations import Truth
-from .aiming import aimed
-from .rewriting import Derivation, any_value, is_open
+from .algebra.aiming import aimed
+from .algebra.rewriting import Derivation, any_value, is_open
 
 _MOST_QUERIES = 64  # of one member, in one round
 _CALLS = frozenset({Op.APPLY, Op.FLOOR, Op.RANK, Op.SOFTMAX, Op.MAX, Op.MIN, Op.ABS, Op.LOG})

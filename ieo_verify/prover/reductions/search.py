@@ -24,11 +24,11 @@ from ...smt.effort import Effort, Level
 from ...smt.validity import Validity
 from ..counterexamples.search import Refuter
 from .adaptive import strategy
+from .algebra.rewriting import Derivation, equations_of
 from .judge import Judge
 from .plain_steps import known_steps, plain_step
 from .queries import Asking, Inquiry
 from .reduction import Finder, Reduction, well_formed
-from .rewriting import Derivation, equations_of
 from .solve_step import mentions
 from .solving import MOST_INDICES, solved_in_rounds, solved_step
 from .stages import has_choices, in_two_stages, middles

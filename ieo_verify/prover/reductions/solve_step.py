@@ -14,8 +14,8 @@ from ...core.tolerance import Approximate
 from ...core.traversal import substitute, symbols_of, with_args
 from ...kernel.form import count_points, count_values
 from ...lemmas.instances import expand, finite_instances, finite_values, with_instances
+from .algebra.rewriting import is_open
 from .queries import Inquiry
-from .rewriting import is_open
 
 _MOST_COMPARED = 24
 

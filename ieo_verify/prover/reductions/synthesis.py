@@ -23,9 +23,9 @@ from ...logic.flatten import ONE, ZERO
 from ...logic.knowledge import asked_at
 from ...smt.effort import Effort, Level
 from ..problem import Problem
-from .aiming import COMPARISONS
+from .algebra.aiming import COMPARISONS
+from .algebra.elimination import fitting_world
 from .assembly import member_by_member
-from .elimination import fitting_world
 from .queries import Asking
 from .reduction import Reduction
 

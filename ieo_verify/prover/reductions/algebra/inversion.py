@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
 
-from ...core.operations import ENTRYWISE
-from ...core.sorts import is_numeric
-from ...core.terms import Op, Role, Symbol, Term, build, is_vector, literal, subterms, var
-from ...core.traversal import fresh, with_args
-from ...lemmas.normal import Normaliser
-from ...lemmas.polynomials import Monomial, Polynomial, add, constant_of, scale, written
-from ...logic.flatten import ONE, ZERO
+from ....core.operations import ENTRYWISE
+from ....core.sorts import is_numeric
+from ....core.terms import Op, Role, Symbol, Term, build, is_vector, literal, subterms, var
+from ....core.traversal import fresh, with_args
+from ....lemmas.normal import Normaliser
+from ....lemmas.polynomials import Monomial, Polynomial, add, constant_of, scale, written
+from ....logic.flatten import ONE, ZERO
 
 _DEEPEST = 4  # nested splits into cases, or changes of variable
 _LONGEST = 24  # functions, one inside the other

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from ...core.operations import ENTRYWISE
-from ...core.sorts import REAL, Vector, is_numeric
-from ...core.terms import Op, Role, Symbol, Term, fill, is_vector, subterms, var
-from ...core.traversal import symbols_of
-from ...lemmas.normal import Normaliser
-from ...logic.flatten import ONE, ZERO, is_normaliser
+from ....core.operations import ENTRYWISE
+from ....core.sorts import REAL, Vector, is_numeric
+from ....core.terms import Op, Role, Symbol, Term, fill, is_vector, subterms, var
+from ....core.traversal import symbols_of
+from ....lemmas.normal import Normaliser
+from ....logic.flatten import ONE, ZERO, is_normaliser
 from .inversion import replaced, solution
 
 Equation = tuple[Term, Term]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 
-from ...core.operations import ENTRYWISE
-from ...core.sorts import is_numeric, join
-from ...core.terms import Op, Role, Symbol, Term, build, is_vector, subterms, var
-from ...core.traversal import transform
-from ...lemmas.normal import Normaliser
-from ...lemmas.polynomials import Polynomial, add, scale, written
-from ...logic.flatten import ZERO
+from ....core.operations import ENTRYWISE
+from ....core.sorts import is_numeric, join
+from ....core.terms import Op, Role, Symbol, Term, build, is_vector, subterms, var
+from ....core.traversal import transform
+from ....lemmas.normal import Normaliser
+from ....lemmas.polynomials import Polynomial, add, scale, written
+from ....logic.flatten import ZERO
 from .elimination import fitting_world, secret_atoms
 from .inversion import preimages, replaced
 from .rewriting import Derivation, as_sort

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ...core.matching import match
-from ...core.operations import ORDERINGS
-from ...core.sorts import is_numeric, join
-from ...core.terms import Op, Role, Symbol, Term, build, is_vector, subterms, var
-from ...core.traversal import substitute
-from ...lemmas.normal import Normaliser
-from ...lemmas.polynomials import Monomial, Polynomial
-from ...logic.flatten import ZERO
+from ....core.matching import match
+from ....core.operations import ORDERINGS
+from ....core.sorts import is_numeric, join
+from ....core.terms import Op, Role, Symbol, Term, build, is_vector, subterms, var
+from ....core.traversal import substitute
+from ....lemmas.normal import Normaliser
+from ....lemmas.polynomials import Monomial, Polynomial
+from ....logic.flatten import ZERO
 from .elimination import secret_atoms, solved_together
 from .inversion import replaced, solution
 from .rewriting import any_value, as_sort

@@ -6,17 +6,17 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from ...core.formulas import conjuncts, negate
-from ...core.matching import match
-from ...core.operations import OPERATIONS, Length
-from ...core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, item_of, join
-from ...core.terms import Op, Symbol, Term, build, fill, literal, subterms
-from ...core.traversal import substitute, with_args
-from ...core.typecheck import misfit
-from ...core.worlds import arbitrary
-from ...lemmas.instances import universal
-from ...lemmas.normal import Normaliser
-from ...lemmas.polynomials import Monomial, Polynomial, add, scale, written
+from ....core.formulas import conjuncts, negate
+from ....core.matching import match
+from ....core.operations import OPERATIONS, Length
+from ....core.sorts import BOOL, INT, Sort, Uninterpreted, Vector, is_numeric, item_of, join
+from ....core.terms import Op, Symbol, Term, build, fill, literal, subterms
+from ....core.traversal import substitute, with_args
+from ....core.typecheck import misfit
+from ....core.worlds import arbitrary
+from ....lemmas.instances import universal
+from ....lemmas.normal import Normaliser
+from ....lemmas.polynomials import Monomial, Polynomial, add, scale, written
 
 _MOST_REWRITES = 3
 _MOST_ROWS = 200
