@@ -26,21 +26,25 @@ from .reductions.stages import has_choices, middles
 _MOST_INSTANCES = 32
 
 
-def is_entailed(problem: Problem, low: Member, high: tuple[Member, ...], effort: Effort) -> bool:
+def is_entailed(
+    problem: Problem,
+    low: Member,
+    high: tuple[Member, ...],
+    effort: Effort,
+    *,
+    quantified: bool = True,
+) -> bool:
     """A guide to the reason for `unknown`, and never a verdict.
 
     Entailment is transitive, so half the way may be a reduction, to or from a middle term. That
     leaves a question without Low or without High in it, which is easier and is often met again.
     """
 
-    def entails(high: Sequence[Member], low: Member, effort: Effort) -> bool:
-        wanted = [entailment(problem.spec, low, high)]
-        return problem.validity.holds(wanted, effort, quantified=effort.level is Level.FULL)
-
     def gives(high: tuple[Member, ...], low: Member) -> bool:
         return bool(problem.steps.plain(low, high, Asking.ANYWHERE, Effort(Level.QUICK)))
 
     below: Member
+    holds = problem.validity.holds
     fixed = tuple(member for member in high if not has_choices([member]))
     for middle in map(Element, _as_differences(middles(high))):
         if gives((middle, *fixed), low):
@@ -50,9 +54,11 @@ def is_entailed(problem: Problem, low: Member, high: tuple[Member, ...], effort:
         else:
             continue
         refuted = problem.refuter.refute(below, above, Effort(Level.QUICK))
-        if not refuted and entails(above, below, effort.aside(Level.STEADY)):
+        if not refuted and holds(
+            [entailment(problem.spec, below, above)], effort.aside(Level.STEADY)
+        ):
             return True
-    return entails(high, low, effort)
+    return holds([entailment(problem.spec, low, high)], effort, quantified=quantified)
 
 
 def _as_differences(terms: Sequence[Term]) -> Iterator[Term]:

@@ -162,12 +162,15 @@ class Validity:
         return None
 
     def _equations_for(self, obligation: Obligation) -> Iterator[Fact]:
-        """Goals that were shown from the same premises or fewer, for subterms of this one."""
+        """Goals that were shown from the same premises or fewer, for subterms of this one.
+
+        They are less deep than this one, so that no two proofs wait for each other.
+        """
         inside = subterms(obligation.goal, enter=lambda term: term not in self._equations)
         for term in reversed([term for term in inside if term in self._equations]):
             for shown in self._equations[term]:
                 left, right = shown.goal.args
-                if shown.goal is not obligation.goal and widens(right.sort, left.sort):
+                if shown.goal.depth < obligation.goal.depth and widens(right.sort, left.sort):
                     lightest = self._without_spare_assumptions(shown)
                     if set(obligation.premises).issuperset(lightest.premises):
                         yield established(shown.goal, partial(next, self.proofs(lightest)))

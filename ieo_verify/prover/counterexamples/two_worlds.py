@@ -18,7 +18,9 @@ def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
         if problem.steps.plain(member, highs, Asking.ANYWHERE, effort.aside()):
             continue
         # Nothing refutes what is entailed.
-        if effort.level > Level.QUICK and is_entailed(problem, member, highs, effort.aside()):
-            continue
+        if effort.level > Level.QUICK:
+            aside, quantified = effort.aside(Level.STEADY), effort.level is Level.FULL
+            if is_entailed(problem, member, highs, aside, quantified=quantified):
+                continue
         if found := problem.refuter.refute(member, highs, effort):
             yield found

@@ -77,7 +77,7 @@ def _show_inverses(judge: Judge, inquiry: Inquiry, step: Step, effort: Effort) -
         for inner, value in reversed(undone(inquiry.derivation, actual, known).items()):
             if value in used and value is not known and value not in step.values:
                 same = equal(inquiry.truth.of(value), inner)
-                lemma = Obligation("an answer is undone", inquiry.assumptions, same)
+                lemma = Obligation("an answer is undone", tuple(inquiry.assumptions), same)
                 if not judge.doubts(same) and judge.validity.holds([lemma], effort):
                     break
 
