@@ -122,7 +122,9 @@ class Validity:
                 return None
             return self._proofs.setdefault(obligation, _Proof(attempt, 0))
         if (direct := self._with_direct_assumptions(obligation)) is not obligation:
-            if proof := self._proof(direct, effort, most_tries, quantified=False, written=written):
+            if proof := self._proof(
+                direct, effort, most_tries, quantified=quantified, written=written
+            ):
                 return self._proofs.setdefault(obligation, proof)
             written &= effort.level is Level.FULL
         allowed = obligation, len(equations), quantified, written
