@@ -16,8 +16,8 @@ from ...core.terms import Op, Role, Symbol, Term, build, var
 from ...core.traversal import is_ground, substitute, symbols_of, with_args
 from ...kernel.history.machines import Machine
 from ...smt.effort import Effort, Level
+from ..reductions.algebra.rewriting import any_value
 from ..reductions.queries import Asking
-from ..reductions.rewriting import any_value
 from .sides import Sides, facts_in, mentions
 
 _MOST_GUESSES = 8

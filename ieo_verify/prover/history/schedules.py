@@ -12,7 +12,7 @@ from ...core.formulas import conjoin, disjoin, equal, negate
 from ...core.sorts import BOOL
 from ...core.terms import FALSE, TRUE, Op, Role, Symbol, Term, build, subterms, var
 from ...core.traversal import substitute, symbols_of
-from ..reductions.rewriting import any_value
+from ..reductions.algebra.rewriting import any_value
 from .outlines import Offer, Outline, twins
 from .sides import Sides, mentions
 
