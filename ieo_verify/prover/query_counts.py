@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..core.demands import Decision, Demand
 from ..core.errors import Diagnostic, InputError
-from ..core.evidence import Proved, Refuted, Witness
+from ..core.evidence import Proved, Refuted, Verdict, Witness
 from ..core.shapes import Both, Limit, Shape, queries_of, subshapes
 from ..core.spec import Side
 from ..core.tolerance import Tolerance
@@ -51,7 +51,8 @@ def count_queries(prover: Prover, low: Side, high: Side, within: Tolerance | Non
     search = _Search(prover, QueryCount(low, high, within))
     for level in (Level.QUICK, Level.STEADY, Level.FULL):
         for step in (search.start, search.descend, search.climb, search.meet):
-            if not search.found.is_settled:
+            # The last level may take minutes, which is worth it only for a first reduction.
+            if not search.found.is_settled and (level < Level.FULL or not search.found.upper):
                 step(level)
     return replace(search.found, late=is_late())
 
@@ -79,10 +80,8 @@ class _Search:
     def descend(self, level: Level) -> None:
         """Most often the best reduction that is known makes as few calls as any."""
         while (most := self.found.at_most) and not self.found.is_settled:
-            if self._prover.attempt(self._low.shape, self._high(most - 1).shape, level) is None:
+            if not (self._refutes(most - 1, level) or self._proves(most - 1, level)):
                 return
-            if not self._refutes(most - 1, level):
-                self._proves(most - 1, level)
 
     def climb(self, level: Level) -> None:
         least, most = self.found.at_least or 0, self.found.at_most
@@ -109,7 +108,9 @@ class _Search:
         return verdict is not None
 
     def _proves(self, calls: int, level: Level) -> bool:
-        high = self._high(calls)
+        high, known = self._high(calls), self.found.upper
+        if known and _has_loop(known.verdict):  # a solver would be long in doing no better
+            level = Level.QUICK
         verdict = self._prover.prove(self._low.shape, high.shape, level)
         if verdict is None:
             return False
@@ -124,6 +125,11 @@ def _calls(proof: Proved, part: int) -> int | None:
     """To this part of High, in all; None if there is no bound."""
     assert isinstance(proof.witness, Witness)
     return cost(proof.witness.plans, part)
+
+
+def _has_loop(proof: Verdict) -> bool:
+    assert isinstance(proof, Proved) and isinstance(proof.witness, Witness)
+    return any(plan.loops for plan in proof.witness.plans)
 
 
 def _limited(side: Side, calls: int) -> Side:

@@ -132,9 +132,19 @@ def _adaptive_options(
     index: int, part: Part, highs: Sequence[Part], search: StepSearch, effort: Effort
 ) -> Iterator[Plan]:
     each = [Asking.ANYWHERE] * bool(part.budget)
-    for high, asking in itertools.product(highs[1:], (Asking.ONCE, *each)):
+    for high, asking in itertools.product(_pooled(highs[1:]), (Asking.ONCE, *each)):
         if reductions := search.adaptive(part, highs[0], high, asking, effort):
             yield from routings(plan_of(index, reductions, highs), highs)
+
+
+def _pooled(limited: Sequence[Part]) -> list[Part]:
+    """Each part; then, for the members that several have, one with their budgets added."""
+    pools = dict.fromkeys(limited)
+    for member in (member for part in limited for member in part.members):
+        having = [part for part in limited if member in part.members]
+        common = tuple(m for m in having[0].members if all(m in part.members for part in having))
+        pools[Part(common, sum(part.budget or 0 for part in having))] = None
+    return list(pools)
 
 
 def routings(plan: Plan, highs: Sequence[Part]) -> Iterator[Plan]:
