@@ -50,7 +50,24 @@ def products(formula: Term) -> list[Fact]:
         relation = span.combination(normal.polynomial(normal(build(Op.SUB, *term.args))))
         if relation and not _is_a_difference(relation):
             relations += [relation] * (scale(relation, -1) not in relations)
-    return [fact for relation in relations[:_MOST_RELATIONS] for fact in _multiplied(relation)]
+    facts: list[Fact] = []
+    for term in terms:  # a * exp(s) against exp(t) is log(a) + s against t
+        if _compares_numbers(term) and (sides := _scaled_exps(term)):
+            factor, s, t = sides
+            facts.append(cited("exp of log", factor))
+            relations.append(add([{(build(Op.LOG, factor),): 1, (s,): 1}, {(t,): -1}]))
+    return facts + [fact for each in relations[:_MOST_RELATIONS] for fact in _multiplied(each)]
+
+
+def _scaled_exps(comparison: Term) -> tuple[Term, Term, Term] | None:
+    """a, s and t, if its sides compare as a * exp(s) and exp(t) do, for a number a > 1."""
+    for scaled, plain in itertools.permutations(comparison.args):
+        if scaled.op is Op.MUL and plain.op is scaled.args[1].op is Op.EXP:
+            factor, power = scaled.args
+            if factor.op is Op.VALUE and factor.ref > 0:
+                [s], [t] = power.args, plain.args
+                return (factor, s, t) if factor.ref > 1 else (literal(1 / Fraction(factor.ref)), t, s)
+    return None
 
 
 class _Span:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from functools import lru_cache, reduce
 
 from ....core.operations import ENTRYWISE
@@ -92,8 +93,10 @@ def _inverse(function: Term, x: Term, y: Term, depth: int) -> Term | None:
 
 def _one_step(function: Term, x: Term, y: Term, others: list[Term]) -> Term | None:
     match function.op:
-        case Op.FLOOR | Op.ABS | Op.IF:
+        case Op.ABS | Op.IF:
             return y
+        case Op.FLOOR:  # the middle of the step, from which no error of rounding leads off it
+            return build(Op.ADD, y, literal(Fraction(1, 2)))
         case Op.NEG:
             return _opposite(y)
         case Op.EXP | Op.SOFTMAX:
