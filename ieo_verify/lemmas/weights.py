@@ -66,7 +66,9 @@ def _scaled_exps(comparison: Term) -> tuple[Term, Term, Term] | None:
             factor, power = scaled.args
             if factor.op is Op.VALUE and factor.ref > 0:
                 [s], [t] = power.args, plain.args
-                return (factor, s, t) if factor.ref > 1 else (literal(1 / Fraction(factor.ref)), t, s)
+                return (
+                    (factor, s, t) if factor.ref > 1 else (literal(1 / Fraction(factor.ref)), t, s)
+                )
     return None
 
 

@@ -41,6 +41,30 @@ def test_a_proof_leads_from_the_premises_and_the_denial_to_false():
             Checker(is_unsat).check(wanted, forged)
 
 
+def test_a_refuted_denial_is_no_premise_and_all_else_still_is():
+    wanted = Obligation("a test", (term("a > 1"),), term("a > -1"))
+    denial, positive = premise(negate(wanted.goal)), term("a > 0")
+    doubt = premise(negate(positive))
+
+    def ending(*given):
+        return lemma("solve", *given, denial, "false")
+
+    def shown(*given, formula=positive):
+        return lemma("contradiction", lemma("solve", *given, "false"), formula)
+
+    Checker(is_unsat).check(wanted, ending(shown(premise("a > 1"), doubt)))
+    for forged in [
+        ending(shown(premise("a > 2"), doubt)),
+        ending(shown(premise("a > 1"), doubt), doubt),
+        ending(shown(premise("a > 1"), doubt, formula="a > 5")),
+        ending(lemma("contradiction", doubt, positive)),
+        ending(lemma("contradiction", positive)),
+        ending(lemma("contradiction", lemma("solve", premise("a > 1"), doubt, "false"))),
+    ]:
+        with pytest.raises(Rejected):
+            Checker(is_unsat).check(wanted, forged)
+
+
 GENERAL = lemma("solve", "w + 0 == w")
 
 
