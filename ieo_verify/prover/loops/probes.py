@@ -70,7 +70,9 @@ def pointing_and_turning(start: Round, source: Source, over: Vector) -> Iterator
         return [_upwards(start, source, variable, against), _times(knob, own)]
 
     probes = _probes(start, source, {v: values(v) for v in source.variables})
-    return (probe for probe in probes if _points(probe) and len(knobs_in(probe)) == 1)
+    # An answer with an entry for each index needs no pointing.
+    whole = any(_is_like(term, over) for term in source.terms)
+    return (probe for probe in probes if (whole or _points(probe)) and len(knobs_in(probe)) == 1)
 
 
 def at_rest(probe: Probe) -> Probe:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.evidence import Answer, Loop
+from ...core.evidence import Answer, ForEach, Loop
 from ...core.formulas import equal
 from ...core.shapes import Element, Part, queries_of, terms_of
-from ...core.sorts import INT, Sort
+from ...core.sorts import INT, Sort, Vector
 from ...core.terms import Op, Role, Symbol, Term, literal, subterms, var
 from ...core.traversal import is_ground, substitute, symbols_of, transform, with_args
 from ...lemmas.cases import with_shares_moved
 from ...lemmas.normal import Normaliser
+from ...logic.axioms import at
 from ...logic.knowledge import assumed
-from ...logic.obligations import Obligation
+from ...logic.obligations import Obligation, in_range
 from ...smt.effort import Effort
 from ..problem import Problem
 
@@ -81,12 +82,23 @@ def read_by(terms: Sequence[Term], answers: Sequence[Answer]) -> tuple[Answer, .
 
 @dataclass(frozen=True)
 class Round:
-    """`given` holds in it, besides the assumptions."""
+    """`given` holds in it, besides the assumptions. It is for an index of `over`, if any."""
 
     problem: Problem
     effort: Effort
     normal: Normaliser
     given: tuple[Term, ...] = ()
+    over: Vector | None = None
+
+    def of(self, loop: ForEach) -> Round:
+        return replace(self, over=loop.over).assuming(*in_range(loop))
+
+    def entries(self, term: Term) -> list[Term]:
+        """A scalar itself; of a vector, the first entry and any at the index."""
+        if not isinstance(term.sort, Vector):
+            return [term]
+        own = self.over is not None and self.over.length == term.sort.length
+        return [at(term, place) for place in [*[INDEX] * own, literal(0)]]
 
     def assuming(self, *formulas: Term) -> Round:
         return replace(self, given=(*self.given, *formulas))

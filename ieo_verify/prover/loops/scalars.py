@@ -8,8 +8,18 @@ from fractions import Fraction
 
 from ...core.evidence import Collected, ForEach, Halving
 from ...core.shapes import terms_of
-from ...core.sorts import INT, REAL, Vector
-from ...core.terms import MOST_EVALUATIONS, Op, Term, build, literal, onehot, subterms, var
+from ...core.sorts import INT, REAL, Vector, is_numeric
+from ...core.terms import (
+    MOST_EVALUATIONS,
+    Op,
+    Term,
+    build,
+    is_vector,
+    literal,
+    onehot,
+    subterms,
+    var,
+)
 from ...core.tolerance import tolerance_of
 from ...core.traversal import transform
 from ...kernel.form import MOST_ROUNDS
@@ -48,7 +58,7 @@ def halvings(within: Round, source: Source, probe: Probe, at: Threshold) -> Iter
         loops = (
             Halving(symbol, meaning, least, most, rounds, pivot, read_by([test], answers), test)
             for answers in (asked if rounds <= MOST_ROUNDS else ())
-            for test in tests(answers, index=INDEX.ref in meaning.free)
+            for test in tests(within, answers)
         )
         right = (loop for loop in loops if within.shows(list(of_loop(loop, Truth(), given))))
         yield from itertools.islice(right, 1)
@@ -61,7 +71,8 @@ def _cuts(within: Round, secret: Term) -> dict[Term, list[Polynomial]]:
     after = build(Op.ADD, whole, ONE)
     cuts: dict[Term, list[Term]] = {}
     # The secret itself, or a term of Low's that it is a function of.
-    inner = [term for term in subterms(*terms_of(low)) if term.secret and term.sort in (INT, REAL)]
+    numbers = (t for t in subterms(*terms_of(low)) if t.secret and is_numeric(t.sort))
+    inner = [normal(within.entries(term)[0]) if is_vector(term) else term for term in numbers]
     for term in (secret, *inner):
         pivots = [whole, after] if term.sort == INT else [real] * bool(tolerance_of(low))
         places = [_replaced(secret, normal(term), pivot, normal) for pivot in pivots]
@@ -102,7 +113,7 @@ def _scans(start: Round, source: Source, probe: Probe, at: Threshold) -> Iterato
     meaning = without_first(onehot(written(add([{(at.secret,): 1}, {(): -least}])), over))
     value = written(add([{(rank(hits, ONE),): 1}, {(): least}]))
     answers = source.asked(at.probe(probe, add([{(INDEX,): 1}, {(): least}]), start.normal))
-    for test in tests(answers):
+    for test in tests(start, answers):
         result = Collected(hits.ref, build(Op.IF, test, ONE, ZERO), meaning)
         loop = ForEach(INDEX.ref, over, True, read_by([test], answers), (), (result,))
         if start.shows(list(of_loop(loop, Truth(), given))):

@@ -18,7 +18,7 @@ from ...core.traversal import substitute, symbols_of, transform
 from ...kernel.errors import Rejected
 from ...kernel.form import MOST_ROUNDS
 from ...lemmas.normal import Normaliser
-from ...logic.obligations import Truth, entry_of, in_range, obligations, of_step
+from ...logic.obligations import Truth, entry_of, obligations, of_step
 from ...smt.effort import Effort, Level
 from ..problem import Problem
 from ..reductions.assembly import plan_of
@@ -146,7 +146,7 @@ def _with_loops(start: Round, plan: Plan, findings: Sequence[Finding]) -> Plan:
 
 
 def _facts(start: Round, loop: ForEach, before: Truth) -> tuple[Term, ...]:
-    within, truth = start.assuming(*in_range(loop)), before.inside(loop)
+    within, truth = start.of(loop), before.inside(loop)
     goals = (equal(truth.of(r.value), entry_of(r.meaning, loop.over, INDEX)) for r in loop.results)
     return tuple(dict.fromkeys(fact for goal in goals for fact in within.settled(goal)[1]))
 

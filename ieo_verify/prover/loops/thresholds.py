@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from ...core.evidence import Answer
 from ...core.formulas import equal, negate
-from ...core.sorts import BOOL, INT, REAL, Enumeration, Sort, Vector, is_numeric, join
+from ...core.sorts import BOOL, INT, REAL, Sort, is_numeric, join
 from ...core.terms import Op, Role, Term, build, is_vector, subterms, var
 from ...core.traversal import is_ground, substitute, symbols_of, transform
 from ...lemmas.normal import Normaliser
 from ...lemmas.polynomials import Polynomial, add, scale, written
 from ...logic.axioms import at
-from ...logic.flatten import ONE, ZERO
+from ...logic.flatten import ONE, ZERO, less
 from ..reductions.algebra.rewriting import as_sort
 from .rounds import INDEX, Probe, Round, Source, actual, named
 
@@ -51,7 +51,7 @@ class Threshold(NamedTuple):
 
 def thresholds(within: Round, source: Source, probe: Probe) -> list[Threshold]:
     normal, [knob] = within.normal, knobs_in(probe)
-    forms = [normal(actual(answer)) for answer in source.asked(probe)]
+    forms = [normal(t) for answer in source.asked(probe) for t in within.entries(actual(answer))]
     turning = (t for t in subterms(*forms) if knob.ref in t.free and is_ground(t) and t.secret)
     gaps = (within.settled(gap)[0] for term in turning for gap in _gaps(term, knob, normal))
     found = filter(None, (_threshold(normal.polynomial(gap), knob) for gap in gaps))
@@ -85,16 +85,18 @@ def _threshold(gap: Polynomial, knob: Term) -> Threshold | None:
     return Threshold(knob, written(scale(hidden, 1 / size)), -size / step, offset)
 
 
-def tests(answers: Sequence[Answer], index: bool = False) -> Iterator[Term]:
-    """Yes-or-no questions about the answers. With `index`, also whether one is the loop's."""
+def tests(within: Round, answers: Sequence[Answer]) -> Iterator[Term]:
+    """Yes-or-no questions about the answers."""
     for answer in answers:
-        reply = var(answer.symbol)
-        reply = at(reply, ZERO) if isinstance(reply.sort, Vector) else reply
-        questions = [reply] if reply.sort == BOOL else []
-        if is_numeric(reply.sort) or isinstance(reply.sort, Enumeration):
-            choices = (t for t in subterms(*answer.member.terms) if t.op is Op.IF)
-            branches = [b for t in choices for b in t.args[1:] if not b.free]
-            values = [INDEX] * (index and reply.sort == INT) + [*branches, ZERO]
-            fitting = (v for v in values if join(v.sort, reply.sort))
-            questions = [equal(reply, value) for value in dict.fromkeys(fitting)]
-        yield from itertools.chain(questions, map(negate, questions))
+        terms = list(subterms(*answer.member.terms))
+        branches = [b for term in terms if term.op is Op.IF for b in term.args[1:] if not b.free]
+        values = dict.fromkeys([*[INDEX] * bool(within.over), *branches, ZERO])
+        for reply in within.entries(var(answer.symbol)):
+            questions = [reply]
+            if reply.sort != BOOL:
+                questions = [
+                    equal(reply, value) for value in values if join(value.sort, reply.sort)
+                ]
+            if is_numeric(reply.sort) and any(term.op is Op.FLOOR for term in terms):
+                questions.append(less(reply, ZERO))
+            yield from itertools.chain(questions, map(negate, questions))

@@ -15,7 +15,7 @@ from ...core.traversal import is_ground, symbols_of, transform
 from ...lemmas.polynomials import written
 from ...logic.axioms import at
 from ...logic.flatten import ONE, ZERO, count_entries, is_normaliser, less
-from ...logic.obligations import entry_of, in_range
+from ...logic.obligations import entry_of
 from ..reductions.algebra.rewriting import Derivation
 from ..reductions.queries import Asking
 from .probes import at_rest, lift_for, pointing, pointing_and_turning, without_first
@@ -58,7 +58,7 @@ def _rounds(start: Round, over: Vector, probe: Probe) -> Iterator[tuple[ForEach,
     for skips_first in [True] if against_first else [True, False]:
         loop = ForEach(INDEX.ref, over, skips_first, (), (), ())
         if loop.indices:
-            yield loop, start.assuming(*in_range(loop))
+            yield loop, start.of(loop)
 
 
 def _by_calls(
