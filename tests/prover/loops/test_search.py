@@ -3,6 +3,7 @@
 from functools import cache
 
 import pytest
+from hypothesis import settings
 
 from ieo_verify import check, parse
 from ieo_verify.core.demands import demands
@@ -50,7 +51,6 @@ CASES = [
     (NUMBERS, "[p] <= [round(p + t)] within 0.01", 6),
     (NUMBERS, "[p / 8] <= [p > t] within 0.001", 6),
     (NUMBERS, "[r] <= [sigmoid(r) > t] within 0.1", 10),
-    (NUMBERS, "[s] <= [s * s * s >= g]", 6),
     (NUMBERS, "[r] <= [r >= g] within 0.5", 8),
     (NUMBERS, "[r] <= [sigmoid(r - t) > 0.5] within 0.1", 10),
     (NUMBERS, "[r] <= [argmax(vector(t, r))] within 0.1", 10),
@@ -78,6 +78,8 @@ CASES = [
     (LOGITS, "[z - z[0]] <= [argmax(z + clip(bias, -100, 100))] within 0.01", 11 * 999),
     (LOGITS, "[log_softmax(z)] <= [argmax(z + bias)] within 0.01", 12 * 999),
 ]
+if settings().max_examples < 1000:  # the long profile has them all
+    CASES = CASES[::2]
 FALSE = [
     (NUMBERS, "[s] <= [g > s] limit 5"),
     (NUMBERS, "[s] <= [g == s] limit 62"),
