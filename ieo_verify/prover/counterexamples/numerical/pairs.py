@@ -136,7 +136,8 @@ class Pairs:
         found = random.normal(size=shape) * scale
         found = np.where(self._often(0.2, count), abs(found), found)
         # Many repeats of one entry would otherwise take all of a softmax.
-        found -= self._often(0.6, count) * np.log(counts) * random.uniform(1, 1.5, (count, 1))
+        lower = np.log(counts) + np.log(counts).clip(max=2) * random.uniform(0, 0.5, (count, 1))
+        found -= self._often(0.6, count) * lower
         found += self._often(0.25, count) * numerals[:, 1:] * random.choice([-1, 1, 1], (count, 1))
         if (origin := self._sketch.origins.get(cell, cell)) in self._known:
             known = self.space.layout.row(self._known[origin], cell.sort)
