@@ -147,6 +147,10 @@ def own_file(title: str, prover: Prover, home: Universe, progress: Progress | No
         if a in own and b in spec.oracles and None in (order.below(a, b), order.below(b, a))
     ]
     stacks = ([name for name in names if name in shown] for names in order.classes)
+    # One sentence for each neighbouring box: those on the box itself say the rest.
+    neighbours = [
+        (a, b) for a, b in neighbours if order.equivalent(b)[0] in (b, *order.equivalent(a))
+    ]
     neighbours += [(stack[0], name) for stack in stacks for name in stack[1:]]
     pairs = [*neighbours, *permutations(shown, 2), *against]
     featured = list(dict.fromkeys(each for pair in pairs for each in (pair, pair[::-1])))
