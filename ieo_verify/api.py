@@ -105,15 +105,17 @@ def compare(
     reading: Reading | str = Reading.KNOWLEDGE,
     timeout: float = 10.0,
     within: Amount | None = None,
+    error: Amount | None = None,
     deadline: float | None = None,
 ) -> ComparisonResult:
     """Decide both directions between two oracle expressions, such as `"S limit 100 & A"`.
 
     `spec` is a loaded spec or a file; None is the bundled libraries. `timeout` is in seconds, for
-    one solver call. `within` lets the real entries of each direction's answer be off by that much.
+    one solver call. `within` lets the real entries of each direction's answer be off by that much,
+    and `error` lets the answers be wrong with that chance.
     What is not decided `deadline` seconds from now is unknown. Raises InputError.
     """
-    chosen, allowed = _reading(reading), tolerance(within)
+    chosen, allowed = _reading(reading), tolerance(within, error)
     with bounded_by(deadline):
         prover, (low_side, high_side) = prepare(spec, [low, high], timeout)
         return with_larger_sizes(prover, prover.compare(low_side, high_side, chosen, allowed))
@@ -152,10 +154,11 @@ def queries(
     *,
     timeout: float = 10.0,
     within: Amount | None = None,
+    error: Amount | None = None,
     deadline: float | None = None,
 ) -> QueriesResult:
     """Bound the least number of calls to `high` for one answer of `low`. Raises InputError."""
-    allowed = tolerance(within)
+    allowed = tolerance(within, error)
     with bounded_by(deadline):
         prover, (low_side, high_side) = prepare(spec, [low, high], timeout)
         found = count_queries(prover, low_side, high_side, allowed)
@@ -204,15 +207,23 @@ def nothing_to_check(spec: Spec) -> Diagnostic:
     return Diagnostic("there is no claim or diagram to check", Span(spec.file, 1, 1), hint)
 
 
-def tolerance(within: Amount | None) -> Tolerance | None:
-    """What `within` means in a claim. Raises InputError."""
+def tolerance(within: Amount | None, error: Amount | None = None) -> Tolerance | None:
+    """What `within` or `with error` means in a claim. Raises InputError."""
+    if error is not None:
+        if within is not None:
+            raise InputError(Diagnostic("`within` and `error` do not combine", hint="give one"))
+        chance = exact_number(str(error))
+        if chance is None or not 0 <= chance <= 1:
+            hint = "for 1 time in 100, write 0.01"
+            raise InputError(Diagnostic(f"`error` is from 0 to 1, not `{error}`", hint=hint))
+        return Tolerance(Fraction(chance), number_text(chance), chance=True)
     if within is None:
         return None
-    error = exact_number(str(within))
-    if error is None or error < 0:
+    gap = exact_number(str(within))
+    if gap is None or gap < 0:
         hint = "write how far each real entry may be off, such as 0.001 or 1/3"
         raise InputError(Diagnostic(f"`within` is a number, 0 or more, not `{within}`", hint=hint))
-    return Tolerance(Fraction(error), number_text(error))
+    return Tolerance(Fraction(gap), number_text(gap))
 
 
 def _reading(reading: Reading | str) -> Reading:

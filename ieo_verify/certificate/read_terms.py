@@ -137,7 +137,10 @@ class Vocabulary:
         denied = (each.entry_of(self._terms, "earlier term") for each in rest)
         symbol = Symbol(name.text(), self.sort(sort), role.member_of(Role), copy.integer(), *denied)
         own = self.spec.symbols.get(symbol.name)
-        if symbol.role not in _LOCAL and not (own and own.role in HIDDEN and symbol == twin(own)):
+        # In a coupling, each call to High has a secret for each of its draws.
+        drawn = self.spec.symbols.get(re.split("[#@]", symbol.name)[0])
+        local = symbol.role in _LOCAL or (symbol.role is Role.SECRET and drawn and drawn.law)
+        if not local and not (own and own.role in HIDDEN and symbol == twin(own)):
             role.refuse("only the spec may declare a symbol with this role")
         return symbol
 

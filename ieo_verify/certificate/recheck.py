@@ -24,6 +24,7 @@ from ..logic.flatten import TooLarge
 from ..logic.knowledge import assumed
 from ..logic.lemmas import premises_of
 from ..logic.obligations import Obligation, of_condition
+from .chance import ChanceReader
 from .envelope import opened, stored_spec
 from .fields import Field, Malformed
 from .findings import ClaimFindings, Finding, Recheck, RunFindings
@@ -224,17 +225,23 @@ def _statement(
         high.confirm(demand.high.text)
         return tuple(rest)
 
-    literal = reading is Reading.LITERAL
+    literal, chance = reading is Reading.LITERAL, ChanceReader(words, read.low, read.high)
     match entries["verdict"].value if "verdict" in entries else None:
-        case Proved.verdict if "stateful" in entries:
-            used, proof, names = parts("assumptions", "stateful", "every_size")
+        case Proved.verdict if "stateful" in entries or "simulation" in entries:
+            kind = "stateful" if "stateful" in entries else "simulation"
+            used, proof, names = parts("assumptions", kind, "every_size")
+            history = HistoryReader(words, read.low, read.high)
             return _Statement(
                 demand,
                 Proved.verdict,
-                HistoryReader(words, read.low, read.high).simulator(proof),
+                history.simulator(proof) if kind == "stateful" else chance.simulation(proof),
                 used.each(lambda each: each.entry_of(words.spec.assumptions, "assumption")),
                 names.each(Field.text),
             )
+        case Refuted.verdict if "divergence" in entries:
+            return _Statement(demand, Refuted.verdict, chance.divergence(*parts("divergence")))
+        case Refuted.verdict if "wager" in entries:
+            return _Statement(demand, Refuted.verdict, chance.wager(*parts("wager")))
         case Refuted.verdict if "game" in entries:
             strategy = HistoryReader(words, read.low, read.high).strategy(*parts("game"))
             return _Statement(demand, Refuted.verdict, strategy)

@@ -12,6 +12,8 @@ from ..core.demands import Check, Decision
 from ..core.errors import InputError
 from ..core.evidence import (
     Answer,
+    ChanceProof,
+    ChanceRefutation,
     Counterexample,
     Family,
     Halving,
@@ -149,6 +151,10 @@ class _Writer:
                 data["stateful"] = simulator_data(self, spec, found, low.shape, high.shape)
             case UserStrategy() as strategy:
                 data["game"] = strategy_data(self, strategy)
+            case ChanceProof() | ChanceRefutation() as drawn:
+                from .chance import written
+
+                data |= written(self, low.shape, high.shape, drawn)
             case RuleTree() as tree:
                 data["rules"] = self.rules(tree, low.shape, high.shape)
         return data

@@ -96,6 +96,10 @@ Certificate = Annotated[
         help="Save it for `ieo recheck`.",
     ),
 ]
+Error = Annotated[
+    str | None,
+    typer.Option("--error", metavar="CHANCE", help="Let the answers be wrong with this chance."),
+]
 Within = Annotated[
     str | None,
     typer.Option("--within", metavar="ERROR", help="Let each real entry be off by this much."),

@@ -285,6 +285,8 @@ def _formal_log(total: _Sum) -> Irrational:
 def _parts(number: Number) -> tuple[_Sum, _Sum]:
     if isinstance(number, Irrational):
         return number.top, number.bottom
+    if not isinstance(number, int | Fraction):
+        raise Undecided("an irrational number meets what is no number")
     return _sum([(_UNIT, number)]), _ONE
 
 

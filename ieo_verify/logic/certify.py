@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from ..core.draws import behind, cells_behind
 from ..core.evidence import (
+    ChanceProof,
+    ChanceRefutation,
     Evidence,
     Family,
     Lemma,
@@ -80,7 +82,7 @@ class Gate:
         """
         literal = isinstance(evidence, RuleTree)
         require(literal == (reading == Reading.LITERAL), "the evidence is for the other reading")
-        if isinstance(evidence, Witness | StatefulSimulator) or (
+        if isinstance(evidence, Witness | StatefulSimulator | ChanceProof) or (
             isinstance(evidence, RuleTree) and evidence.holds
         ):
             kept = tuple(a for a in self.spec.assumptions if assuming is None or a in assuming)
@@ -93,6 +95,8 @@ class Gate:
         scope = replace(
             scope, always_right=isinstance(evidence, Family | LowerBound | UserStrategy)
         )
+        if isinstance(evidence, ChanceRefutation):
+            scope = replace(scope, exact_only=evidence.is_by_support)
         return Refuted(evidence, scope, (low, high), proofs)
 
     def admit(self, structure: Structure, world: World) -> Proofs:
@@ -136,12 +140,16 @@ class Gate:
         low: Shape,
         high: Shape,
         reading: Reading,
-        tree: StatefulSimulator | Witness | RuleTree,
+        tree: ChanceProof | StatefulSimulator | Witness | RuleTree,
         proofs: Proofs,
     ) -> Scope:
         premises = [premise for _, proof in proofs for premise in premises_of(proof)]
         cited = {self._origins.get(premise) for premise in premises}
         used = tuple(assumption for assumption in self.spec.assumptions if assumption in cited)
+        softmax = any(term.op in TRANSCENDENTAL for term in subterms(*premises))
+        if isinstance(tree, ChanceProof):  # the kernel has gone through the entries of vectors
+            stated = (*self._stated(low, high), *(assumption.formula for assumption in used))
+            return replace(self._scope(low, high, reading, used, stated, None), softmax=softmax)
         simulated: tuple[Term, ...] = ()
         if isinstance(tree, StatefulSimulator):
             simulated, tree = tree.terms, tree.witness
@@ -152,7 +160,6 @@ class Gate:
         fixed |= tied_sizes(stated, simulated) if simulated else set()
         names = {name for size in fixed for name in size.constants}
         terms = (*stated, *simulated, *(term for plan in plans for term in plan.terms))
-        softmax = any(term.op in TRANSCENDENTAL for term in subterms(*premises))
         return replace(self._scope(low, high, reading, used, terms, names), softmax=softmax)
 
     def _scope(

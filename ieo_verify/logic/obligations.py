@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from ..core.draws import is_plain
 from ..core.evidence import (
     Answer,
+    ChanceProof,
+    ChanceRefutation,
     Evidence,
     ForEach,
     Halving,
@@ -64,6 +66,8 @@ def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tupl
         from ..kernel.history.strategies import check_strategy
 
         return tuple(dict.fromkeys(map(of_residual, check_strategy(spec, low, high, evidence))))
+    if isinstance(evidence, ChanceProof | ChanceRefutation):
+        return tuple(dict.fromkeys(of_chance(spec, low, high, evidence)))
     require(is_plain(low, high), "this evidence knows nothing of draws, cells and errors")
     found: list[Obligation] = []
     if isinstance(evidence, RuleTree):
@@ -109,6 +113,21 @@ def of_simulator(
     for label, premises, goal in goals:
         if goal is not TRUE:
             yield Obligation(label, (*assumed(spec.assumptions), *premises), goal)
+
+
+def of_chance(
+    spec: Spec, low: Shape, high: Shape, evidence: ChanceProof | ChanceRefutation
+) -> Iterator[Obligation]:
+    from ..kernel.chance.check import pending, residue
+
+    if isinstance(evidence, ChanceRefutation):
+        yield from map(of_residual, residue(spec, low, high, evidence))
+        return
+    formulas, witnesses = pending(low, high, evidence)
+    given = assumed(spec.assumptions)
+    yield from (Obligation(label, given, goal) for label, goal in formulas if goal is not TRUE)
+    for plain in witnesses:
+        yield from obligations(spec, *plain)
 
 
 def of_condition(spec: Spec, condition: Condition) -> Obligation:

@@ -49,4 +49,12 @@ def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
             Method(Refuted, strategies.two_worlds),
             Method(Refuted, strategies.games),
         )
-    return METHODS if is_plain(low, high) else ()
+    if is_plain(low, high):
+        return METHODS
+    from .chance import divergences, simulations, wagers
+
+    return (
+        Method(Proved, simulations.search),
+        Method(Refuted, divergences.search),
+        Method(Refuted, wagers.search),
+    )

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ..core.demands import Decision, Demand
+from ..core.draws import has_draws
 from ..core.errors import Diagnostic, InputError
-from ..core.evidence import Proved, Refuted, Verdict, Witness
+from ..core.evidence import ChanceProof, Proved, Refuted, Verdict, Witness
 from ..core.shapes import Both, Limit, Shape, queries_of, subshapes
 from ..core.spec import Side
 from ..core.tolerance import Tolerance
@@ -61,7 +62,7 @@ class _Search:
     def __init__(self, prover: Prover, found: QueryCount) -> None:
         self._prover, self.found = prover, found
         low = found.low
-        if queries_of(low.shape) and not _has_limit(low.shape):
+        if (queries_of(low.shape) or has_draws(low.shape)) and not _has_limit(low.shape):
             low = _limited(low, 1)
         self._low = low.within(found.within)
 
@@ -123,6 +124,10 @@ class _Search:
 
 def _calls(proof: Proved, part: int) -> int | None:
     """To this part of High, in all; None if there is no bound."""
+    if isinstance(proof.witness, ChanceProof):
+        from .chance.simulations import calls_made
+
+        return calls_made(proof.witness)
     assert isinstance(proof.witness, Witness)
     return cost(proof.witness.plans, part)
 

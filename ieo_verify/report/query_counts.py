@@ -9,8 +9,8 @@ from ..core.spec import Spec
 from ..core.tolerance import within_text
 from ..prover.query_counts import MOST_TRIED, QueryCount
 from .layout import counted, wrap
-from .numbers import number_json
 from .verdicts.data import verdict_json
+from .verdicts.scopes import tolerance_json
 from .verdicts.sizes import sizes_text
 from .verdicts.text import verdict_text
 
@@ -19,6 +19,8 @@ def count_headline(spec: Spec, count: QueryCount) -> str:
     least, most = count.at_least, count.at_most
     sizes = sizes_text(sizes_behind(spec, (each.verdict for each in decisions(count))))
     low, at = count.low.text + within_text(count.within), f" at {sizes}" * bool(sizes)
+    if least is None and count.lower and count.lower.verdict.scope.exact_only:
+        return f"No number of calls to {count.high.text} gives {low} exactly{at}: see --error"
     if least is None:
         return f"No number of calls to {count.high.text} gives {low}{at}"
     if most is None:
@@ -47,7 +49,7 @@ def count_json(spec: Spec, count: QueryCount) -> dict[str, Any]:
     return {
         "low": count.low.text,
         "high": count.high.text,
-        **({"within": number_json(count.within.error)} if count.within else {}),
+        **tolerance_json(count.within),
         "at_least": count.at_least,
         "at_most": count.at_most,
         "lower": evidence(count.lower),

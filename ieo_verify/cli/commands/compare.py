@@ -20,6 +20,7 @@ from ..holdback import Holdback
 from ..options import (
     TIMEOUT,
     Deadline,
+    Error,
     Json,
     Overrides,
     ReadingOption,
@@ -40,6 +41,7 @@ def command(
     spec: SpecFile = None,
     reading: ReadingOption = Reading.KNOWLEDGE,
     within: Within = None,
+    error: Error = None,
     settings: Sweep = None,
     timeout: Timeout = TIMEOUT,
     deadline: Deadline = None,
@@ -51,7 +53,7 @@ def command(
     """
     refuse_files([low, high], "compare LOW HIGH")
 
-    allowed, alone = api.tolerance(within), len(sweep(settings)) == 1
+    allowed, alone = api.tolerance(within, error), len(sweep(settings)) == 1
 
     def decide(overrides: Overrides) -> sweeps.SweepPoint:
         prover, (one, two) = api.prepare(load(spec, overrides), [low, high], timeout)

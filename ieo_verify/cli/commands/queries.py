@@ -22,6 +22,7 @@ from ..options import (
     TIMEOUT,
     Certificate,
     Deadline,
+    Error,
     Json,
     Overrides,
     SpecFile,
@@ -46,6 +47,7 @@ def command(
     ],
     spec: SpecFile = None,
     within: Within = None,
+    error: Error = None,
     settings: Sweep = None,
     timeout: Timeout = TIMEOUT,
     deadline: Deadline = None,
@@ -58,7 +60,7 @@ def command(
     or no number suffices, and 3 otherwise.
     """
     refuse_files([low, high], "queries LOW HIGH")
-    allowed, runs = api.tolerance(within), list["Run"]()
+    allowed, runs = api.tolerance(within, error), list["Run"]()
 
     def decide(overrides: Overrides) -> sweeps.SweepPoint:
         sources = Sources()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ... import api
+from ...core.draws import is_plain
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Proved, Refuted, Unknown
 from ...core.files import write_whole
@@ -62,6 +63,9 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):
         loaded, chosen = _loaded(spec, overrides(settings), target)
         prover, (lower, higher) = api.prepare(loaded, [low, high], timeout)
+        if not is_plain(lower.shape, higher.shape):
+            message = "`witness` cannot run oracles with draws or cells"
+            raise InputError(Diagnostic(message, hint="`ieo compare` shows the evidence on them"))
         lower = lower.within(api.tolerance(within))
         verdict = prover.decide(lower.shape, higher.shape)
         code, text = Exit.UNKNOWN, verdict_text(loaded, lower, higher, verdict)

@@ -403,8 +403,31 @@ class RuleTree:
     reason: Reason | None = None
 
 
+class ChanceProof:
+    """A simulator with coins: see `chance`, which only a pair with draws or errors needs."""
+
+
+class ChanceRefutation:
+    """Worlds that rule such a simulator out."""
+
+    structure: Structure
+
+    @property
+    def is_by_support(self) -> bool:
+        """Whether it shows only that Low can be certain where High cannot."""
+        return False
+
+
 Evidence = (
-    StatefulSimulator | UserStrategy | Witness | Counterexample | Family | LowerBound | RuleTree
+    ChanceProof
+    | ChanceRefutation
+    | StatefulSimulator
+    | UserStrategy
+    | Witness
+    | Counterexample
+    | Family
+    | LowerBound
+    | RuleTree
 )
 
 
@@ -433,6 +456,7 @@ class Scope:
     solver_replayed: bool = False  # part of a refutation could not be enumerated: z3 checked it
     softmax: bool = False  # a proof uses the trusted facts about softmax and log
     within: Tolerance | None = None  # how far the real entries of Low's answer may be off
+    exact_only: bool = False  # it rules out an exact law, which more calls may come ever closer to
     always_right: bool = False  # it says nothing of a reduction that errs, with any probability
 
 
@@ -441,7 +465,7 @@ class Proved:
     """Made by `logic.certify` alone, as is Refuted."""
 
     verdict: ClassVar[str] = "proved"
-    witness: StatefulSimulator | Witness | RuleTree
+    witness: ChanceProof | StatefulSimulator | Witness | RuleTree
     scope: Scope
     sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
     proofs: Proofs = field(default=(), compare=False, repr=False)
@@ -450,7 +474,9 @@ class Proved:
 @dataclass(frozen=True)
 class Refuted:
     verdict: ClassVar[str] = "refuted"
-    counterexample: UserStrategy | Counterexample | Family | LowerBound | RuleTree
+    counterexample: (
+        ChanceRefutation | UserStrategy | Counterexample | Family | LowerBound | RuleTree
+    )
     scope: Scope
     sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
     proofs: Proofs = field(default=(), compare=False, repr=False)

@@ -105,20 +105,35 @@ def _weights(typer: Typer, call: Node) -> Term:
         message = "`categorical` takes a vector of weights, or the weights one by one"
         raise typer.error(call, message, f"write `{_LAWS['categorical'].example}`")
     weights = terms[0] if whole else build(Op.VECTOR, *terms)
+    for case in _cases(weights):
+        _check_weights(typer, call, case)
+    return weights
+
+
+def _cases(weights: Term) -> list[Term]:
+    """The rows of a table of constant weights, written with `else if`; else the term itself."""
+    rows, rest = [], weights
+    while rest.op is Op.IF and rest.args[0].sort == BOOL:
+        _, row, rest = rest.args
+        rows.append(row)
+    table = all(row.op is Op.VECTOR and not row.free for row in (*rows, rest))
+    return [*rows, rest] if table else [weights]
+
+
+def _check_weights(typer: Typer, call: Node, weights: Term) -> None:
     if weights.op is Op.SOFTMAX:
-        return weights
+        return
     hint = "for scores, write `categorical(softmax(z))`"
     listed = weights.args if weights.op is Op.VECTOR else (weights,)
-    for weight in listed:
-        typer.needs.append(Need(build(Op.GE, weight, _ZERO), call, "a weight {} negative", hint))
     values = [value for each in listed if (value := typer.scope.constants.value(each)) is not None]
+    for weight in listed if len(values) < len(listed) or min(values) < 0 else ():
+        typer.needs.append(Need(build(Op.GE, weight, _ZERO), call, "a weight {} negative", hint))
     if len(values) < len(listed):
         formula = build(Op.EQ, build(Op.SUM, weights), _ONE)
         typer.needs.append(Need(formula, call, "the sum of the weights {} other than 1", hint))
     elif (total := Fraction(sum(values))) != 1:
         message = f"the weights add up to {number(total)}, not 1"
         raise typer.error(call, message, "divide each by their sum; a third is written `1/3`")
-    return weights
 
 
 def _check_fixed(typer: Typer, call: Node, law: Law) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 from ...core.demands import Check, Comparison
 from ...core.evidence import (
+    ChanceProof,
+    ChanceRefutation,
     Counterexample,
     Family,
     Proved,
@@ -86,8 +88,12 @@ def check_json(spec: Spec, check: Check, evidence: bool = False) -> Json:
 
 
 def _witness(
-    spec: Spec, low: Side, high: Side, witness: StatefulSimulator | Witness | RuleTree
+    spec: Spec, low: Side, high: Side, witness: ChanceProof | StatefulSimulator | Witness | RuleTree
 ) -> Json:
+    if isinstance(witness, ChanceProof):
+        from ..chance.simulations import simulation_json
+
+        return simulation_json(spec, low, high, witness)
     if isinstance(witness, StatefulSimulator):
         from ..history.simulators import simulator_json
 
@@ -108,8 +114,13 @@ def _counterexample(
     spec: Spec,
     low: Side,
     high: Side,
-    evidence: UserStrategy | Counterexample | Family | LowerBound | RuleTree,
+    evidence: ChanceRefutation | UserStrategy | Counterexample | Family | LowerBound | RuleTree,
 ) -> Json:
+    if isinstance(evidence, ChanceRefutation):
+        from ..chance.refutations import refutation_json
+
+        shared = {"structure": _structure(evidence.structure)}
+        return refutation_json(spec, low, high, evidence) | shared
     if isinstance(evidence, UserStrategy):
         from ..history.strategies import strategy_json
 

@@ -32,11 +32,7 @@ def derivation(
             shared = shared and all(call.once for call in plan.calls)
             if budgeted:
                 lines += indent([_cost(plan, high, shared)])
-            rows = [] if shared else [*_asking(spec, plan.answers, whole)]
-            loops = () if shared else plan.loops
-            rows += [row for loop in loops for row in _loop_rows(spec, loop, whole)]
-            rows += [row for step in plan.steps for row in _step_rows(spec, plan, step)]
-            lines += indent(columns(rows), 1 + budgeted)
+            lines += indent(plan_lines(spec, plan, whole=whole, asking=not shared), 1 + budgeted)
     steps = [step for plan in witness.plans for step in plan.steps]
     if not isinstance(low.shape, Member):
         rule = "2b" if isinstance(high.shape, Member) else "2c"
@@ -48,6 +44,12 @@ def derivation(
     if any(step.solves for step in steps):
         lines.append("Solving takes polynomial time only for a fixed size of the problem.")
     return lines
+
+
+def plan_lines(spec: Spec, plan: Plan, *, whole: bool, asking: bool = True) -> list[str]:
+    rows = [*_asking(spec, plan.answers, whole)] if asking else []
+    rows += [row for loop in plan.loops for row in _loop_rows(spec, loop, whole) if asking]
+    return columns([*rows, *(row for step in plan.steps for row in _step_rows(spec, plan, step))])
 
 
 def _cost(plan: Plan, high: Side, shared: bool) -> str:

@@ -47,6 +47,8 @@ def _clauses(scope: Scope) -> list[str]:
         clauses.append(f"assumes {places} (consistent)" if places else "no assumption used")
     if scope.softmax:
         clauses.append("trusts the facts about softmax and log")
+    if scope.exact_only:
+        clauses.append("rules out only exact simulation")
     if scope.always_right:
         clauses.append("rules out reductions that are right on every run")
     if scope.solver_replayed:
@@ -72,6 +74,7 @@ def scope_json(scope: Scope) -> dict[str, Any]:
         "consistent": scope.consistent,
         "solver_replayed": scope.solver_replayed,
         "softmax": scope.softmax,
+        **({"exact_only": True} if scope.exact_only else {}),
         **({"always_right": True} if scope.always_right else {}),
     }
 
@@ -92,5 +95,6 @@ def joint_scope(scopes: Sequence[Scope]) -> Scope:
         any(scope.solver_replayed for scope in scopes),
         any(scope.softmax for scope in scopes),
         next((scope.within for scope in scopes if scope.within), None),
+        exact_only=any(scope.exact_only for scope in scopes),
         always_right=any(scope.always_right for scope in scopes),
     )

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 from ...core.demands import Check, Comparison, Decision, Status
 from ...core.evidence import (
+    ChanceProof,
+    ChanceRefutation,
     Counterexample,
     Family,
     Proved,
@@ -49,6 +51,14 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
             from ..history.strategies import strategy_lines
 
             lines = strategy_lines(spec, low, high, evidence)
+        case ChanceProof():
+            from ..chance.simulations import simulation_lines
+
+            lines = simulation_lines(spec, low, high, evidence)
+        case ChanceRefutation():
+            from ..chance.refutations import refutation_lines
+
+            lines = refutation_lines(spec, low, high, evidence)
         case LowerBound():
             lines = bound_lines(spec, low, high, evidence)
         case Family():
@@ -68,7 +78,9 @@ def verdict_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
 def relation_text(spec: Spec, comparison: Comparison) -> str:
     names = comparison.low.text, comparison.high.text
     verdicts = comparison.forward.verdict, comparison.backward.verdict
-    return headline(*names, *verdicts, sizes_text(named_sizes(spec, comparison)), comparison.within)
+    line = headline(*names, *verdicts, sizes_text(named_sizes(spec, comparison)), comparison.within)
+    exact = comparison.forward.scope.exact_only or comparison.backward.scope.exact_only
+    return line + ", if no error is allowed: see --error" * exact
 
 
 def summary_text(spec: Spec, comparison: Comparison) -> str:
@@ -143,6 +155,7 @@ def tally_text(statuses: Iterable[Status]) -> str:
 
 def _heading(low: Side, high: Side, verdict: Verdict) -> str:
     reason = f" ({verdict.reason})" if isinstance(verdict, Unknown) else ""
+    reason += ", for exact simulation only" * verdict.scope.exact_only
     return f"{low.text} ⊑ {high.text}{within_text(verdict.scope.within)}: {verdict.verdict}{reason}"
 
 

@@ -1,0 +1,1 @@
+"""Checks the evidence about random answers, in exact arithmetic."""

@@ -1,0 +1,1 @@
+"""The evidence about random answers, as text and as JSON."""
