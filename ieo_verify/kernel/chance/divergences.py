@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ...core.draws import draws_in, has_draws
+from ...core.draws import draws_in, has_draws, law_of
 from ...core.evidence.chance import Divergence, Event, Measure, Probe
 from ...core.formulas import conjoin, forall, implies, negate
 from ...core.runs import counted, has_entries
@@ -18,7 +18,7 @@ from ...core.spec import Spec
 from ...core.terms import Op, Role, Symbol, Term, build
 from ...core.tolerance import close
 from ...core.traversal import substitute
-from ...core.worlds import Structure, Value, World
+from ...core.worlds import Structure, Value, World, value_in
 from ..answers import Setting, rules_out
 from ..errors import Undecided, require
 from ..evaluate import constant, evaluate, inhabits
@@ -68,6 +68,12 @@ class Worlds(NamedTuple):
         both = zip(*channel([setup.cases(terms) for setup in setups]), strict=True)
         return [(transcript[0][0][0], p, q) for transcript, (p, q) in both]
 
+    def pinned(self, term: Term) -> Term:
+        """With the public values written in, so that a public scale is a number."""
+        known = (symbol for symbol in term.free if symbol.role is Role.PUBLIC)
+        publics = self.structure.publics
+        return substitute(term, {s: constant(value_in(publics, s), s.sort) for s in known})
+
     def between(self, measure: Measure, terms: Iterable[Term], query: Query) -> Distance:
         pairs = [(p, q) for _, p, q in self.laws(terms, query)]
         if all(p == q for p, q in pairs):
@@ -97,7 +103,7 @@ class Worlds(NamedTuple):
         for member in (member for member in source.members if not has_draws(member)):
             if evaluate(at(rules_out(member, actual, other), query), self.structure, {}):
                 return None
-        exact = [member.term for member in source.members if type(member) is Element]
+        exact = [self.pinned(member.term) for member in source.members if type(member) is Element]
         shifts = (self.shifted(measure, blur, query) for blur in unshared(exact) if blur)
         return total([self.between(measure, listed_terms(source), query), *shifts])
 
@@ -113,7 +119,7 @@ class Worlds(NamedTuple):
         High is given each signal with its noise, which tells no less than a function of it.
         """
         drawn = [m.term for m in source.members if isinstance(m, Element) and has_draws(m)]
-        noisy, rest = blurs(drawn)
+        noisy, rest = blurs(list(map(self.pinned, drawn)))
         finite = [term for term in rest if draws_in([term])]
         plain = [m for m in source.members if not has_draws(m)]
         plain += (Element(term) for term in rest if term not in finite)
@@ -126,12 +132,14 @@ class Worlds(NamedTuple):
             total([self.between(measure, finite, q), *(self.shifted(measure, b, q) for b in noisy)])
             for q in every_query(source, self.structure)
         ]
-        if not (source.is_fresh or source.is_keyed or source.budget == 1):
+        alone = len(each) == 1 and all(law_of(draw).keys is not None for draw in source.draws)
+        keyed = source.is_keyed or alone  # with one query, every key is the whole of it
+        if not (source.is_fresh or keyed or source.budget == 1):
             raise Undecided("High's calls share a draw")
         if (once := total(each)) is None:
             return None, left
         most = _times(source.budget, max(each))
-        return once if source.is_keyed and (most is None or once < most) else most, left
+        return once if keyed and (most is None or once < most) else most, left
 
 
 def _of_shift(measure: Measure, blur: Additive, shift: Chance) -> Distance:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from ...core.draws import law_of
+from ...core.shapes import Both, Limit, subshapes
 from ...core.sorts import REAL, Sort
 from ...core.spec import Side, Spec
 from ...core.terms import Symbol
@@ -21,7 +22,9 @@ _DIGITS = 14  # a longer fraction gives way to its decimals
 
 def source_text(spec: Spec, side: Side, position: int) -> str:
     """The name of the oracle that it is, or else its shape."""
-    written = sources(side.shape)[position].written
+    written, whole = sources(side.shape)[position].written, side.shape
+    if len(sources(whole)) == 1 and not any(isinstance(s, Limit | Both) for s in subshapes(whole)):
+        return side.text
     names = (name for name, oracle in spec.oracles.items() if oracle.shape is written)
     return next(names, None) or show_shape(written, spec)
 
