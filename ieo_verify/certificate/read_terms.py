@@ -134,8 +134,8 @@ class Vocabulary:
             return field.named_in(self.spec.symbols, "symbol")
         denying = ["denies"] * ("denies" in field.entries())
         name, sort, role, copy, *rest = field.record("name", "sort", "role", "copy", *denying)
-        denied = (each.entry_of(self._terms, "earlier term") for each in rest)
-        symbol = Symbol(name.text(), self.sort(sort), role.member_of(Role), copy.integer(), *denied)
+        denied = rest[0].entry_of(self._terms, "earlier term") if rest else None
+        symbol = Symbol(name.text(), self.sort(sort), role.member_of(Role), copy.integer(), denied)
         own = self.spec.symbols.get(symbol.name)
         # In a coupling, each call to High has a secret for each of its draws.
         drawn = self.spec.symbols.get(re.split("[#@]", symbol.name)[0])

@@ -128,13 +128,12 @@ def _calls(proof: Proved, part: int) -> int | None:
         from .chance.simulations import calls_made
 
         return calls_made(proof.witness)
-    assert isinstance(proof.witness, Witness)
-    return cost(proof.witness.plans, part)
+    return cost(proof.witness.plans, part) if isinstance(proof.witness, Witness) else None
 
 
 def _has_loop(proof: Verdict) -> bool:
-    assert isinstance(proof, Proved) and isinstance(proof.witness, Witness)
-    return any(plan.loops for plan in proof.witness.plans)
+    assert isinstance(proof, Proved)
+    return isinstance(proof.witness, Witness) and any(plan.loops for plan in proof.witness.plans)
 
 
 def _limited(side: Side, calls: int) -> Side:

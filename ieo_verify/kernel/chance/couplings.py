@@ -7,7 +7,6 @@ secrets, and a matched draw of Low is the same secret.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 from ...core.draws import law_of
@@ -68,7 +67,9 @@ def coupled(
             late.add(values[draw].ref)
     asked = (term for ask in asks for _, term in ask.query)
     require(all(late.isdisjoint(term.free) for term in asked), "a query needs a later draw")
-    high = reduce(Both, limited, Ordered(tuple(heard)))
+    high: Shape = Ordered(tuple(heard))
+    for each in limited:
+        high = Both(high, each)
     return Coupled(Ordered(tuple(wanted)), high, conjoin(same), frozenset(late))
 
 

@@ -98,7 +98,9 @@ def _optimum(
             cost - sum(factor * prices[i] for i, factor in column.items() if prices[i])
             for cost, column in zip(costs, columns, strict=True)
         ]
-        primal = max(0, *(-value for value in values.values()), *map(abs, residual))
+        primal = max(
+            [0, *(-value for value in values.values()), *residual, *(-r for r in residual)]
+        )
         dual = max(0, -min(reduced))
         if not primal and not dual:
             return values, prices

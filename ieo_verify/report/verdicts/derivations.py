@@ -151,7 +151,8 @@ def _step_rows(spec: Spec, plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
             if term is not None:
                 yield ("rule 1c", f"{show(exposed, spec)} = {show(term, spec)}")
     for symbol in symbols_of(step.terms, Role.ARBITRARY):
-        yield ("", f"where {show(var(symbol), spec)} is any {symbol.sort.name}")
+        if symbol.name.partition("#")[0] not in spec.symbols:  # a query or a draw is told
+            yield ("", f"where {show(var(symbol), spec)} is any {symbol.sort.name}")
 
 
 def _listed(spec: Spec, terms: tuple[Term, ...]) -> str:
