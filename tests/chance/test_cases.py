@@ -66,7 +66,7 @@ def test_the_headline_points_to_errors():
 def test_how_many_noisy_calls_give_the_label():
     found = ieo_verify.queries("L", "Mild", NOISE, error=0.041)
     assert (found.at_least, found.at_most) == (3, 3)
-    assert found.as_json()["error"] == "41/1000"
+    assert found.as_json()["error"] == "0.041"
 
 
 @pytest.mark.parametrize("given", [{"error": 2}, {"error": "x"}, {"error": 0.1, "within": 0.1}])

@@ -216,7 +216,7 @@ class LiveOracle(abc.ABC):
                     case Limit(inner):
                         answers = self._of_operand(shape, found)
                         done[shape] = [] if answers is None else nested(inner, answers, {})
-                    case _:
+                    case _ if isinstance(shape, Member):
                         done[shape] = leaf(shape, limited)
             return done[shape]
 
