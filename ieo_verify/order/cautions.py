@@ -188,7 +188,9 @@ def _is_in_place(rule: Rule) -> bool:
 def _readings(discovery: Discovery, position: int, sides: Sequence[Side]) -> Iterator[str]:
     def difference(pair: tuple[int, int]) -> str | None:
         known, (low, high) = discovery.below(*pair), (sides[each] for each in pair)
-        if known is None or _must_agree(discovery.closure, sides, *pair, known):
+        if known is None or discovery.pairwise.has(*pair):
+            return None
+        if _must_agree(discovery.closure, sides, *pair, known):
             return None
         # Only to refute a leaf of rule 1a or 1b takes more than a quick search.
         has_set = not all(isinstance(member, Element) for member in members(low.shape))

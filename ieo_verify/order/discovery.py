@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from ..closure.pairs import Closure
 from ..core.bitsets import by_count, intersection, lowest, ones, union
 from ..core.draws import is_plain
-from ..core.errors import Diagnostic, InputError
 from ..core.evidence import Proved, Reason, Refuted, Unknown, Witness
 from ..core.shapes import NOTHING, Member, Ordered, Shape
 from ..deadline import tick, until_deadline
@@ -16,6 +15,7 @@ from ..prover import Level
 from .budgets import Budgeted
 from .clusters import Cluster, clusters
 from .expansion import derivation, separation
+from .pairwise import Pairwise
 
 if TYPE_CHECKING:
     from ..prover import Prover
@@ -37,13 +37,12 @@ class Discovery:
     def __init__(
         self, prover: Prover, shapes: Sequence[Shape], progress: Progress | None = None
     ) -> None:
-        if not is_plain(*shapes):
-            message = "oracles with draws or cells cannot be put in an order"
-            raise InputError(Diagnostic(message, hint="compare them in pairs"))
         self.prover = prover
         self._shapes = shapes
         self.progress = progress
-        self.closure = Closure(prover.gate, shapes)
+        # To the closure, an oracle with draws or cells says nothing. What it makes of that is void.
+        self.closure = Closure(prover.gate, [s if is_plain(s) else NOTHING for s in shapes])
+        self.pairwise = Pairwise(prover, shapes)
         # For each member, oracles for which the cheap attempts failed; for which all failed; and
         # which entail it all the same.
         self._put_off = dict.fromkeys(self.closure.holders, 0)
@@ -60,6 +59,8 @@ class Discovery:
 
     def settle(self, lows: int, highs: int, most: Level = Level.FULL) -> None:
         """Decide low ⊑ high, as far as this effort can, for each pair from these bitsets."""
+        asked, apart = (lows, highs), self.pairwise.apart
+        lows, highs = lows & ~apart, highs & ~apart
         wanted = [member for member, holders in self.closure.holders.items() if holders & lows]
         unlimited = highs & ~self._budgeted.limited
         was_cut_short, self.is_cut_short = self.is_cut_short, True
@@ -70,6 +71,8 @@ class Discovery:
                 self._ask_fully(member, lows, unlimited, most)
             for done, total in self._budgeted.settle(lows, highs, most):
                 self._report(done, total)
+            for done, total in self.pairwise.settle(*asked, most):
+                self._report(done, total)
             self.is_cut_short = was_cut_short
 
     def learn(self, verdict: Proved | Refuted) -> None:
@@ -79,6 +82,8 @@ class Discovery:
 
     def below(self, low: int, high: int) -> bool | None:
         """Whether low ⊑ high, as far as is known. None: it is not."""
+        if self.pairwise.has(low, high):
+            return self.pairwise.below(low, high)
         closure = self.closure
         if closure.proved(low) >> high & 1:
             return True
@@ -89,10 +94,13 @@ class Discovery:
 
     def rows(self) -> tuple[list[int], list[int]]:
         """For each shape, those that it is proved to be below, and those it is shown not to be."""
-        return self.closure.rows()
+        proved, refuted = self.closure.rows()
+        return self.pairwise.amended(proved, True), self.pairwise.amended(refuted, False)
 
     def sources(self, low: int, high: int) -> list[Proved | Refuted]:
         """The verdicts, perhaps on other pairs, from which this pair's follows."""
+        if self.pairwise.has(low, high):
+            return list(filter(None, [self.pairwise.verdicts.get((low, high))]))
         closure, whole = self.closure, self._budgeted.source(low, high)
         if closure.proved(low) >> high & 1:
             return [*derivation(self.prover, closure, low, high), *([whole] if whole else [])]
@@ -102,10 +110,12 @@ class Discovery:
 
     def reason(self, low: int, high: int) -> Reason:
         """Why a pair that was asked about is undecided."""
+        otherwise = Reason.TIMEOUT if self.is_cut_short else Reason.INCOMPLETE
+        if self.pairwise.has(low, high):
+            return otherwise
         closure = self.closure
         missing = {m for m in closure.members[low] if not closure.gives[m] >> high & 1}
         met = (why for m, highs, why in self._obstacles if m in missing and highs >> high & 1)
-        otherwise = Reason.TIMEOUT if self.is_cut_short else Reason.INCOMPLETE
         return self._budgeted.reasons.get((low, high)) or next(met, otherwise)
 
     def _ask_cheaply(self, member: Member, lows: int, highs: int) -> None:

@@ -138,7 +138,10 @@ class Order:
         i, j = self._position(low), self._position(high)
         shapes = self._sides[i].shape, self._sides[j].shape
         scope = self._discovery.prover.gate.scope(*shapes, Reading.KNOWLEDGE)
-        return hints.unknown(self._discovery.reason(i, j), scope)
+        reason = self._discovery.reason(i, j)
+        if self._discovery.pairwise.has(i, j):
+            return hints.unsimulated(reason is Reason.TIMEOUT, scope)
+        return hints.unknown(reason, scope)
 
     def graph(self) -> networkx.DiGraph:
         """The Hasse diagram, with edges from low to high and a node for each class.

@@ -59,7 +59,8 @@ def at_larger_sizes(
     """
     pairs = [pair for new in placed for other in range(len(sides)) for pair in _both(new, other)]
     doubted = [pair for pair in pairs if small.below(*pair) is False]
-    doubted = _with_length(small.closure, doubted)
+    apart = [pair for pair in doubted if small.pairwise.has(*pair)]
+    doubted = list(dict.fromkeys([*_with_length(small.closure, doubted), *apart]))
     for size in reversed(larger_sizes(int(small.prover.spec.constants[name]))):
         if found := resized(small.prover, name, size, list(sides)):
             large = Discovery(found[0], [side.shape for side in found[1]])
@@ -143,7 +144,7 @@ class _SecondLook:
 
     def _rests_on(self, pair: Pair, test: Callable[[Rule], bool]) -> bool:
         """Whether the pair was proved by rules that all pass the test."""
-        if self._large.below(*pair) is False:
+        if self._large.below(*pair) is False or self._small.pairwise.has(*pair):
             return False
         rules = rules_between(self._small.closure, *pair)
         return rules is not None and all(map(test, rules))

@@ -162,6 +162,7 @@ def _sizes(discovery: Discovery, placed: Iterable[Side]) -> dict[str, int]:
     scopes = [gate.scope(side.shape, side.shape, Reading.KNOWLEDGE) for side in placed]
     scopes += (rule.verdict.scope for rule in closure.rules)
     scopes += (worlds.verdict.scope for worlds in closure.separations)
+    scopes += (verdict.scope for verdict in discovery.pairwise.verdicts.values())
     return gate.spec.unset_sizes(name for scope in scopes for name, _ in scope.constants)
 
 
