@@ -33,6 +33,7 @@ from ..logic.flatten import (
 from .facts import Fact, cited
 
 _MOST_INDICES = 48  # unless the entries are written out
+_MOST_CROSSED = 6  # softmaxes that are compared in pairs: each pair adds indices for all
 _MOST_CHAINED = 8  # likewise: later ranks are not tied to the first
 
 
@@ -266,7 +267,8 @@ class _Instances:
                 if self._sized:
                     self._at_each("some shares", vector)
                     self._state("largest share", vector)
-        for pair in () if self._written else self._pairs(self._softmaxed):
+        few = not self._written and len(self._softmaxed) <= _MOST_CROSSED
+        for pair in self._pairs(self._softmaxed) if few else ():
             for u, v in (pair, pair[::-1]):
                 self._own_index(first(less(log_shares(u), log_shares(v))))
                 self._equation(equal(log_shares(u), log_shares(v)))

@@ -155,9 +155,7 @@ class Validity:
                     self._equations.setdefault(obligation.goal.args[0], []).append(obligation)
                 return self._proofs.setdefault(obligation, _Proof(attempt, tries))
             settled &= outcome is not Outcome.TIMEOUT
-            # Each attempt is larger than the last.
-            if tries == most_tries or (outcome is Outcome.TIMEOUT and effort.level is Level.QUICK):
-                effort.exhausted += outcome is Outcome.TIMEOUT and attempt.rough
+            if tries == most_tries or effort.is_spent:
                 return None
         if settled:
             self._failed.add(allowed)

@@ -11,7 +11,7 @@ from ...core.shapes import (
     queries_of,
     terms_of,
 )
-from ...core.terms import subterms
+from ...core.terms import Op, subterms
 from ...logic.flatten import count_entries
 from ...smt.effort import Effort
 from .judge import Judge
@@ -22,6 +22,7 @@ from .solve_step import Abstraction, narrowed
 
 MOST_INDICES = 150  # combinations of them, at which a solve step may ask
 _MOST_DROPPED = 40
+_MOST_SOFTMAXES = 4  # a problem with more is slow even to write down, and z3 does not solve it
 _CHEAP_LENGTH = 5  # over longer vectors, calls are dropped only until two have proved to be needed
 
 
@@ -47,7 +48,8 @@ def solved_step(
     judge: Judge, inquiry: Inquiry, effort: Effort, tried: set[Step], *, assuming: bool
 ) -> Reduction | None:
     for step in Abstraction(inquiry, members_only=False).steps(with_assumptions=assuming):
-        if step not in tried and (found := judge.checked(inquiry, step, effort)):
+        feasible = sum(term.op is Op.SOFTMAX for term in subterms(step.fits)) <= _MOST_SOFTMAXES
+        if feasible and step not in tried and (found := judge.checked(inquiry, step, effort)):
             tried.add(step)
             return _readable(judge, inquiry, found) or _thrifty(judge, inquiry, found)
         tried.add(step)
