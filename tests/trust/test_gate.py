@@ -22,7 +22,7 @@ from ieo_verify.prover import literal as rules
 from ieo_verify.prover import prover
 from ieo_verify.prover.counterexamples import families
 from ieo_verify.prover.counterexamples import search as refuting
-from ieo_verify.prover.reductions import assembly
+from ieo_verify.prover.reductions import assembly, reduction
 from ieo_verify.prover.reductions import budgets as plans
 from ieo_verify.prover.reductions import search as steps
 from ieo_verify.smt import validity
@@ -142,7 +142,7 @@ BREAKS = {
     "the refuter forgets High": (refuting.Refuter, "refute", blind_to_high, "[a] <= [a * a * a]"),
     "every obligation seems to hold": (validity.Validity, "holds", always(True), FLOORED),
     "entailment is not asked for": (
-        *(steps, "of_entailment", always(())),
+        *(reduction, "of_entailment", always(())),
         "[a + b] <= {v like a | v + b == a + b}",
     ),
     "a reduction reads the secret": (steps.StepSearch, "plain", low_as_it_is, "[a] <= [b]"),
