@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from ...core.evidence import Answer, Plan, Step, Witness
 from ...core.shapes import Member, Part, Shape, available, parts
-from ...core.terms import Role, Symbol, var
+from ...core.terms import Role, Symbol, Term, var
 from ...core.traversal import substitute, symbols_of
+from ...lemmas.normal import Normaliser
 from ...smt.effort import Effort
 from .queries import Asking
 from .reduction import Finder, Reduction
@@ -44,12 +45,19 @@ def plan_of(part: int, reductions: Sequence[Reduction], highs: Sequence[Part]) -
         for number, old in enumerate(answers, 1)
     }
     terms = {old: var(new) for old, new in names.items()}
+    spellings: dict[tuple[Symbol, Term], Term] = {}
+
+    def asked(symbol: Symbol, query: Term) -> Term:
+        """Calls are shared by their terms, so `0` and `0.0` must become one."""
+        return spellings.setdefault((symbol, normal(query)), substitute(query, terms))
+
+    normal = Normaliser()
     renamed = tuple(
         Answer(
             names[answer.symbol],
             next(i for i, high in enumerate(highs) if answer.member in high.members),
             answer.member,
-            tuple((symbol, substitute(term, terms)) for symbol, term in answer.query),
+            tuple((symbol, asked(symbol, term)) for symbol, term in answer.query),
             answer.exposed,
         )
         for answer in answers.values()
