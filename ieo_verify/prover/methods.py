@@ -42,12 +42,13 @@ METHODS = (
 def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
     """Those whose evidence can speak of this pair."""
     if has_cells(low, high):
-        from .history import simulators, strategies
+        from .history import automata, simulators, strategies
 
         return (
             Method(Proved, simulators.search),
             Method(Refuted, strategies.two_worlds),
             Method(Refuted, strategies.games),
+            Method(Proved, automata.search),
         )
     if is_plain(low, high):
         return METHODS

@@ -24,13 +24,13 @@ _GROWING = (Op.ADD, Op.SUB, Op.MUL, Op.DIV)
 _MOST_LISTED = 48
 
 
-def caps_for(sides: Sides, effort: Effort) -> dict[Symbol, Term]:
-    """For each number of High that may grow without end, the tightest cap that changes nothing."""
+def caps_for(sides: Sides, machines: Sequence[Machine], effort: Effort) -> dict[Symbol, Term]:
+    """For each cell that may grow without end, the tightest cap that changes nothing."""
     found = {}
-    for cell in dict.fromkeys(cell for machine in sides.highs for cell in machine.cells):
+    for cell in dict.fromkeys(cell for machine in machines for cell in machine.cells):
         grows = any(t.op in _GROWING and cell.symbol in t.free for t in subterms(cell.next))
         if grows and cell.symbol != CALLS and cell.symbol.sort in (INT, REAL):
-            users = [machine for machine in sides.highs if cell in machine.cells]
+            users = [machine for machine in machines if cell in machine.cells]
             for cap in _caps(cell, users):
                 wanted = (of_residual(keeps_to(each, {cell.symbol: cap})) for each in users)
                 if sides.problem.validity.holds(wanted, effort):

@@ -83,7 +83,6 @@ class _Guesser:
         yield [*equations, *self._true(stored), *self._under(cases, stored, equations)]
 
         orders = [build(op, *pair) for pair in ratios for op in (Op.LE, Op.GE)]
-        orders = [each for each in orders if equal(*each.args) not in equations]
         bounds = self._true([*orders, *(each for n in numbers for each in self._bounds(n)), *cases])
         pairs = itertools.combinations(tests, 2)
         links = (implies(p, q) for a, b in pairs for p in (a, negate(a)) for q in (b, negate(b)))

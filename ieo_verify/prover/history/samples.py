@@ -12,13 +12,17 @@ from ...core.evidence.history import Values
 from ...core.formulas import connected
 from ...core.runs import from_runs
 from ...core.sorts import BOOL, INT, Enumeration, Sort, Uninterpreted, Vector
-from ...core.terms import Function, Op, Role, Symbol, subterms
+from ...core.terms import HIDDEN, Function, Op, Role, Symbol, Term, subterms
 from ...core.traversal import functions_of, symbols_of
-from ...core.worlds import Structure, Table, Value, World
+from ...core.worlds import Structure, Table, Value, World, value_in
 from ...kernel.errors import Undecided
 from ...kernel.evaluate import Valuation
 from ...kernel.history.machines import Machine
 from ...kernel.replay import everywhere
+from ...logic.knowledge import assumed, twin
+from ...smt.effort import Effort
+from ...smt.models import LADDER, Pins
+from ..counterexamples.base_world import split
 from .sides import Sides, numbers_in
 
 _MOST_ROWS = 64  # of one function
@@ -50,8 +54,10 @@ class Sampler:
 
     def __init__(self, sides: Sides, size: int) -> None:
         self.size, self._random = size, random.Random(size)
+        self._problem = sides.problem
         stated = [assumption.formula for assumption in sides.problem.spec.assumptions]
-        self._assumed = [everywhere(each) for each in connected(stated, sides.terms)]
+        self._near, self._sampled = connected(stated, sides.terms), _names(sides.terms)
+        self._assumed = [everywhere(f) for f in self._near if _names([f]) <= self._sampled]
         self._structure, self._world = sides.problem.world or (Structure(), {})
         self._numbers = numbers_in((*sides.terms, *self._assumed))[:_MOST_NUMBERS]
         self._asked = {symbol.sort for machine in sides.machines for symbol in machine.queries}
@@ -205,18 +211,48 @@ class Sampler:
         return Structure(sizes, tables, sample.shared.publics), tuple(worlds)
 
     def admitted(self, sample: Sample) -> Sample:
-        """Without the points that the kernel sees to break a related assumption."""
+        """Without the points that the kernel sees to break an assumption on the sides alone."""
         if not self._assumed:
             return sample
         structure, worlds = self.realised(sample)
         pairs = zip(sample.points, worlds, strict=True)
         return sample._replace(points=tuple(p for p, w in pairs if self._admits(structure, w)))
 
+    def completions(
+        self, structure: Structure, worlds: Sequence[World], effort: Effort
+    ) -> Iterator[tuple[Structure, tuple[World, ...]]]:
+        """As they are; then with z3's values for all else that the assumptions tie to them."""
+        yield structure, tuple(worlds)
+        if len(self._near) > len(self._assumed):
+            near = (each for each in self._problem.spec.assumptions if each.formula in self._near)
+            values = {
+                twin(s, i): v
+                for i, world in enumerate(worlds)
+                for s, v in world.items()
+                if s in self._sampled
+            }
+            values |= {s: value_in(structure.publics, s) for s in self._publics}
+            pins = Pins(
+                {name: structure.sizes[name] or 1 for name in self._sizes},
+                {f: table for f, table in structure.tables.items() if f in self._sampled},
+                values,
+            )
+            found = self._problem.refuter.models(
+                assumed(near, len(worlds)), pins, LADDER[2:], effort
+            )
+            for model in itertools.islice(found, 2):
+                parts = [split(model, (structure, world), i) for i, world in enumerate(worlds)]
+                yield parts[0][0], tuple(world for _, world in parts)
+
     def _admits(self, structure: Structure, world: World) -> bool:
         try:
             return all(map(Valuation(structure, world).of, self._assumed))
         except Undecided:
             return True
+
+
+def _names(terms: Sequence[Term]) -> set[Function | Symbol]:
+    return {*functions_of(terms), *symbols_of(terms, Role.PUBLIC, *HIDDEN)}
 
 
 def _height(value: Value) -> Value:

@@ -37,7 +37,8 @@ def search(problem: Problem, effort: Effort) -> Iterator[StatefulSimulator]:
             options[index] = outlines(sides, index, members, effort)
             if not options[index]:
                 return
-    trials, repeats = Trials(sides), _repeats(sides, effort.level)
+    trials = Trials(sides, patient=effort.level > Level.QUICK)
+    repeats = _repeats(sides, effort.level)
 
     def extended(chosen: Sequence[Draft]) -> Iterator[StatefulSimulator]:
         """With a routine for each further machine of Low."""

@@ -129,7 +129,7 @@ def games(problem: Problem, effort: Effort) -> Iterator[UserStrategy]:
     playable = _playable(sides)
     if not playable or any(each.draws for each in itertools.compress(sides.highs, told)):
         return
-    caps = caps_for(sides, effort)
+    caps = caps_for(sides, sides.highs, effort)
     for sampler in map(partial(Sampler, sides), _SIZES[level]):
         options = [
             Move(index, query, 1, ())
@@ -144,7 +144,9 @@ def games(problem: Problem, effort: Effort) -> Iterator[UserStrategy]:
             listed = {i: qs for i, m in heard if (qs := listed_for(sampler, m, structure, worlds))}
             strategy = UserStrategy(structure, worlds, moves, silent, listed, caps)
             if len(worlds) > 1 and _wins(sides, strategy, _POSITIONS[level]):
-                yield _smallest(sides, sampler, sample, strategy, _POSITIONS[level])
+                small = _smallest(sides, sampler, sample, strategy, _POSITIONS[level])
+                for whole, own in sampler.completions(small.structure, small.worlds, effort):
+                    yield small._replace(structure=whole, worlds=own)
 
 
 def _smallest(

@@ -25,7 +25,7 @@ from .samples import Sampler
 from .sides import Sides
 
 _SAMPLES = 5
-_SHORTEST, _LONGEST = 8, 24  # calls of one run
+_SHORTEST, _USUAL, _LONGEST = 8, 24, 500  # calls of one run
 _MEMORY = 0  # the tag of the simulator's own cells
 
 
@@ -33,6 +33,7 @@ class _Run(NamedTuple):
     structure: Structure
     world: World
     seed: int
+    length: int
 
 
 class _Failed(Exception):
@@ -43,17 +44,19 @@ State = dict[int, Contents]  # by the machines' tags
 
 
 class Trials:
-    def __init__(self, sides: Sides) -> None:
+    def __init__(self, sides: Sides, *, patient: bool) -> None:
+        """If `patient`, a few runs go on until the largest counters have reached their bounds."""
         self._sides, self._sampler = sides, Sampler(sides, 3)
+        self._queries = [self._sampler.queries(machine) for machine in sides.lows]
+        lengths = [_SHORTEST, *(2 * each + 2 for each in sides.thresholds)]
+        usual = max(each for each in lengths if each <= _USUAL)
         self._runs: list[_Run] = []
         for sample in map(self._sampler.admitted, self._sampler.anywhere(_SAMPLES)):
             structure, worlds = self._sampler.realised(sample)
-            self._runs += [
-                _Run(structure, w, len(self._runs) + i) for i, w in enumerate(worlds[:2])
-            ]
-        self._queries = [self._sampler.queries(machine) for machine in sides.lows]
-        near = [each for each in sides.thresholds if each < _LONGEST // 2]
-        self._length = max([_SHORTEST, *(2 * each + 2 for each in near)])
+            for world in worlds[:2]:
+                self._runs.append(_Run(structure, world, len(self._runs), usual))
+        if patient and (longest := max(each for each in lengths if each <= _LONGEST)) > usual:
+            self._runs += [run._replace(length=2 * longest) for run in self._runs[:6:2]]
 
     def passes(self, simulator: StatefulSimulator) -> bool:
         """Whether it is right and within its budgets on every run."""
@@ -76,7 +79,7 @@ class Trials:
             givens = [Valuation(run.structure, {**run.world, **query}) for query in queries]
             seen = {
                 (given, *(read(cell, state.get(tag, FRESH), given) for _, cell, tag in every)): None
-                for state in self._states(simulator, run)
+                for state in list(self._states(simulator, run))[:: 1 + run.length // (2 * _USUAL)]
                 for given in givens
             }
             for given, *values in seen:
@@ -87,7 +90,7 @@ class Trials:
     def _states(self, simulator: StatefulSimulator, run: _Run) -> Iterator[State]:
         state, chance = State(), random.Random(run.seed)
         with suppress(Undecided):
-            for _ in range(self._length if simulator.routines else 0):
+            for _ in range(run.length if simulator.routines else 0):
                 yield state
                 routine = chance.choice(simulator.routines)
                 query = chance.choice(self._queries[routine.machine])
