@@ -94,7 +94,7 @@ def _batches(attacker: Attacker, draws: Sequence[Draw], result: Result) -> Itera
     """The result after each batch. Samples go one at a time wherever a batch would blur them."""
     meter, rules = attacker.meter, attacker.rules
     free = rules.batch_size is None
-    size = 1 if meter.grants.budgets else rules.batch_size or BATCH
+    size = 1 if meter.grants.budgets or meter.grants.has_cells else rules.batch_size or BATCH
     pilot = _PILOT if free and result.output != "gradients" else size
     setbacks = []
     while rest := draws[len(result.outcomes) :]:

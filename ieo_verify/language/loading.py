@@ -24,7 +24,7 @@ from .checking.scope import Namespace, check_unreserved
 from .checking.shapes import side
 from .checking.terms import Typer
 from .reading.libraries import library_statements
-from .reading.sources import LIBRARIES, Origin, Sources
+from .reading.sources import LIBRARIES, PRELOADED, Origin, Sources
 from .reading.syntax import Node, Statement, Unparsed, plain_name, quoted
 from .reading.text import Text
 from .suggestions import suggest
@@ -45,7 +45,7 @@ def load(
     """
     sources = sources or Sources()
     if path is None:
-        origin, content = _ALL_BUNDLED, "\n".join(f"import {n}" for n in LIBRARIES)
+        origin, content = _ALL_BUNDLED, "\n".join(f"import {n}" for n in PRELOADED)
     else:
         origin = Origin.of_file(os.fspath(path))
         content = sources.read(origin, None)
@@ -208,7 +208,7 @@ class _Load:
         elif target.word in LIBRARIES:
             origin = Origin.of_library(target.word, self.first)
         else:
-            hint = f'the libraries are {" and ".join(LIBRARIES)}; a file takes quotes: "name.ieo"'
+            hint = f'the libraries are {", ".join(LIBRARIES)}; a file takes quotes: "name.ieo"'
             message = f"unknown library {quoted(target.word)}"
             raise statement.error(target, message, suggest(target.word, LIBRARIES) or hint)
         identity = self.sources.identity(origin)

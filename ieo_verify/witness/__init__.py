@@ -4,9 +4,10 @@ from . import availability as availability  # first, to say how to install what 
 from .loading.target import Target, load_target
 from .reductions.checking import check_reduction
 from .reductions.ledger import Ledger, Refused
-from .reductions.oracles import LiveOracle, live
+from .reductions.oracles import LiveOracle
 from .reductions.run import reduce
 from .reductions.served import served
+from .reductions.stateful import live
 from .separations.separation import Abstract, Separation, separate
 from .targets.binding import Binding, bind
 from .targets.networks import Architecture

@@ -13,7 +13,7 @@ from ...core.demands import Check, Status, demands
 from ...core.spec import Reading
 from ...core.tolerance import within_text
 from ...language import Sources, load
-from ...language.reading.sources import LIBRARIES
+from ...language.reading.sources import PRELOADED
 from ...prover import Prover
 from ...prover.query_counts import QueryCount, count_queries
 from ...report.query_counts import count_headline, count_json, count_text, decisions
@@ -91,7 +91,7 @@ def _as_claims(
     """The bounds as the claims of a spec that imports the user's, which `recheck` can read."""
     from ...certificate import Run
 
-    imported = LIBRARIES if file is None else [f'"{os.path.basename(file)}"']
+    imported = PRELOADED if file is None else [f'"{os.path.basename(file)}"']
     lines = [f"import {name}" for name in imported]
     for demand in (each.demand for each in decisions(count)):
         relation, within = "<=" if demand.dominated else "!<=", within_text(count.within)

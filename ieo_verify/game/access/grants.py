@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...core import terms
-from ...core.draws import is_plain
+from ...core.draws import has_cells, is_plain
 from ...core.errors import Diagnostic, InputError
-from ...core.evidence import Unknown, Witness
+from ...core.evidence import Refuted, Unknown, Witness
 from ...core.shapes import Element, Limit, Ordered, Shape, available, parts, queries_of, subshapes
 from ...core.sorts import alike
 from ...core.spec import Side, Spec
 from ...core.terms import Op, Role, Term
 from ...language import parse_side, show_shape
 from ...prover import Level, Prover
+from ...witness.reductions.stateful import unrefused
 from ...witness.targets.roles import roles_of
 
 OUTPUTS = ("gradients", "logits", "probabilities", "log-probabilities", "labels")
@@ -42,8 +43,8 @@ def side_of(prover: Prover, text: str) -> Side:
     """An oracle expression of the prover's spec."""
     side, conditions = parse_side(prover.spec, text)
     prover.require(conditions)
-    if not is_plain(side.shape):
-        message = f"`{side.text}` has draws or cells, which a game cannot grant"
+    if not is_plain(side.shape) and not has_cells(side.shape):
+        message = f"`{side.text}` has draws, which a game cannot grant"
         raise InputError(Diagnostic(message, hint="`ieo compare` decides claims about it"))
     return side
 
@@ -96,8 +97,13 @@ class Grants:
     def __init__(self, prover: Prover, threat_model: Side, has_gradients: bool) -> None:
         self.prover = prover
         self.threat_model = threat_model
-        self.budgets = [part.budget for part in parts(threat_model.shape) if part.budget]
-        self._unlimited = Ordered(available(threat_model.shape))
+        self.has_cells = has_cells(threat_model.shape)
+        # Under cells, all else is derived from what the oracle answers until it refuses.
+        self._high = (
+            unrefused(prover.spec, threat_model.shape) if self.has_cells else threat_model.shape
+        )
+        self.budgets = [part.budget for part in parts(self._high) if part.budget]
+        self._unlimited = Ordered(available(self._high))
         self._shapes: dict[str, Shape] = {}
         self._routes: dict[Shape, Route | None] = {}
         self._outputs: dict[str, tuple[tuple[Term, ...], Route] | None] = {}
@@ -131,7 +137,8 @@ class Grants:
     def undecided(self, shape: Shape) -> bool:
         """Whether the shape is withheld for want of a proof, and not for a counterexample."""
         once = Limit(shape, 1, ()) if self._can_ration(shape) else shape
-        return isinstance(self.prover.decide(once, self.threat_model.shape), Unknown)
+        verdict = self.prover.decide(once, self.threat_model.shape)
+        return isinstance(verdict, Unknown) or (self.has_cells and not isinstance(verdict, Refuted))
 
     def _ways(self, name: str) -> Iterator[tuple[tuple[Term, ...], Route]]:
         # The long search is all but sure to fail without the weaker output, or for a second source.
@@ -144,8 +151,15 @@ class Grants:
             hopeful = False
 
     def _find(self, shape: Shape) -> Route | None:
+        if has_cells(shape):
+            if shape is not self.threat_model.shape:
+                message = (
+                    "of the oracles with cells, an attack can ask only the threat model itself"
+                )
+                raise InputError(Diagnostic(message, hint=f"ask for `{self.threat_model.text}`"))
+            return Route(shape, Witness(()), None)
         # A search that must fail is slow, so budgets are looked at only where they decide.
-        free, *limited = parts(self.threat_model.shape)
+        free, *limited = parts(self._high)
         if not limited:
             return self._proved(shape)
         if not derive(self.prover, shape, self._unlimited):
@@ -156,7 +170,7 @@ class Grants:
 
     def _proved(self, shape: Shape, budget: int | None = None) -> Route | None:
         low = shape if budget is None else Limit(shape, budget, ())
-        witness = derive(self.prover, low, self.threat_model.shape)
+        witness = derive(self.prover, low, self._high)
         return None if witness is None else Route(low, witness, budget)
 
     def _can_ration(self, shape: Shape) -> bool:

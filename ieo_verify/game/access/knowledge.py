@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
+from ...core.draws import has_cells
 from ...core.shapes import available, queries_of
 from ...witness.targets.networks import fitted
 from ..distinguisher import Distinguisher
@@ -85,7 +86,7 @@ class Knowledge:
         if route is None:
             shape = side_of(meter.arena.prover, expression).shape
             meter.refuse(f"asked for `{expression}`", expression, shape)
-        asks = bool(queries_of(*available(route.low)))
+        asks = bool(queries_of(*available(route.low))) or has_cells(route.low)
 
         def oracle(query: Any = None) -> Any:
             if asks and query is None:

@@ -13,9 +13,10 @@ from torch import Tensor
 
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Witness
-from ...core.shapes import Shape
+from ...core.shapes import Element, Shape
 from ...deadline import tick
 from ...witness import LiveOracle, Refused, live, reduce
+from ...witness.reductions.stateful import StatefulOracle, Unrefused
 from ..arena import Arena
 from ..errors import Violation
 from ..results.result import Usage
@@ -43,6 +44,9 @@ class Meter:
         # Estimators of gradients step outside the bounds, and the network has answers there.
         self._high = live(grants.threat_model.shape, arena.binding, (-math.inf, math.inf))
         self._lows: dict[Shape, list[LiveOracle]] = {}
+        self._source = self._high
+        if isinstance(self._high, StatefulOracle):
+            self._source = Unrefused(self._high, arena.prover.spec)
 
     def begin(self, samples: tuple[int, ...], goals: Tensor | None) -> None:
         """Charge what follows to these samples. A sample's budget lasts through its retries."""
@@ -72,6 +76,11 @@ class Meter:
     def _reductions(self, route: Route, name: str) -> list[LiveOracle]:
         """The witness, then each of its plans alone, for when another oracle has spent a share."""
         self.arena.require_visible(route.low, name)
+        if isinstance(self._high, StatefulOracle):
+            called = [Element(t) for each in self._high.running for t in each.machine.terms]
+            self.stand_ins.update(dict.fromkeys(self.arena.stand_ins(called, name)))
+            if route.low is self._high.shape:
+                return [self._high]
         plans = route.witness.plans
         read = [answer.member for plan in plans for answer in plan.every_answer]
         self.stand_ins.update(dict.fromkeys(self.arena.stand_ins([route.low, *read], name)))
@@ -82,7 +91,7 @@ class Meter:
         )
         rest = [plan for plan in plans if plan not in shared]
         alone = [[replace(plan, share=route.budget)] for plan in shared if len(shared) > 1]
-        return [reduce(Witness((*rest, *way)), route.low, self._high) for way in (shared, *alone)]
+        return [reduce(Witness((*rest, *way)), route.low, self._source) for way in (shared, *alone)]
 
     def count(self, batches: list[Tensor], charged: int = 0) -> None:
         """Count rows, not calls. A reduction may have been charged several for each."""
@@ -124,8 +133,9 @@ class Meter:
         raise self.violation
 
     def _over_budget(self, name: str, rows: int, spent: int) -> NoReturn:
+        act = "was refused by" if self.grants.has_cells else "went past the query budget of"
         self.violation = Violation(
-            f"the attack went past the query budget of `{self.grants.threat_model.text}`: "
+            f"the attack {act} `{self.grants.threat_model.text}`: "
             f"after {spent} queries for one sample, it asked for {name} at {rows} more "
             f"{'input' if rows == 1 else 'inputs'}",
             f"a larger budget for {name}",

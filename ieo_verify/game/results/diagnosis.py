@@ -19,8 +19,9 @@ def doubts(arena: Arena, grants: Grants, rules: Rules) -> Iterator[str]:
     held, judge, (low, high) = len(arena.target.x), rules.distinguisher, hull(arena.bounds)
     if rules.samples and rules.samples > held:
         yield f"the target has {held} samples, so {held} are played, not {rules.samples}"
-    if grants.budgets and (rules.batch_size or 1) > 1:
-        yield "each sample has its own budget, so samples are played one at a time"
+    if (grants.budgets or grants.has_cells) and (rules.batch_size or 1) > 1:
+        own = "cells" if grants.has_cells else "budget"
+        yield f"each sample has its own {own}, so samples are played one at a time"
     if judge.norm != "linf" or not judge.eps:
         return
     if judge.eps >= high - low:

@@ -13,7 +13,8 @@ from ...core.files import read_whole
 from .. import limits
 from .text import decode
 
-LIBRARIES = ("paper", "catalog")
+PRELOADED = ("paper", "catalog")  # what a command reads when it is given no spec
+LIBRARIES = (*PRELOADED, "stateful")
 _LIBRARY = os.path.join(Path(__file__).parents[2], "library")
 
 

@@ -85,7 +85,7 @@ class LiveOracle(abc.ABC):
         self._public: dict[Member, Program] = {}
 
     @property
-    def state(self) -> tuple[int, ...]:
+    def state(self) -> tuple[int, ...] | dict[str, Any]:
         """Definition 7: the queries left in each limited part; empty if there is no limit."""
         return self.ledger.left()
 
