@@ -13,14 +13,14 @@ from typing import NamedTuple
 from ..core.draws import in_range, law_of
 from ..core.evidence import StatefulSimulator
 from ..core.evidence.history import Memory, Routine, reply
-from ..core.formulas import conjoin, equal, implies
+from ..core.formulas import conjoin, disjoin, equal, implies, negate
 from ..core.shapes import Element
 from ..core.spec import Cell
-from ..core.terms import TRUE, Op, Role, Symbol, Term, make, var
+from ..core.terms import FALSE, TRUE, Op, Role, Symbol, Term, make, var
 from ..core.tolerance import close, error_of
 from ..core.traversal import substitute, symbols_of
 from ..kernel.history.form import served
-from ..kernel.history.machines import Machine
+from ..kernel.history.machines import Machine, has_drawn
 
 Terms = Mapping[Symbol, Term]
 
@@ -113,7 +113,9 @@ def induction(
     spare = {draw: store.unknown(draw) for draw in low.draws}  # for where no call is coupled
     drawn = {draw: spare[draw] for draw in routine.draws}
     known |= drawn
-    laws = {d: (TRUE, [substitute(t, known) for t in given]) for d, given in routine.draws.items()}
+    laws = [(TRUE, d, [substitute(t, known) for t in ts]) for d, ts in routine.draws.items()]
+    right: list[Term] = []
+    coupling = FALSE  # whether a call has been coupled
     queries: list[Terms] = [{}]
     affordable = []
     for number, request in enumerate(routine.requests):
@@ -126,15 +128,20 @@ def induction(
                 name, told = reply(number, position, member), substitute(member.term, during)
                 known[name] = _choice(guard, told, store.unknown(name), name)
         for lower, higher in request.coupled.items():
-            drawn[lower] = _choice(guard, during[higher], spare[lower], lower)
-            laws[lower] = guard, [substitute(term, during) for term in law_of(higher).parameters]
+            drawn[lower] = _choice(guard, during[higher], drawn.get(lower, spare[lower]), lower)
+            laws.append((guard, lower, [substitute(t, during) for t in law_of(higher).parameters]))
+            # Only a draw that nobody has seen is independent of all that went before.
+            right.append(implies(guard, negate(during.get(has_drawn(higher).symbol, FALSE))))
+        if request.coupled:
+            right.append(implies(guard, negate(coupling)))
+            coupling = disjoin([coupling, guard])
     during = store.call(low, {}, spare | drawn)
     store.facts += (substitute(in_range(d), {**during, d: spare[d]}) for d in low.draws)
-    right = [
+    right += [
         close(substitute(value, known), substitute(member.terms[0], during), error_of(member))
         for member, value in zip(served(low, simulator.direct), routine.values, strict=True)
     ]
-    for draw, (guard, parameters) in laws.items():
+    for guard, draw, parameters in laws:
         real = [substitute(term, during) for term in law_of(draw).parameters]
         right.append(implies(guard, _same(parameters, real)))
     for memory, value in zip(simulator.memory, routine.updates, strict=True):

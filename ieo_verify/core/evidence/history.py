@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -23,7 +24,8 @@ class Memory(NamedTuple):
 class Request(NamedTuple):
     """A call to a machine of High, which is made only if `guard` is true.
 
-    `coupled` gives, for fresh draws of Low, the draw of this call that stands for each.
+    `coupled` gives, for fresh draws of Low, the draw of this call that stands for each. Of the
+    requests that have any, at most one is made.
     """
 
     machine: int
@@ -56,6 +58,14 @@ class Routine(NamedTuple):
 def reply(request: int, position: int, member: Member) -> Symbol:
     """What a request got for the member at this position. If it was not made, any value."""
     return Symbol(f"answer{request + 1}", member.sort, Role.ANSWER, position)
+
+
+class StandIn(enum.StrEnum):
+    """How an oracle without cells is made from a machine."""
+
+    PHASES = "phases"  # its cells only count calls: an operand for each run of calls that are alike
+    FIXED = "fixed"  # as at its first call, with each draw made once for each query
+    FRESH = "fresh"  # as at its first call
 
 
 class Move(NamedTuple):

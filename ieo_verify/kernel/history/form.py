@@ -68,7 +68,6 @@ def _check_routine(
         for mine, theirs in zip(parameters, real, strict=True):
             _check_value(mine, theirs.sort, known)
     known.update(routine.draws)
-    require(sum(bool(each.coupled) for each in routine.requests) <= 1, "two calls are coupled")
     for number, request in enumerate(routine.requests):
         require(0 <= request.machine < len(highs), "a request is to no machine of High")
         high = highs[request.machine]
@@ -79,7 +78,7 @@ def _check_routine(
         require(len(set(request.coupled.values())) == len(request.coupled), "a draw is used twice")
         for lower, higher in request.coupled.items():
             _check_draw(lower, low)
-            _check_draw(higher, high)
+            _check_draw(higher, high, fixed=True)
             require(lower not in routine.draws, "a draw is used twice")
             require(alike(lower.sort, higher.sort), "coupled draws have two sorts")
             one, two = law_of(lower), law_of(higher)
@@ -102,9 +101,10 @@ def _length(term: Term) -> int:
     return getattr(term.sort, "length", 0)
 
 
-def _check_draw(draw: Symbol, machine: Machine) -> None:
+def _check_draw(draw: Symbol, machine: Machine, *, fixed: bool = False) -> None:
     """It is independent of all else that is drawn, so one of the same law may take its place."""
-    require(draw in machine.draws and law_of(draw).keys is None, "not a fresh draw of the call")
+    require(draw in machine.draws, "not a draw of the call")
+    require(fixed or law_of(draw).keys is None, "a draw of Low is not fresh")
     require(not symbols_of(law_of(draw).parameters, Role.DRAW), "a law depends on another draw")
 
 

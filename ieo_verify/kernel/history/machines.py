@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ...core.draws import behind, cells_behind, draws_in, is_plain
+from ...core.draws import behind, cells_behind, draws_in, is_plain, law_of
 from ...core.shapes import (
     Both,
     Erring,
@@ -18,10 +18,11 @@ from ...core.shapes import (
     operands_of,
     queries_of,
     subshapes,
+    terms_of,
 )
-from ...core.sorts import INT
+from ...core.sorts import BOOL, INT
 from ...core.spec import Cell
-from ...core.terms import TRUE, Op, Role, Symbol, Term, build, literal, var
+from ...core.terms import FALSE, TRUE, Op, Role, Symbol, Term, build, literal, var
 from ...core.traversal import symbols_of
 
 MOST_MACHINES = 8
@@ -66,6 +67,11 @@ class Machine:
         return replace(cell.symbol, copy=self.tag)
 
 
+def has_drawn(draw: Symbol) -> Cell:
+    """For a fixed draw, a cell that says whether a call has made it."""
+    return Cell(Symbol(f"{draw.name} drawn", BOOL, Role.CELL), law_of(draw).keys or (), FALSE, TRUE)
+
+
 def machines(cells: Mapping[Symbol, Cell], side: Shape, *, low: bool) -> tuple[Machine, ...]:
     """Evidence refers to them by position. There are none if the side has no such reading.
 
@@ -86,6 +92,8 @@ def machines(cells: Mapping[Symbol, Cell], side: Shape, *, low: bool) -> tuple[M
         free.update((member, None) for member in told if member not in asked)
         if asked and budget != 0:
             kept = cells_behind(cells, (term for member in asked for term in member.terms))
+            terms = [*terms_of(*asked), *(cell.next for cell in kept)]
+            kept += tuple(has_drawn(d) for d in draws_in(terms) if law_of(d).keys is not None)
             machine = Machine(operand, asked, kept + (_COUNTER,) * bool(budget), budget, 0)
             found += [machine] * min(count, MOST_MACHINES + 1)
     if len(found) > MOST_MACHINES:

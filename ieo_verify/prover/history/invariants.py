@@ -27,11 +27,14 @@ _MOST_BOUNDS = 4  # of one cell
 def completed(
     sides: Sides, simulator: StatefulSimulator, seen: Sequence[Valuation], effort: Effort
 ) -> StatefulSimulator | None:
-    """The simulator with an invariant that shows it right. `seen` are states that it reaches."""
-    pruner, guessed = _Pruner(sides, simulator, effort), list[Term]()
+    """The simulator with an invariant that shows it right. Its own formulas are guesses too.
+
+    `seen` are states that it reaches.
+    """
+    pruner, guessed = _Pruner(sides, simulator, effort), list(simulator.invariant)
     for guesses in _Guesser(sides, simulator, seen).rounds():
         new = [guess for guess in guesses if guess not in guessed]
-        if (new or not guessed) and not effort.is_spent:
+        if (new or guessed == list(simulator.invariant)) and not effort.is_spent:
             guessed += new
             if (invariant := pruner.sufficient(guessed[:_MOST_GUESSES])) is not None:
                 return replace(simulator, invariant=tuple(invariant))
@@ -107,7 +110,7 @@ class _Guesser:
 
     def _tests(self) -> list[Term]:
         """The simplest conditions on cells that the machines and the simulator use."""
-        found = subterms(*self._terms)
+        found = subterms(*self._terms, *map(var, self._cells))
         tests = (t for t in found if t.sort == BOOL and t.op not in CONNECTIVES and is_ground(t))
         passing = (Role.ANSWER, Role.DRAW, Role.QUERY)
         return [t for t in tests if mentions(t, Role.CELL) and not mentions(t, *passing)]

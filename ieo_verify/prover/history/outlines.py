@@ -73,7 +73,7 @@ def twins(low: Machine, high: Machine) -> dict[Symbol, Symbol]:
     found = {draw: draw for draw in fresh if draw in high.draws}
     for draw, other in itertools.product(fresh, high.draws):
         free = draw not in found and other not in found.values()
-        if free and (draw.sort, draw.law) == (other.sort, other.law):
+        if free and (draw.sort, law_of(draw)[:2]) == (other.sort, law_of(other)[:2]):
             found[draw] = other
     return found
 

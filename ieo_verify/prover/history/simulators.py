@@ -30,7 +30,7 @@ def search(problem: Problem, effort: Effort) -> Iterator[StatefulSimulator]:
     sides = Sides(problem)
     if not (sides.lows and sides.highs):
         return
-    start = _direct(sides, effort)
+    start = direct_part(sides, effort)
     options = {}
     for index, machine in enumerate(sides.lows):
         if members := served(machine, start.direct):
@@ -65,7 +65,7 @@ def search(problem: Problem, effort: Effort) -> Iterator[StatefulSimulator]:
             yield found
 
 
-def _direct(sides: Sides, effort: Effort) -> StatefulSimulator:
+def direct_part(sides: Sides, effort: Effort) -> StatefulSimulator:
     """With the members that need neither memory nor a call that costs anything."""
     free, find = sides.highs[0].members, sides.problem.steps.find
     plain = (member for machine in sides.lows for member in machine.members if is_plain(member))

@@ -1,0 +1,96 @@
+"""Putting an oracle without cells in the place of one with cells, for the other methods."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from ...core.draws import has_cells
+from ...core.evidence import Bridge, Evidence, StatefulSimulator
+from ...core.evidence.history import Memory, Request, Routine, StandIn, reply
+from ...core.formulas import conjoin, equal
+from ...core.shapes import Element, Erring
+from ...core.sorts import INT
+from ...core.terms import TRUE, Op, Role, Symbol, Term, build, literal, make, var
+from ...kernel.errors import Rejected, Undecided
+from ...kernel.history.machines import CALLS
+from ...kernel.history.stand_ins import phases, stand_in
+from ...smt.effort import Effort
+from ..problem import Problem
+from . import simulators
+from .invariants import completed
+from .sides import Sides
+from .trials import Trials
+
+Search = Callable[[Problem, Effort], Iterator[Evidence]]
+
+_COUNT = Symbol("calls", INT, Role.CELL, -1)
+
+
+def search(problem: Problem, effort: Effort, inner: Search, *, lower: bool) -> Iterator[Bridge]:
+    """A stand-in for the lower side may prove the pair, and one for the higher side refute it."""
+    side, other = (problem.low, problem.high) if lower else (problem.high, problem.low)
+    if has_cells(other):
+        return
+    for kind in StandIn:
+        with suppress(Rejected, Undecided):
+            middle = stand_in(problem.spec.cells, side, kind)
+            linking = replace(problem, low=side, high=middle)
+            links = (
+                _by_phase(linking, effort)
+                if kind is StandIn.PHASES
+                else simulators.search(linking, effort)
+            )
+            if link := next(links, None):
+                asked = replace(side, shape=middle) if isinstance(side, Erring) else middle
+                pair = replace(problem, low=asked) if lower else replace(problem, high=middle)
+                yield from (Bridge(lower, kind, link, found) for found in inner(pair, effort))
+                return  # each later kind is stronger, and so of less use
+
+
+def _by_phase(problem: Problem, effort: Effort) -> Iterator[StatefulSimulator]:
+    """Count the calls, and pass each to the operand for its phase."""
+    sides, count, start = Sides(problem), var(_COUNT), 0
+    low, requests = sides.lows[1], list[Request]()
+    cases: list[tuple[Term, list[Term]]] = []
+    invariant = [build(Op.GE, count, literal(0))]
+    for phase in phases(low, StandIn.PHASES):
+        begun = build(Op.GE, count, literal(start)) if start else TRUE
+        before_end = (
+            TRUE if phase.calls is None else build(Op.LT, count, literal(start + phase.calls))
+        )
+        told = {term: term for term in phase.terms}
+        for index, high in enumerate(sides.highs):
+            if index == 0 or high.shape is phase.shape:
+                for i, member in enumerate(high.members):
+                    if isinstance(member, Element) and member.term in told:
+                        told[member.term] = var(reply(len(requests), i, member))
+                coupled = {own: new for own, new in phase.draws.items() if new in high.draws}
+                if any(member.terms[0] in told for member in high.members):
+                    query = {symbol: var(symbol) for symbol in high.queries}
+                    requests.append(Request(index, conjoin([begun, before_end]), query, coupled))
+                if high.budget:
+                    spent = var(replace(CALLS, copy=high.tag))
+                    since = build(
+                        Op.LE, spent, build(Op.SUB, count, literal(start)) if start else count
+                    )
+                    invariant.append(
+                        build(Op.IF, begun, since, equal(spent, literal(0))) if start else since
+                    )
+        cases.append((before_end, [told[term] for term in phase.terms]))
+        start += phase.calls or 0
+    values = cases.pop()[1]
+    for test, earlier in reversed(cases):
+        each = zip(earlier, values, low.members, strict=True)
+        values = [make(Op.IF, (test, then, otherwise), m.sort) for then, otherwise, m in each]
+    routine = Routine(1, {}, tuple(requests), tuple(values), (build(Op.ADD, count, literal(1)),))
+    simulator = replace(
+        simulators.direct_part(sides, effort),
+        memory=(Memory(_COUNT, (), literal(0)),),
+        routines=(routine,),
+        invariant=tuple(invariant),
+    )
+    if not set(simulator.direct) & set(low.members):
+        seen = Trials(sides, patient=False).observations(simulator)
+        yield from filter(None, [completed(sides, simulator, seen, effort)])
