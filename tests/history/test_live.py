@@ -4,7 +4,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-import ieo_verify  # noqa: E402
+
+from ieo_verify import game  # noqa: E402
 from ieo_verify.core.errors import InputError  # noqa: E402
 from ieo_verify.language import parse, parse_side  # noqa: E402
 from ieo_verify.witness import Refused, Target, bind, live  # noqa: E402
@@ -71,7 +72,7 @@ def test_cells_with_draws_are_refused():
 
 def play(tmp_path, attack):
     (tmp_path / "api.ieo").write_text("import stateful")
-    return ieo_verify.play(attack, "Ban", target=target(), spec=tmp_path / "api.ieo", eps=0.1)
+    return game.play(attack, "Ban", target=target(), spec=tmp_path / "api.ieo")
 
 
 def test_each_sample_starts_with_fresh_cells(tmp_path):
