@@ -132,11 +132,13 @@ class HistoryReader:
 
     def _request(self, field: Field) -> Request:
         machine, guard, query, coupled = field.record("machine", "guard", "query", "coupled")
+        high = machine.entry_of(machines(self.words.spec.cells, self.high, low=False), "machine")
+        theirs = {draw.name: draw for draw in high.draws}
         return Request(
             machine.natural(),
             self.words.term(guard),
             self._named(query, Role.QUERY, self.words.term),
-            self._named(coupled, Role.DRAW, lambda at: self.words.own(at.text(), at, Role.DRAW)),
+            self._named(coupled, Role.DRAW, lambda at: at.named_in(theirs, "draw of the call")),
         )
 
     def strategy(self, field: Field) -> UserStrategy:

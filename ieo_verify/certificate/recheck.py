@@ -13,12 +13,14 @@ from dataclasses import dataclass, replace
 
 from ..core.demands import Demand, demands, overall, status_of
 from ..core.errors import InputError
-from ..core.evidence import Evidence, Lemma, Proofs, Proved, Refuted, Unknown
+from ..core.evidence import Bridge, Evidence, Lemma, Proofs, Proved, Refuted, Unknown
+from ..core.evidence.history import StandIn
 from ..core.formulas import conjoin, negate
-from ..core.spec import Assumption, Claim, Condition, Diagram, Reading
+from ..core.spec import Assumption, Claim, Condition, Diagram, Reading, Side
 from ..core.terms import FALSE, TRUE
 from ..deadline import tick, until_deadline
 from ..kernel.errors import Rejected, Undecided, require
+from ..kernel.history.stand_ins import spans
 from ..logic.certify import Gate, Unshown
 from ..logic.flatten import TooLarge
 from ..logic.knowledge import assumed
@@ -213,6 +215,24 @@ def _claim(
     return ClaimFindings(claim.title, claim.span.line, reading, status, tuple(findings))
 
 
+def _bridged(
+    words: Vocabulary, demand: Demand, reading: Reading, field: Field, version: int
+) -> _Statement:
+    """The other entries are about the pair with the stand-in."""
+    entries = field.entries()
+    named, link = entries.pop("bridge").record("stand_in", "link")
+    kind, lower = named.member_of(StandIn), entries["verdict"].value == Proved.verdict
+    linked, (low, high) = spans(
+        words.spec.cells, demand.low.shape, demand.high.shape, kind, lower=lower
+    )
+    inner = replace(demand, low=Side(demand.low.text, low), high=Side(demand.high.text, high))
+    others = Field({key: entry.value for key, entry in entries.items()}, field.path)
+    rest = _statement(words, inner, reading, others, version)
+    assert rest.evidence is not None
+    bridge = Bridge(lower, kind, HistoryReader(words, *linked).simulator(link), rest.evidence)
+    return replace(rest, demand=demand, evidence=bridge)
+
+
 def _statement(
     words: Vocabulary, demand: Demand, reading: Reading, field: Field, version: int
 ) -> _Statement:
@@ -227,6 +247,8 @@ def _statement(
 
     literal, chance = reading is Reading.LITERAL, ChanceReader(words, read.low, read.high)
     match entries["verdict"].value if "verdict" in entries else None:
+        case Proved.verdict | Refuted.verdict if "bridge" in entries:
+            return _bridged(words, demand, reading, field, version)
         case Proved.verdict if "stateful" in entries or "simulation" in entries:
             kind = "stateful" if "stateful" in entries else "simulation"
             used, proof, names = parts("assumptions", kind, "every_size")

@@ -12,9 +12,11 @@ from ..core.demands import Check, Decision
 from ..core.errors import InputError
 from ..core.evidence import (
     Answer,
+    Bridge,
     ChanceProof,
     ChanceRefutation,
     Counterexample,
+    Evidence,
     Family,
     Halving,
     Lemma,
@@ -32,8 +34,10 @@ from ..core.files import write_whole
 from ..core.runs import Runs
 from ..core.shapes import Member, Shape, members, subshapes
 from ..core.sorts import BOOL, REAL, Enumeration, Sort, Vector, as_written
+from ..core.spec import Side
 from ..core.terms import Op, Role, Symbol, Term, subterms
 from ..core.worlds import Structure, Table, Value
+from ..kernel.history.stand_ins import spans
 from ..kernel.reals import as_term
 from ..kernel.rules import bare
 from ..logic.lemmas import steps
@@ -137,7 +141,18 @@ class _Writer:
             used, stated = set(verdict.scope.assumptions), self.run.spec.assumptions
             data["assumptions"] = [i for i, each in enumerate(stated) if each in used]
             data["every_size"] = list(verdict.scope.every_size)
-        match verdict.witness if isinstance(verdict, Proved) else verdict.counterexample:
+        evidence: Evidence = (
+            verdict.witness if isinstance(verdict, Proved) else verdict.counterexample
+        )
+        if isinstance(evidence, Bridge):
+            spec = self.run.spec
+            linked, rest = spans(
+                spec.cells, low.shape, high.shape, evidence.kind, lower=evidence.lower
+            )
+            link = simulator_data(self, spec, evidence.link, *linked)
+            data["bridge"] = {"stand_in": str(evidence.kind), "link": link}
+            low, high, evidence = Side(low.text, rest[0]), Side(high.text, rest[1]), evidence.rest
+        match evidence:
             case Witness() as witness:
                 data["witness"] = self.witness(witness, low.shape, high.shape)
             case Counterexample() as counterexample:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..core.draws import behind, cells_behind
 from ..core.evidence import (
+    Bridge,
     ChanceProof,
     ChanceRefutation,
     Evidence,
@@ -80,6 +81,8 @@ class Gate:
 
         With `assuming`, a proof may use only those of the spec's assumptions.
         """
+        if isinstance(evidence, Bridge):
+            return self._bridged(low, high, evidence, reading, assuming, propose)
         literal = isinstance(evidence, RuleTree)
         require(literal == (reading == Reading.LITERAL), "the evidence is for the other reading")
         if isinstance(evidence, Witness | StatefulSimulator | ChanceProof) or (
@@ -98,6 +101,41 @@ class Gate:
         if isinstance(evidence, ChanceRefutation):
             scope = replace(scope, exact_only=evidence.is_by_support)
         return Refuted(evidence, scope, (low, high), proofs)
+
+    def _bridged(
+        self,
+        low: Shape,
+        high: Shape,
+        bridge: Bridge,
+        reading: Reading,
+        assuming: tuple[Assumption, ...] | None,
+        propose: Propose | None,
+    ) -> Proved | Refuted:
+        from ..kernel.history.stand_ins import spans
+
+        first, second = spans(self.spec.cells, low, high, bridge.kind, lower=bridge.lower)
+        link = self.certify(
+            *first, bridge.link, reading, assuming if bridge.lower else None, propose
+        )
+        rest = self.certify(*second, bridge.rest, reading, assuming, propose)
+        require(isinstance(link, Proved), "the link is no proof")
+        require(isinstance(rest, Proved) == bridge.lower, "the stand-in is for the wrong side")
+        own, cited = (
+            self.scope(low, high, reading),
+            {*link.scope.assumptions, *rest.scope.assumptions},
+        )
+        scope = replace(
+            rest.scope,
+            constants=tuple(
+                dict.fromkeys((*own.constants, *link.scope.constants, *rest.scope.constants))
+            ),
+            every_size=(),
+            assumptions=tuple(each for each in self.spec.assumptions if each in cited),
+            softmax=link.scope.softmax or rest.scope.softmax,
+            within=own.within,
+        )
+        made = Proved if bridge.lower else Refuted
+        return made(bridge, scope, (low, high), (*link.proofs, *rest.proofs))
 
     def admit(self, structure: Structure, world: World) -> Proofs:
         """Check that the world meets the assumptions. Raises Rejected or Unshown."""

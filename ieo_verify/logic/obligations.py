@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..core.draws import is_plain
 from ..core.evidence import (
     Answer,
+    Bridge,
     ChanceProof,
     ChanceRefutation,
     Evidence,
@@ -60,6 +61,7 @@ class Obligation:
 def obligations(spec: Spec, low: Shape, high: Shape, evidence: Evidence) -> tuple[Obligation, ...]:
     """Run the kernel's checks, which may raise Rejected, and return all that is left to show."""
     require(tolerance_of(high) is None, "only the lower side may be approximate")
+    assert not isinstance(evidence, Bridge), "the gate takes a bridge apart"
     if isinstance(evidence, StatefulSimulator):
         return tuple(dict.fromkeys(of_simulator(spec, low, high, evidence)))
     if isinstance(evidence, UserStrategy):

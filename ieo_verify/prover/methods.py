@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ..core.draws import has_cells, is_plain
@@ -39,6 +40,24 @@ METHODS = (
 )
 
 
+def _by_all(problem: Problem, effort: Effort, seeks: type[Proved | Refuted]) -> Iterator[Evidence]:
+    for method in methods_for(problem.low, problem.high):
+        if method.seeks is seeks:
+            yield from method.search(problem, effort)
+
+
+def _through_low(problem: Problem, effort: Effort) -> Iterator[Evidence]:
+    from .history import bridges
+
+    return bridges.search(problem, effort, partial(_by_all, seeks=Proved), lower=True)
+
+
+def _through_high(problem: Problem, effort: Effort) -> Iterator[Evidence]:
+    from .history import bridges
+
+    return bridges.search(problem, effort, partial(_by_all, seeks=Refuted), lower=False)
+
+
 def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
     """Those whose evidence can speak of this pair."""
     if has_cells(low, high):
@@ -48,6 +67,8 @@ def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
             Method(Proved, simulators.search),
             Method(Refuted, strategies.two_worlds),
             Method(Refuted, strategies.games),
+            Method(Proved, _through_low),
+            Method(Refuted, _through_high),
             Method(Proved, automata.search),
         )
     if is_plain(low, high):

@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from ieo_verify.core.evidence import Proved, Refuted
-from ieo_verify.core.evidence.history import Move
+from ieo_verify.core.evidence import Bridge, Proved, Refuted
+from ieo_verify.core.evidence.history import Move, StandIn
 from ieo_verify.core.terms import FALSE, TRUE, Op, build, literal, var
 from ieo_verify.core.traversal import substitute
 from ieo_verify.language import parse, parse_side
@@ -155,7 +155,7 @@ def test_two_calls_cannot_both_stand_for_one_draw():
 )
 def test_a_forged_strategy_is_rejected(forge):
     strategy = found("Three", "Two")
-    assert isinstance(strategy_verdict := gate("Three", "Two", strategy), Refuted), strategy_verdict
+    assert isinstance(gate("Three", "Two", strategy), Refuted)
     assert gate("Three", "Two", forge(strategy)) is None
 
 
@@ -178,6 +178,20 @@ def test_a_strategy_keeps_to_lows_budget():
     assert gate("Three limit 2", "Two", found("Three", "Two")) is None
 
 
-def test_numbers_are_asked_through_a_list():
-    strategy = found("[used < 2 and guess == pin, guess]", "[used < 1 and guess == pin, guess]")
-    assert strategy.listed
+def test_a_list_of_numbers_must_stand_for_all():
+    low, high = (f"[used < {tries} and guess == pin, guess]" for tries in (2, 1))
+    strategy = found(low, high)
+    assert gate(low, high, strategy)
+    assert gate(low, high, strategy._replace(listed={})) is None
+    assert gate(low, high, strategy._replace(listed={1: strategy.listed[1][:1]})) is None
+
+
+def test_a_bridge_needs_both_halves_and_the_right_side():
+    pair = "L limit 31", "[if used < 30 then predicted else -1, x]"
+    bridge = found(*pair)
+    assert isinstance(bridge, Bridge) and isinstance(gate(*pair, bridge), Refuted)
+    assert gate("L limit 30", pair[1], bridge) is None
+    assert gate(pair[0], "[if used < 31 then predicted else -1, x]", bridge) is None
+    assert gate(*pair, replace(bridge, link=replace(bridge.link, invariant=()))) is None
+    assert gate(*pair, replace(bridge, kind=StandIn.FRESH)) is None
+    assert gate(*reversed(pair), replace(bridge, lower=True)) is None

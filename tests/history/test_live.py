@@ -72,7 +72,9 @@ def test_cells_with_draws_are_refused():
 
 def play(tmp_path, attack):
     (tmp_path / "api.ieo").write_text("import stateful")
-    return game.play(attack, "Ban", target=target(), spec=tmp_path / "api.ieo")
+    return game.play(
+        attack, "Ban", game.Rules(game.Distinguisher(eps=0.1)), target(), spec=tmp_path / "api.ieo"
+    )
 
 
 def test_each_sample_starts_with_fresh_cells(tmp_path):

@@ -16,7 +16,7 @@ from ..terms import TRUE, Role, Symbol, Term, var
 from ..tolerance import Tolerance
 from ..worlds import Structure, Value, World
 from .bounds import LowerBound
-from .history import Memory, Routine, UserStrategy
+from .history import Memory, Routine, StandIn, UserStrategy
 
 Query = tuple[tuple[Symbol, Term], ...]
 """A term for each query variable, ordered by the variables' names."""
@@ -418,8 +418,23 @@ class ChanceRefutation:
         return False
 
 
+@dataclass(frozen=True)
+class Bridge:
+    """By transitivity: `link` shows that a side with cells is below a stand-in without any.
+
+    `rest` proves the pair with that in place of the `lower` side, or refutes it with that in place
+    of the higher.
+    """
+
+    lower: bool
+    kind: StandIn
+    link: StatefulSimulator
+    rest: Evidence
+
+
 Evidence = (
-    ChanceProof
+    Bridge
+    | ChanceProof
     | ChanceRefutation
     | StatefulSimulator
     | UserStrategy
@@ -465,7 +480,7 @@ class Proved:
     """Made by `logic.certify` alone, as is Refuted."""
 
     verdict: ClassVar[str] = "proved"
-    witness: ChanceProof | StatefulSimulator | Witness | RuleTree
+    witness: Bridge | ChanceProof | StatefulSimulator | Witness | RuleTree
     scope: Scope
     sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)
     proofs: Proofs = field(default=(), compare=False, repr=False)
@@ -475,7 +490,7 @@ class Proved:
 class Refuted:
     verdict: ClassVar[str] = "refuted"
     counterexample: (
-        ChanceRefutation | UserStrategy | Counterexample | Family | LowerBound | RuleTree
+        Bridge | ChanceRefutation | UserStrategy | Counterexample | Family | LowerBound | RuleTree
     )
     scope: Scope
     sides: tuple[Shape, Shape] | None = field(default=None, compare=False, repr=False)

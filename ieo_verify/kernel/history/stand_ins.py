@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...core.draws import law_of
 from ...core.evidence.history import StandIn
-from ...core.shapes import Both, Element, Limit, Ordered, Shape
+from ...core.shapes import Both, Element, Erring, Limit, Ordered, Shape
 from ...core.sorts import INT, REAL
 from ...core.spec import Cell
 from ...core.terms import Op, Role, Symbol, Term, subterms, var
@@ -40,13 +40,25 @@ class Phase(NamedTuple):
         return told if self.calls is None else Limit(told, self.calls, ())
 
 
-def stand_in(cells: Mapping[Symbol, Cell], side: Shape, kind: StandIn) -> Shape:
+def _stand_in(cells: Mapping[Symbol, Cell], side: Shape, kind: StandIn) -> Shape:
     """Raises Rejected if the side has none of this kind."""
     found = machines(cells, side, low=True)
     require(len(found) == 2, "the side is not one machine")
     free = [Ordered(found[0].members)] * bool(found[0].members)
     operands: list[Shape] = [*free, *(phase.shape for phase in phases(found[1], kind))]
     return reduce(Both, operands)
+
+
+def spans(
+    cells: Mapping[Symbol, Cell], low: Shape, high: Shape, kind: StandIn, *, lower: bool
+) -> tuple[tuple[Shape, Shape], tuple[Shape, Shape]]:
+    """The pairs that a bridge's link and its rest are about. Raises Rejected."""
+    middle = _stand_in(cells, low if lower else high, kind)
+    if not lower:
+        return (high, middle), (low, middle)
+    if isinstance(low, Erring):
+        return (low.shape, middle), (Erring(middle, low.tolerance), high)
+    return (low, middle), (middle, high)
 
 
 def phases(machine: Machine, kind: StandIn) -> list[Phase]:

@@ -10,12 +10,12 @@ from ...core.draws import has_cells
 from ...core.evidence import Bridge, Evidence, StatefulSimulator
 from ...core.evidence.history import Memory, Request, Routine, StandIn, reply
 from ...core.formulas import conjoin, equal
-from ...core.shapes import Element, Erring
+from ...core.shapes import Element
 from ...core.sorts import INT
 from ...core.terms import TRUE, Op, Role, Symbol, Term, build, literal, make, var
 from ...kernel.errors import Rejected, Undecided
 from ...kernel.history.machines import CALLS
-from ...kernel.history.stand_ins import phases, stand_in
+from ...kernel.history.stand_ins import phases, spans
 from ...smt.effort import Effort
 from ..problem import Problem
 from . import simulators
@@ -30,22 +30,15 @@ _COUNT = Symbol("calls", INT, Role.CELL, -1)
 
 def search(problem: Problem, effort: Effort, inner: Search, *, lower: bool) -> Iterator[Bridge]:
     """A stand-in for the lower side may prove the pair, and one for the higher side refute it."""
-    side, other = (problem.low, problem.high) if lower else (problem.high, problem.low)
-    if has_cells(other):
+    if has_cells(problem.high if lower else problem.low):
         return
     for kind in StandIn:
         with suppress(Rejected, Undecided):
-            middle = stand_in(problem.spec.cells, side, kind)
-            linking = replace(problem, low=side, high=middle)
-            links = (
-                _by_phase(linking, effort)
-                if kind is StandIn.PHASES
-                else simulators.search(linking, effort)
-            )
-            if link := next(links, None):
-                asked = replace(side, shape=middle) if isinstance(side, Erring) else middle
-                pair = replace(problem, low=asked) if lower else replace(problem, high=middle)
-                yield from (Bridge(lower, kind, link, found) for found in inner(pair, effort))
+            pairs = spans(problem.spec.cells, problem.low, problem.high, kind, lower=lower)
+            linking, rest = (replace(problem, low=low, high=high) for low, high in pairs)
+            find = _by_phase if kind is StandIn.PHASES else simulators.search
+            if link := next(find(linking, effort), None):
+                yield from (Bridge(lower, kind, link, found) for found in inner(rest, effort))
                 return  # each later kind is stronger, and so of less use
 
 

@@ -7,11 +7,13 @@ from typing import Any
 
 from ...core.demands import Check, Comparison
 from ...core.evidence import (
+    Bridge,
     ChanceProof,
     ChanceRefutation,
     Counterexample,
     Family,
     Proved,
+    Refuted,
     RuleTree,
     StatefulSimulator,
     Unknown,
@@ -42,9 +44,16 @@ def verdict_json(spec: Spec, low: Side, high: Side, verdict: Verdict) -> Json:
     if isinstance(verdict, Unknown):
         data |= {"reason": str(verdict.reason), "hint": verdict.hint}
     elif isinstance(verdict, Proved):
-        data["witness"] = _witness(spec, low, high, verdict.witness)
+        found = verdict.witness
+        data["witness"] = (
+            _bridge(spec, low, high, verdict, found)
+            if isinstance(found, Bridge)
+            else _witness(spec, low, high, found)
+        )
+    elif isinstance(shown := verdict.counterexample, Bridge):
+        data["counterexample"] = _bridge(spec, low, high, verdict, shown)
     else:
-        data["counterexample"] = _counterexample(spec, low, high, verdict.counterexample)
+        data["counterexample"] = _counterexample(spec, low, high, shown)
     return data | {"scope": scope_json(verdict.scope)}
 
 
@@ -85,6 +94,15 @@ def check_json(spec: Spec, check: Check, evidence: bool = False) -> Json:
         "notes": list(check.notes),
         "pairs": pairs,
     }
+
+
+def _bridge(spec: Spec, low: Side, high: Side, verdict: Proved | Refuted, bridge: Bridge) -> Json:
+    from ..history.bridges import bridge_json, rest_of
+
+    rest = verdict_json(spec, *rest_of(spec, low, high, verdict, bridge))
+    return bridge_json(
+        spec, low, high, bridge, rest["witness" if bridge.lower else "counterexample"]
+    )
 
 
 def _witness(

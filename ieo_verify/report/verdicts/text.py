@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from ...core.demands import Check, Comparison, Decision, Status
 from ...core.evidence import (
+    Bridge,
     ChanceProof,
     ChanceRefutation,
     Counterexample,
@@ -43,6 +44,11 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
             lines = tree_lines(spec, evidence)
         case Counterexample():
             lines = worlds_lines(spec, low, high, evidence)
+        case Bridge():
+            from ..history.bridges import bridge_lines, rest_of
+
+            rest = evidence_text(spec, *rest_of(spec, low, high, verdict, evidence))
+            lines = bridge_lines(spec, low, high, evidence, rest.split("\n"))
         case StatefulSimulator():
             from ..history.simulators import simulator_lines
 
