@@ -20,7 +20,6 @@ def claim_lines(path):
         ("queries", "holds", 0),
         ("budgets", "holds", 0),
         ("approximate", "holds", 0),
-        ("history/state", "holds", 0),
         ("false", "fails", 1),
         ("undecided", "unknown", 3),
     ],

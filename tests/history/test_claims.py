@@ -16,7 +16,19 @@ CASES = Path(__file__).parents[1] / "cases" / "history"
 def test_a_certificate_is_valid_until_its_evidence_is_changed(tmp_path, capsys):
     pytest.importorskip("cvc5")
     path = tmp_path / "state.json"
-    assert main(["check", str(CASES / "state.ieo"), "--write-certificate", str(path)]) == 0
+    assert (
+        main(
+            [
+                "check",
+                str(CASES / "state.ieo"),
+                "--json",
+                "--evidence",
+                "--write-certificate",
+                str(path),
+            ]
+        )
+        == 0
+    )
     assert main(["recheck", str(path)]) == 0
     data = json.loads(path.read_text())
     decisions = [each for claim in data["runs"][0]["checks"] for each in claim["decisions"]]
@@ -35,20 +47,19 @@ def test_other_spellings_and_numbers_hold():
 
 def test_a_larger_budget_takes_no_more_work():
     def calls(budget):
-        spec = parse(
-            "import paper state used: Int = 0 next used = used + 1\n"
-            f"claim [if used < {budget} then argmax(forward(theta, x)) else -1, x] == L limit {budget}"
-        )
+        counted = f"[if used < {budget} then argmax(forward(theta, x)) else -1, x]"
+        cell = "state used: Int = 0 next used = used + 1"
+        spec = parse(f"import paper {cell} claim {counted} == L limit {budget}")
         prover = Prover(spec)
         assert prover.check(spec.claims[0]).status == "holds"
         return prover.solver_calls
 
-    assert calls(10**6) == calls(1000) <= calls(2) + 10
+    assert calls(10**6) == calls(1000) <= 1.5 * calls(2)
 
 
 def test_a_refutation_is_shown_call_by_call(capsys):
     main(["compare", "Banned", "L", "--spec", str(CASES / "state.ieo")])
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
-    first = lines.index("Banned answers, call by call:".split())
+    first = lines.index(["Banned", "answers,", "call", "by", "call:"])
     (*_, one, same), (*_, two, refused) = lines[first + 1 : first + 3]
     assert one == same == two and refused == "-1"

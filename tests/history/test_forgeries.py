@@ -188,7 +188,7 @@ def test_a_list_of_numbers_must_stand_for_all():
 
 def test_a_bridge_needs_both_halves_and_the_right_side():
     pair = "L limit 31", "[if used < 30 then predicted else -1, x]"
-    bridge = found(*pair)
+    bridge = prover().refute(*map(shape, pair)).counterexample
     assert isinstance(bridge, Bridge) and isinstance(gate(*pair, bridge), Refuted)
     assert gate("L limit 30", pair[1], bridge) is None
     assert gate(pair[0], "[if used < 31 then predicted else -1, x]", bridge) is None

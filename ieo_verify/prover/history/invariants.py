@@ -21,7 +21,6 @@ from ...smt.effort import Effort
 from .sides import Sides, facts_in, mentions, numbers_in
 
 _MOST_GUESSES = 60  # that go to the solver together
-_MOST_BOUNDS = 4  # of one cell
 
 
 def completed(
@@ -74,6 +73,9 @@ class _Guesser:
         spare = {each.args[1].ref for each in equations if each.args[1].ref.copy < 0}
         names = [name for name in self._cells if name not in spare]
         tests = [test for test in self._tests() if spare.isdisjoint(test.free)]
+        flags = [test for test in tests if test.op is Op.SYMBOL]
+        # A test that never changed may be waiting for a counter to reach a distant bound.
+        tests = [test for test in tests if not self._true([test, negate(test)])]
         cases = [*tests, *map(negate, tests)]
         numbers = [name for name in names if name.sort in (INT, REAL)]
         ratios = [
@@ -86,10 +88,14 @@ class _Guesser:
         yield [*equations, *self._true(stored), *self._under(cases, stored, equations)]
 
         orders = [build(op, *pair) for pair in ratios for op in (Op.LE, Op.GE)]
-        bounds = self._true([*orders, *(each for n in numbers for each in self._bounds(n)), *cases])
+        bounds = self._true([*orders, *(each for n in numbers for each in self._bounds(n))])
+        bounds += self._true([*flags, *map(negate, flags)])
         pairs = itertools.combinations(tests, 2)
         links = (implies(p, q) for a, b in pairs for p in (a, negate(a)) for q in (b, negate(b)))
-        yield [*bounds, *self._true(each for each in links if _links_two(each, bounds))]
+        yield [
+            *bounds,
+            *self._true(each for each in links if each.args[0].free != each.args[1].free),
+        ]
 
         related = [*(equal(var(a), var(b)) for a, b in alike if spare.isdisjoint((a, b)))]
         related += (*(equal(*pair) for pair in ratios), *orders)
@@ -130,19 +136,11 @@ class _Guesser:
             yield first, build(Op.MUL, rate, second)
 
     def _bounds(self, name: Symbol) -> list[Term]:
-        """Each way, the tightest that the spec's numbers give."""
+        """Those that the spec's numbers suggest, and that were seen to be reached."""
         near = numbers_in(term for term in self._terms if name in term.free)
-        ends = sorted({0, *near, *(number - 1 for number in near)})
-        above = self._true(build(Op.LE, var(name), literal(end)) for end in ends)
-        below = self._true(build(Op.GE, var(name), literal(end)) for end in reversed(ends))
-        return [*above[:_MOST_BOUNDS], *below[:1]]
-
-
-def _links_two(implication: Term, known: Sequence[Term]) -> bool:
-    premise, conclusion = implication.args
-    return (
-        premise.free != conclusion.free and negate(premise) not in known and conclusion not in known
-    )
+        ends = map(literal, sorted({0, *near, *(number - 1 for number in near)}))
+        reached = [end for end in ends if not self._true([build(Op.NE, var(name), end)])]
+        return [build(op, var(name), end) for end in reached for op in (Op.LE, Op.GE)]
 
 
 class _Pruner:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ...core.draws import has_cells
@@ -147,7 +148,7 @@ class _Running:
         answers = {member: known[member] for member in self._steady}
         answers |= {member: next(columns) for member in self.outputs}
         private = {member: copy.deepcopy(column) for member, column in answers.items()}
-        return private, {branch: next(columns) for branch in self.branches}
+        return private, {branch: torch.as_tensor(next(columns)) for branch in self.branches}
 
     def contents(self, sample: int | None) -> Iterator[tuple[str, Any]]:
         def shown(cell: Cell, column: Column) -> Any:
