@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 from .. import __version__
 from ..core.errors import Diagnostic, InputError
 from ..deadline import OutOfTime
+from .json_keys import epilog
 from .output import Exit, complain, drop_output, emit, prepare_streams, say
 
 if TYPE_CHECKING:
@@ -132,7 +133,7 @@ def _application(name: str) -> typer.Typer:
     module = importlib.import_module(f".commands.{name}", __package__)
     application = typer.Typer(add_completion=False, rich_markup_mode=None)
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
-    application.command(name, context_settings=settings)(module.command)
+    application.command(name, context_settings=settings, epilog=epilog(name))(module.command)
     return application
 
 

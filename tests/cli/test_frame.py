@@ -64,6 +64,13 @@ def test_every_command_has_help(ieo, name):
     assert run.out.startswith(f"Usage: ieo {name}")
 
 
+def test_the_help_names_the_keys_of_json(ieo):
+    keys = ieo("hasse", "L", "S", "--evidence", "--json").json
+    text = ieo("hasse", "--help").out
+    assert keys
+    assert [key for key in keys if f"`{key}`" not in text] == []
+
+
 def test_bad_input_is_one_json_object_too(ieo, cases):
     run = ieo("check", cases / "bad" / "misspelt.ieo", "--json")
     (error,) = run.json["errors"]
