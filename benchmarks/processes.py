@@ -58,8 +58,8 @@ def timed(*arguments: object, checkout: Path | None = None, patience: float = 36
     _compile(checkout)
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=checkout) as process:
-        # Interrupted, `ieo` ends its solver too.
-        alarm = threading.Timer(patience, os.kill, (process.pid, signal.SIGINT))
+        # Python can lose a SIGINT. The solver ends by itself once `ieo` has.
+        alarm = threading.Timer(patience, os.kill, (process.pid, signal.SIGTERM))
         alarm.start()
         try:
             output = process.stdout.read()
