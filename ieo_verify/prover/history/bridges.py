@@ -84,6 +84,8 @@ def _by_phase(problem: Problem, effort: Effort) -> Iterator[StatefulSimulator]:
         routines=(routine,),
         invariant=tuple(invariant),
     )
-    if not set(simulator.direct) & set(low.members):
-        seen = Trials(sides, patient=False).observations(simulator)
-        yield from filter(None, [completed(sides, simulator, seen, effort)])
+    trials = Trials(sides, patient=False)
+    if not set(simulator.direct) & set(low.members) and trials.passes(simulator):
+        yield from filter(
+            None, [completed(sides, simulator, trials.observations(simulator), effort)]
+        )

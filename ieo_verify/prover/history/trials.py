@@ -46,7 +46,8 @@ State = dict[int, Contents]  # by the machines' tags
 class Trials:
     def __init__(self, sides: Sides, *, patient: bool) -> None:
         """If `patient`, a few runs go on until the largest counters have reached their bounds."""
-        self._sides, self._sampler = sides, Sampler(sides, 3)
+        inputs = (each + 1 for each in sides.thresholds if each < _SHORTEST)
+        self._sides, self._sampler = sides, Sampler(sides, max([3, *inputs]))
         self._queries = [self._sampler.queries(machine) for machine in sides.lows]
         lengths = [_SHORTEST, *(2 * each + 2 for each in sides.thresholds)]
         usual = max(each for each in lengths if each <= _USUAL)
