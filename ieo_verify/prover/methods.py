@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 from ..core.draws import has_cells, is_plain
 from ..core.evidence import Evidence, Proved, Refuted
 from ..core.shapes import Shape
 from ..smt.effort import Effort
-from .bounds import adversary, counting, dimension, exhaustion
-from .counterexamples import families, two_worlds
-from .loops import search as loops
+from .counterexamples import two_worlds
 from .problem import Problem
-from .reductions import budgets, by_solving, by_terms, estimates, synthesis
+from .reductions import by_solving, by_terms, estimates, synthesis
 
 
 class Method(NamedTuple):
@@ -24,19 +23,24 @@ class Method(NamedTuple):
     search: Callable[[Problem, Effort], Iterator[Evidence]]
 
 
+def _search_in(module: str) -> Callable[[Problem, Effort], Iterator[Evidence]]:
+    """Most pairs are decided before this method's turn, so it is imported only then."""
+    return lambda problem, effort: import_module(f".{module}", __package__).search(problem, effort)
+
+
 METHODS = (
     Method(Proved, by_terms.search),
     Method(Proved, estimates.search),
     Method(Proved, synthesis.search),
     Method(Proved, by_solving.search),
     Method(Refuted, two_worlds.search),
-    Method(Proved, loops.search),
-    Method(Refuted, counting.search),
-    Method(Refuted, dimension.search),
-    Method(Refuted, adversary.search),
-    Method(Refuted, families.search),
-    Method(Proved, budgets.search),
-    Method(Refuted, exhaustion.search),
+    Method(Proved, _search_in("loops.search")),
+    Method(Refuted, _search_in("bounds.counting")),
+    Method(Refuted, _search_in("bounds.dimension")),
+    Method(Refuted, _search_in("bounds.adversary")),
+    Method(Refuted, _search_in("counterexamples.families")),
+    Method(Proved, _search_in("reductions.budgets")),
+    Method(Refuted, _search_in("bounds.exhaustion")),
 )
 
 

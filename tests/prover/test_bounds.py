@@ -12,11 +12,12 @@ from ieo_verify.certificate.read_bounds import BoundReader
 from ieo_verify.certificate.read_terms import Vocabulary
 from ieo_verify.certificate.recheck import recheck
 from ieo_verify.core.demands import demands
+from ieo_verify.core.evidence import Refuted
 from ieo_verify.core.evidence.bounds import LowerBound
 from ieo_verify.language import parse
 from ieo_verify.prover import Prover
 from ieo_verify.prover.bounds import adversary, counting, dimension, exhaustion
-from ieo_verify.prover.methods import METHODS
+from ieo_verify.prover.methods import Method
 from ieo_verify.report.verdicts.data import verdict_json
 from ieo_verify.report.verdicts.text import evidence_text
 from tests.trust.brute_force import Truth
@@ -83,7 +84,7 @@ def demand(claim):
     ("low", "high", "calls", "method"), BOUNDS, ids=[f"{b[0]} from {b[1]}" for b in BOUNDS]
 )
 def test_a_method_refutes_all_that_is_too_little_and_no_more(monkeypatch, low, high, calls, method):
-    alone = [each for each in METHODS if each.search is method.search]
+    alone = [Method(Refuted, method.search)]
     monkeypatch.setattr("ieo_verify.prover.methods.METHODS", alone)
     few, enough = (demand(f"{low} <= {high} limit {n}") for n in (calls, calls + 1))
     verdict = prover().refute(few.low.shape, few.high.shape)
@@ -157,7 +158,7 @@ def is_valid(tmp_path):
 @cache
 def stored():
     with pytest.MonkeyPatch.context() as patch:
-        own = [each for each in METHODS if ".bounds." in each.search.__module__]
+        own = [Method(Refuted, m.search) for m in (counting, dimension, adversary, exhaustion)]
         patch.setattr("ieo_verify.prover.methods.METHODS", own)
         return json.dumps(certified(STORED))
 
