@@ -87,7 +87,7 @@ def symbol(declaration):
 
 def test_a_certificate_declares_only_local_symbols_and_twins():
     for role in Role:
-        if role in ("secret", "public", "query", "decoy", "decoys"):
+        if role in ("secret", "public", "query", "decoy", "decoys", "random"):
             assert "only the spec" in refusal(vocabulary, [declared(role)])
         else:
             assert symbol(declared(role)).role is role

@@ -2,7 +2,6 @@
 
 from itertools import product
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 
@@ -23,7 +22,7 @@ from ieo_verify.core.evidence import (
 from ieo_verify.core.formulas import forall
 from ieo_verify.core.shapes import Both, Element, Like, Limit, Listed, Ordered, Part
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
-from ieo_verify.core.spec import Claim, Diagram, Relation
+from ieo_verify.core.spec import Claim, Diagram, Relation, Side
 from ieo_verify.core.terms import TRUE, Function, Op, Role, Symbol, apply, build, var
 from ieo_verify.core.worlds import default, parameters_of, value_in
 
@@ -134,8 +133,8 @@ def test_a_plan_lists_every_term_that_it_evaluates():
     ],
 )
 def test_what_a_claim_demands(relation, wanted):
-    found = demands.demands(Claim(None, "a", Relation(relation), "b", None, None, None))
-    assert [f"{d.low}{d.high} {'yes' if d.dominated else 'no'}" for d in found] == wanted
+    found = demands.demands(Claim(None, A, Relation(relation), B, None, None, None))
+    assert [f"{d.low.text}{d.high.text} {'yes' if d.dominated else 'no'}" for d in found] == wanted
 
 
 def test_a_diagram_demands_its_paths_and_denies_every_other_pair():
@@ -144,7 +143,7 @@ def test_a_diagram_demands_its_paths_and_denies_every_other_pair():
     assert len({(d.low, d.high) for d in found if d.low != d.high}) == len(found) == 12
 
 
-A, B = (SimpleNamespace(text=name, shape=name) for name in "ab")
+A, B = (Side(name, Element(*named(name, Role.SECRET))) for name in "ab")
 
 
 def like_a_verdict(kind, sides=None):
@@ -155,7 +154,10 @@ def like_a_verdict(kind, sides=None):
 
 
 def test_a_verdict_stays_with_its_pair():
-    up, down = like_a_verdict(Proved, ("a", "b")), like_a_verdict(Refuted, ("b", "a"))
+    up, down = (
+        like_a_verdict(Proved, (A.shape, B.shape)),
+        like_a_verdict(Refuted, (B.shape, A.shape)),
+    )
     assert Comparison(A, B, up, down).relation == "below"
     assert Decision(Demand(A, B, True), up).status == "holds"
     assert Decision(Demand(A, B, True), object.__new__(Unknown)).status == "unknown"

@@ -82,7 +82,8 @@ def test_a_term_knows_its_symbols_secrets_hardness_and_depth():
         a, b, c = map(var, chosen)
         term = t.apply(f, *random.sample([t.apply(g, a, t.apply(h, b, b)), c], 2))
         assert (term.free, term.hard, term.depth, term.cases) == (set(chosen), any(hard), 4, 1)
-        assert term.secret == any(s.name in ("secret", "decoy", "decoys") for s in chosen)
+        unforeseen = {"secret", "decoy", "decoys", "random", "state"}
+        assert term.secret == any(s.name in unforeseen for s in chosen)
     assert not t.apply(Function("easy", (), REAL)).hard
     assert Symbol("s", REAL, Role.BOUND).copy == 0
 
