@@ -220,16 +220,19 @@ def _bridged(
 ) -> _Statement:
     """The other entries are about the pair with the stand-in."""
     entries = field.entries()
-    named, link = entries.pop("bridge").record("stand_in", "link")
-    kind, lower = named.member_of(StandIn), entries["verdict"].value == Proved.verdict
+    named, side, link = entries.pop("bridge").record("stand_in", "lower", "link")
+    kind, lower = named.member_of(StandIn), side.flag()
+    above = lower == (entries["verdict"].value == Proved.verdict)
     linked, (low, high) = spans(
-        words.spec.cells, demand.low.shape, demand.high.shape, kind, lower=lower
+        words.spec.cells, demand.low.shape, demand.high.shape, kind, lower, above
     )
     inner = replace(demand, low=Side(demand.low.text, low), high=Side(demand.high.text, high))
     others = Field({key: entry.value for key, entry in entries.items()}, field.path)
     rest = _statement(words, inner, reading, others, version)
     assert rest.evidence is not None
-    bridge = Bridge(lower, kind, HistoryReader(words, *linked).simulator(link), rest.evidence)
+    bridge = Bridge(
+        lower, above, kind, HistoryReader(words, *linked).simulator(link), rest.evidence
+    )
     return replace(rest, demand=demand, evidence=bridge)
 
 

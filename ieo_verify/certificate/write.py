@@ -147,10 +147,10 @@ class _Writer:
         if isinstance(evidence, Bridge):
             spec = self.run.spec
             linked, rest = spans(
-                spec.cells, low.shape, high.shape, evidence.kind, lower=evidence.lower
+                spec.cells, low.shape, high.shape, evidence.kind, evidence.lower, evidence.above
             )
             link = simulator_data(self, spec, evidence.link, *linked)
-            data["bridge"] = {"stand_in": str(evidence.kind), "link": link}
+            data["bridge"] = {"stand_in": str(evidence.kind), "lower": evidence.lower, "link": link}
             low, high, evidence = Side(low.text, rest[0]), Side(high.text, rest[1]), evidence.rest
         match evidence:
             case Witness() as witness:

@@ -113,13 +113,12 @@ class Gate:
     ) -> Proved | Refuted:
         from ..kernel.history.stand_ins import spans
 
-        first, second = spans(self.spec.cells, low, high, bridge.kind, lower=bridge.lower)
-        link = self.certify(
-            *first, bridge.link, reading, assuming if bridge.lower else None, propose
-        )
+        proves = bridge.lower == bridge.above  # a stronger Low, or a weaker High
+        first, second = spans(self.spec.cells, low, high, bridge.kind, bridge.lower, bridge.above)
+        link = self.certify(*first, bridge.link, reading, assuming if proves else None, propose)
         rest = self.certify(*second, bridge.rest, reading, assuming, propose)
         require(isinstance(link, Proved), "the link is no proof")
-        require(isinstance(rest, Proved) == bridge.lower, "the stand-in is for the wrong side")
+        require(isinstance(rest, Proved) == proves, "the stand-in is for the wrong side")
         own, cited = (
             self.scope(low, high, reading),
             {*link.scope.assumptions, *rest.scope.assumptions},
@@ -134,7 +133,7 @@ class Gate:
             softmax=link.scope.softmax or rest.scope.softmax,
             within=own.within,
         )
-        made = Proved if bridge.lower else Refuted
+        made = Proved if proves else Refuted
         return made(bridge, scope, (low, high), (*link.proofs, *rest.proofs))
 
     def admit(self, structure: Structure, world: World) -> Proofs:

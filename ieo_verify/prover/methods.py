@@ -50,16 +50,16 @@ def _by_all(problem: Problem, effort: Effort, seeks: type[Proved | Refuted]) -> 
             yield from method.search(problem, effort)
 
 
-def _through_low(problem: Problem, effort: Effort) -> Iterator[Evidence]:
+def _bridged_proofs(problem: Problem, effort: Effort) -> Iterator[Evidence]:
     from .history import bridges
 
-    return bridges.search(problem, effort, partial(_by_all, seeks=Proved), lower=True)
+    return bridges.search(problem, effort, partial(_by_all, seeks=Proved), proves=True)
 
 
-def _through_high(problem: Problem, effort: Effort) -> Iterator[Evidence]:
+def _bridged_refutations(problem: Problem, effort: Effort) -> Iterator[Evidence]:
     from .history import bridges
 
-    return bridges.search(problem, effort, partial(_by_all, seeks=Refuted), lower=False)
+    return bridges.search(problem, effort, partial(_by_all, seeks=Refuted), proves=False)
 
 
 def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
@@ -71,8 +71,8 @@ def methods_for(low: Shape, high: Shape) -> tuple[Method, ...]:
             Method(Proved, simulators.search),
             Method(Refuted, strategies.two_worlds),
             Method(Refuted, strategies.games),
-            Method(Proved, _through_low),
-            Method(Refuted, _through_high),
+            Method(Proved, _bridged_proofs),
+            Method(Refuted, _bridged_refutations),
             Method(Proved, automata.search),
         )
     if is_plain(low, high):

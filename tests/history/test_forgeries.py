@@ -195,3 +195,4 @@ def test_a_bridge_needs_both_halves_and_the_right_side():
     assert gate(*pair, replace(bridge, link=replace(bridge.link, invariant=()))) is None
     assert gate(*pair, replace(bridge, kind=StandIn.FRESH)) is None
     assert gate(*reversed(pair), replace(bridge, lower=True)) is None
+    assert gate(*pair, replace(bridge, above=False)) is None

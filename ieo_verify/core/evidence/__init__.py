@@ -420,13 +420,14 @@ class ChanceRefutation:
 
 @dataclass(frozen=True)
 class Bridge:
-    """By transitivity: `link` shows that a side with cells is below a stand-in without any.
+    """By transitivity: a stand-in without cells takes the place of the `lower` side or the higher.
 
-    `rest` proves the pair with that in place of the `lower` side, or refutes it with that in place
-    of the higher.
+    `rest` is about the pair that results. `link` shows that the stand-in is `above` the side that
+    it replaces, or else below it.
     """
 
     lower: bool
+    above: bool
     kind: StandIn
     link: StatefulSimulator
     rest: Evidence

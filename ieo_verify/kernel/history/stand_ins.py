@@ -1,6 +1,6 @@
-"""Oracles without cells that may give all that one with cells does.
+"""Oracles without cells that may be above or below one with cells.
 
-They are proposals, which the checker only has to repeat: a simulator must show that they do.
+They are proposals, which the checker only has to repeat: a simulator must show that they are.
 """
 
 from __future__ import annotations
@@ -50,15 +50,13 @@ def _stand_in(cells: Mapping[Symbol, Cell], side: Shape, kind: StandIn) -> Shape
 
 
 def spans(
-    cells: Mapping[Symbol, Cell], low: Shape, high: Shape, kind: StandIn, *, lower: bool
+    cells: Mapping[Symbol, Cell], low: Shape, high: Shape, kind: StandIn, lower: bool, above: bool
 ) -> tuple[tuple[Shape, Shape], tuple[Shape, Shape]]:
     """The pairs that a bridge's link and its rest are about. Raises Rejected."""
-    middle = _stand_in(cells, low if lower else high, kind)
-    if not lower:
-        return (high, middle), (low, middle)
-    if isinstance(low, Erring):
-        return (low.shape, middle), (Erring(middle, low.tolerance), high)
-    return (low, middle), (middle, high)
+    side = high if not lower else low.shape if isinstance(low, Erring) else low
+    middle = _stand_in(cells, side, kind)
+    asked = Erring(middle, low.tolerance) if isinstance(low, Erring) else middle
+    return (side, middle) if above else (middle, side), (asked, high) if lower else (low, middle)
 
 
 def phases(machine: Machine, kind: StandIn) -> list[Phase]:

@@ -28,18 +28,20 @@ Search = Callable[[Problem, Effort], Iterator[Evidence]]
 _COUNT = Symbol("calls", INT, Role.CELL, -1)
 
 
-def search(problem: Problem, effort: Effort, inner: Search, *, lower: bool) -> Iterator[Bridge]:
-    """A stand-in for the lower side may prove the pair, and one for the higher side refute it."""
-    if has_cells(problem.high if lower else problem.low):
-        return
-    for kind in StandIn:
+def search(problem: Problem, effort: Effort, inner: Search, *, proves: bool) -> Iterator[Bridge]:
+    """Where one side has cells. `inner` seeks the same verdict on a pair that has none."""
+    lower = has_cells(problem.low)
+    above = lower == proves
+    for kind in () if lower and has_cells(problem.high) else StandIn:
         with suppress(Rejected, Undecided):
-            pairs = spans(problem.spec.cells, problem.low, problem.high, kind, lower=lower)
+            pairs = spans(problem.spec.cells, problem.low, problem.high, kind, lower, above)
             linking, rest = (replace(problem, low=low, high=high) for low, high in pairs)
-            find = _by_phase if kind is StandIn.PHASES else simulators.search
+            find = _by_phase if kind is StandIn.PHASES and above else simulators.search
             if link := next(find(linking, effort), None):
-                yield from (Bridge(lower, kind, link, found) for found in inner(rest, effort))
-                return  # each later kind is stronger, and so of less use
+                yield from (Bridge(lower, above, kind, link, each) for each in inner(rest, effort))
+                return
+        if not above:
+            return  # the other kinds give more than the side does, as a rule
 
 
 def _by_phase(problem: Problem, effort: Effort) -> Iterator[StatefulSimulator]:

@@ -19,10 +19,11 @@ _NAME = "the stand-in"
 
 def _sides(spec: Spec, low: Side, high: Side, bridge: Bridge) -> list[tuple[Side, Side]]:
     """Of the link, and of the rest."""
-    link, rest = spans(spec.cells, low.shape, high.shape, bridge.kind, lower=bridge.lower)
+    link, rest = spans(spec.cells, low.shape, high.shape, bridge.kind, bridge.lower, bridge.above)
     texts = (_NAME, high.text) if bridge.lower else (low.text, _NAME)
+    names = ((low if bridge.lower else high).text, _NAME)[:: 1 if bridge.above else -1]
     return [
-        (Side((low if bridge.lower else high).text, link[0]), Side(_NAME, link[1])),
+        (Side(names[0], link[0]), Side(names[1], link[1])),
         (Side(texts[0], rest[0]), Side(texts[1], rest[1])),
     ]
 
@@ -31,7 +32,9 @@ def rest_of(
     spec: Spec, low: Side, high: Side, verdict: Proved | Refuted, bridge: Bridge
 ) -> tuple[Side, Side, Proved | Refuted]:
     """The verdict on the pair with the stand-in, for showing it."""
-    changes: dict[str, Any] = {"witness" if bridge.lower else "counterexample": bridge.rest}
+    changes: dict[str, Any] = {
+        "witness" if isinstance(verdict, Proved) else "counterexample": bridge.rest
+    }
     return *_sides(spec, low, high, bridge)[1], replace(verdict, sides=None, **changes)
 
 
@@ -50,14 +53,14 @@ def _operands(spec: Spec, middle: Side) -> list[str]:
 
 
 def bridge_lines(spec: Spec, low: Side, high: Side, bridge: Bridge, rest: list[str]) -> list[str]:
-    (side, middle), (lower, higher) = _sides(spec, low, high, bridge)
-    operands = (line for operand in _operands(spec, middle) for line in wrap(operand))
+    link, (lower, higher) = _sides(spec, low, high, bridge)
+    operands = (line for operand in _operands(spec, link[bridge.above]) for line in wrap(operand))
     return [
         "A stand-in without cells has these operands:",
         *indent(operands),
-        f"{side.text} ⊑ {_NAME}:",
-        *indent(simulator_lines(spec, side, middle, bridge.link)),
-        f"{lower.text} ⊑ {higher.text}{'' if bridge.lower else ' is refuted'}:",
+        f"{link[0].text} ⊑ {link[1].text}:",
+        *indent(simulator_lines(spec, *link, bridge.link)),
+        f"{lower.text} ⊑ {higher.text}{'' if bridge.lower == bridge.above else ' is refuted'}:",
         *indent(rest),
     ]
 
@@ -65,13 +68,11 @@ def bridge_lines(spec: Spec, low: Side, high: Side, bridge: Bridge, rest: list[s
 def bridge_json(
     spec: Spec, low: Side, high: Side, bridge: Bridge, rest: dict[str, Any]
 ) -> dict[str, Any]:
-    (side, middle), _ = _sides(spec, low, high, bridge)
-    link = simulator_json(spec, side, middle, bridge.link)
-    calls = {"calls": rest["calls"]} if "calls" in rest else {}
+    link, _ = _sides(spec, low, high, bridge)
     return {
         "kind": "bridge",
-        **calls,
-        "stand_in": _operands(spec, middle),
-        "link": link,
+        **({"calls": rest["calls"] * bridge.link.calls} if "calls" in rest else {}),
+        "stand_in": _operands(spec, link[bridge.above]),
+        "link": simulator_json(spec, *link, bridge.link),
         "rest": rest,
     }

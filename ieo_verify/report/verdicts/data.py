@@ -101,7 +101,11 @@ def _bridge(spec: Spec, low: Side, high: Side, verdict: Proved | Refuted, bridge
 
     rest = verdict_json(spec, *rest_of(spec, low, high, verdict, bridge))
     return bridge_json(
-        spec, low, high, bridge, rest["witness" if bridge.lower else "counterexample"]
+        spec,
+        low,
+        high,
+        bridge,
+        rest["witness" if isinstance(verdict, Proved) else "counterexample"],
     )
 
 
