@@ -1,13 +1,28 @@
-"""The keys of each command's `--json`, which end its `--help`.
-
-Those of `list`, `compare`, `check` and `queries`, and of a verdict, are in docs/cli.md.
-"""
+"""The keys of each command's `--json`, which end its `--help`. docs/cli.md has a verdict's."""
 
 _EVIDENCE = (
     "`evidence`: with --evidence, verdicts in the form of `forward` in `ieo compare --json`."
 )
 
 _KEYS = {
+    "list": ("`oracles`: objects {name, definition, comment, file, line}.",),
+    "compare": (
+        "`low`, `high`, and their `relation`: below, above, equivalent, incomparable or unknown.",
+        "`forward`, `backward`: the verdicts on whether HIGH gives LOW, and LOW gives HIGH.",
+        "`sizes`, `larger`: the sizes that they rest on; for each larger one {set, relation, "
+        "forward, backward, changed}.",
+    ),
+    "check": (
+        "`status`: holds, fails or unknown.",
+        "`checks`: {file, line, name, status, kind, reading, sizes, notes, pairs} for each claim "
+        "or diagram. The pairs are verdicts, each with the one `expected`. Those of a diagram that "
+        "are as expected have evidence only with --evidence.",
+    ),
+    "queries": (
+        "`at_least`, `at_most`, and their verdicts `lower` and `upper`: each is null where there "
+        "is none. If no number suffices, only `lower` is set. Over a sweep they bound the number "
+        "that serves every value.",
+    ),
     "hasse": (
         "`classes`: lists of equivalent names, in the order given.",
         "`edges`: covering pairs [low, high], by the first name of each class.",
@@ -95,5 +110,5 @@ _KEYS = {
 }
 
 
-def epilog(command: str) -> str | None:
-    return "\n\n".join(["Keys of --json:", *_KEYS[command]]) if command in _KEYS else None
+def epilog(command: str) -> str:
+    return "\n\n".join(["Keys of --json:", *_KEYS[command]])
