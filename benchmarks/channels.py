@@ -28,7 +28,7 @@ def main():
             if verdict != ("proved" if true else "refuted"):
                 wrong += 1
                 print(f"seed {seed}: {verdict}, but the claim is {true}: {case}", flush=True)
-    print(f"{table.total()} claims, {wrong} disagreements")
+        print(f"{table.total()} claims, {wrong} disagreements", flush=True)
     for (kind, true, verdict), count in sorted(table.items()):
         print(f"{kind:<11}{true:<7}{verdict:<9}{count:>5}")
     return int(wrong > 0)

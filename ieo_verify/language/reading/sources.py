@@ -14,7 +14,7 @@ from .. import limits
 from .text import decode
 
 PRELOADED = ("paper", "catalog")  # what a command reads when it is given no spec
-LIBRARIES = (*PRELOADED, "stateful")
+LIBRARIES = (*PRELOADED, "noisy", "stateful")
 _LIBRARY = os.path.join(Path(__file__).parents[2], "library")
 
 
