@@ -13,7 +13,7 @@ from ieo_verify.certificate import solver
 from ieo_verify.certificate.findings import ClaimFindings, Finding, Recheck, RunFindings
 from ieo_verify.certificate.solver import Cvc5
 from ieo_verify.language import Sources, load
-from ieo_verify.language.reading.sources import LIBRARIES
+from ieo_verify.language.reading.sources import PRELOADED
 from ieo_verify.logic.flatten import TooLarge
 from ieo_verify.logic.lemmas import Checker
 from tests.trust.certificates import certified, stored
@@ -201,11 +201,11 @@ def test_a_changed_library_is_noted(recheck):
     data, run, _ = written("claim [] <= []")
     sources = Sources()
     load(None, sources=sources)
-    imports = "".join(f" import {name}" for name in LIBRARIES)
+    imports = "".join(f" import {name}" for name in PRELOADED)
     run["sources"] = {**sources.texts, "spec.ieo": "claim [] <= []" + imports}
     assert recheck(data).runs[0].notes == ()
     run["sources"] = {name: text + "\n#" for name, text in run["sources"].items()}
-    assert len(recheck(data).runs[0].notes) == len(LIBRARIES)
+    assert len(recheck(data).runs[0].notes) == len(PRELOADED)
 
 
 def scripted(monkeypatch, *answers):
