@@ -96,5 +96,6 @@ def test_only_flagged_queries_cost(tmp_path):
 
         return attack
 
-    assert play(tmp_path, asking(1)).violation is None
+    harmless = play(tmp_path, asking(1))
+    assert harmless.violation is None and not any("stood in" in w for w in harmless.warnings)
     assert "was refused by `Ban`" in str(play(tmp_path, asking(0)).violation)
