@@ -105,6 +105,11 @@ _KEYS = {
         "--compare gives the keys of `ieo compare`, and `attacks`, `extra` and `undecided` (each "
         "by `first` and `second`, then by category), `shared` (target, and the results first and "
         "second) and `flags` (kind, message).",
+        "A flag's kind is `norm` (different metrics), `eps` (one norm, and stated budgets that "
+        "differ by more than 2%), `goal` (one attack is only targeted, the other only untargeted), "
+        "`borrowed-benign` (a score uses another experiment's benign rate: * in tables), "
+        "`missing-benign` (no benign rate, and so no score), `different-benign` (two benign rates "
+        "for one target) or `conflict` (the paper says two things about an attack).",
     ),
     "report": ("`file`, and the `status` of the claims on the page.",),
 }
