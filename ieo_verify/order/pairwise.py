@@ -44,7 +44,7 @@ class Pairwise:
 
     def below(self, low: int, high: int) -> bool | None:
         verdict = self.verdicts.get((low, high))
-        return low == high or (verdict and isinstance(verdict, Proved))
+        return low == high or (None if verdict is None else isinstance(verdict, Proved))
 
     def amended(self, rows: Sequence[int], holds: bool) -> list[int]:
         """Rows of the pairs that are proved, or of those refuted, with these pairs put right."""

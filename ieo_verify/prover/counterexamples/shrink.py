@@ -11,7 +11,7 @@ from functools import partial
 
 from ...core.evidence import Counterexample
 from ...core.runs import extremes, from_runs, has_entries, runs_of
-from ...core.sorts import REAL, Sort, Uninterpreted, Vector
+from ...core.sorts import REAL, Sort, Uninterpreted, Vector, item_of
 from ...core.terms import Function, Role, Symbol, Term
 from ...core.worlds import Structure, Table, Value, World, default, value_in
 from ...kernel.errors import Rejected
@@ -35,7 +35,14 @@ def minimised(
             return False
 
     attempts = 0
-    for simplify in (_fewer_differences, _fewer_decoys, _plainer_values, _fewer_elements, _rounder):
+    for simplify in (
+        _fewer_differences,
+        _fewer_decoys,
+        _plainer_values,
+        _fewer_elements,
+        _rounder,
+        _clear_winners,
+    ):
         failed = 0
         while attempts < _MOST_ATTEMPTS:
             # After a success the earlier proposals would come again, and mostly fail again.
@@ -129,6 +136,27 @@ def _spelled_out(function: Function, table: Table, structure: Structure) -> Tabl
         if len(rows) < 65
         else table
     )
+
+
+def _clear_winners(found: Counterexample) -> Iterator[Counterexample]:
+    """A tie for the first place makes a reader think that the argument needs one."""
+    tied: dict[Value, None] = {}
+
+    def note(value: Value, sort: Sort) -> Value:
+        rational = isinstance(value, tuple) and all(isinstance(e, int | Fraction) for e in value)
+        if rational and item_of(sort) == REAL and value.count(max(value)) > 1:
+            tied[value] = None
+        return value
+
+    def raised(value: Value, sort: Sort, vector: Value, lead: Fraction) -> Value:
+        if item_of(sort) != REAL or value != vector:
+            return value
+        first = vector.index(max(vector))
+        return (*vector[:first], bounded(vector[first] + lead), *vector[first + 1 :])
+
+    _mapped(found, note)
+    for vector, lead in itertools.product(tied, (Fraction(1), Fraction(1, 1000))):
+        yield _mapped(found, partial(raised, vector=vector, lead=lead))
 
 
 def _rounder(found: Counterexample) -> Iterator[Counterexample]:

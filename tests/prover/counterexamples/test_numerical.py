@@ -1,6 +1,7 @@
 """Refutations that z3 cannot find, each of another kind, at a small effort and any length."""
 
 import json
+import re
 import time
 from functools import cache
 
@@ -46,6 +47,7 @@ FALSE = {
         "[argmax(net(theta, y)), y]",
         "[softmax(net(theta, y)) + softmax(net(theta2, y)), y]",
     ),
+    "far out in a tail": ("Probabilities", "[max(log(probs), -10), x]"),
     "a second input": ("InputGradients", "[entropy, x]"),
 }
 
@@ -64,6 +66,16 @@ def refuted(low, high, classes):
 @pytest.mark.parametrize("name", FALSE)
 def test_it_is_refuted(name, classes):
     assert refuted(*FALSE[name], classes)
+
+
+def test_what_a_caller_may_compare_with_anything_is_held_equal():
+    assert refuted("[min(probs), x]", "[max(probs) >= t, x, t]", 3)
+
+
+def test_a_winner_is_shown_without_a_tie_where_none_is_needed(ieo):
+    out = ieo("compare", "L", "S").out
+    vectors = [json.loads(each) for each in re.findall(r"\[[-\d., ]+\]", out)]
+    assert len(vectors) == 2 and all(each.count(max(each)) == 1 for each in vectors)
 
 
 def test_several_equations_are_met_at_once():

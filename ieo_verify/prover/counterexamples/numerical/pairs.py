@@ -68,7 +68,7 @@ class Pairs:
         alone = conjoin(part for part in conjuncts(self.agrees) if twins.isdisjoint(part.free))
         return self.space.pulled(alone, points, ~self.second)
 
-    def found(self, count: int) -> Iterator[Array]:
+    def found(self, count: int, pulled: int) -> Iterator[Array]:
         """Batches of separating points, from `count` draws."""
         points = self.worlds(count)
         if not self._sketch.is_whole:
@@ -81,7 +81,7 @@ class Pairs:
         if agreeing.any():
             yield points[agreeing]
         equations = self.space.gaps(self.agrees, points[:1])[1].shape[1]
-        points = points[~agreeing][: count * _FEW_EQUATIONS // max(equations, _FEW_EQUATIONS)]
+        points = points[~agreeing][: pulled * _FEW_EQUATIONS // max(equations, _FEW_EQUATIONS)]
         points = self.space.pulled(self.agrees, points, self.second)
         points = points[self.space.holds(self.differs, points, coarse=True)]
         agreeing = self.space.holds(self.agrees, points)
@@ -138,7 +138,9 @@ class Pairs:
         # Many repeats of one entry would otherwise take all of a softmax.
         lower = np.log(counts) + np.log(counts).clip(max=2) * random.uniform(0, 0.5, (count, 1))
         found -= self._often(0.6, count) * lower
-        found += self._often(0.25, count) * numerals[:, 1:] * random.choice([-1, 1, 1], (count, 1))
+        some = self._often(0.5, count) | (random.random(shape) < 0.6)
+        offsets = numerals[:, 1:] * random.choice([-1.2, -1, 1, 1, 1.2], (count, 1))
+        found += self._often(0.3, count) * some * offsets
         if (origin := self._sketch.origins.get(cell, cell)) in self._known:
             known = self.space.layout.row(self._known[origin], cell.sort)
             found = np.where(
@@ -161,7 +163,7 @@ class Pairs:
         redrawn, swapped, scaled, shifted, stepped, jittered = kinds
         found = np.where(redrawn, other, first)
         each, (one, two) = np.arange(count), random.integers(width, size=(2, count))
-        two = np.where(swapped[:, 0], two, one)
+        two = np.where(swapped[:, 0], (one + 1 + two % max(1, width - 1)) % width, one)
         found[each, one], found[each, two] = found[each, two], found[each, one]
         found *= np.where(scaled, random.choice([-1, 2, 2, 0.5], (count, 1)), 1)
         steps = random.choice([-4, -2, -1, 1, 2, 4, 0.5, -0.1, 0.1], (count, 2))

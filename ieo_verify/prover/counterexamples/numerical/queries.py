@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
 
-from ....core.operations import Op
+from ....core.operations import ORDERINGS, Op
 from ....core.runs import from_runs
 from ....core.sorts import BOOL, INT, REAL, Vector, alike, is_numeric, item_of
 from ....core.terms import HIDDEN, Role, Symbol, Term, build, fill, literal, subterms
+from ....core.traversal import is_ground
 from ....kernel.evaluate import constant
 from ....logic.knowledge import in_world
 
@@ -48,6 +50,23 @@ def telling_queries(bound: Symbol, body: Term) -> list[Term]:
         values = [fill(value, sort) for value in values] + _scattered(sort) * (item != BOOL)
     several = sum(s.role is Role.BOUND and is_numeric(s.sort) for s in body.free) > 1
     return [*found, *values][: _MOST_OF_SEVERAL if several else None]
+
+
+def thresholds(formulas: Sequence[Term]) -> list[Term]:
+    """Secret reals of the first world that are compared with every real: High may tell them."""
+    compared = (term.args for term in subterms(*formulas) if term.op in ORDERINGS)
+    found = (
+        secret
+        for args in compared
+        for secret, query in (args, args[::-1])
+        if query.sort == REAL and not is_ground(query) and not query.secret
+        if secret.secret and not any(s.copy > 0 or _is_number(s) for s in secret.free)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _is_number(symbol: Symbol) -> bool:
+    return symbol.role is Role.BOUND and is_numeric(symbol.sort)
 
 
 def _scattered(sort: Vector) -> list[Term]:

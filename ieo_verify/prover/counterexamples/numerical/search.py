@@ -6,29 +6,33 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ....core.formulas import conjoin, negate
+from ....core.formulas import conjoin, equal, negate
 from ....core.operations import Op
 from ....core.sorts import Uninterpreted, is_numeric
-from ....core.terms import FALSE, Role, Term, build, subterms, var
+from ....core.terms import FALSE, TRUE, Role, Term, build, subterms, var
 from ....core.traversal import functions_of, symbols_of
 from ....core.worlds import Structure
 from ....deadline import tick
 from ....kernel.errors import Undecided
 from ....kernel.evaluate import evaluate
+from ....logic.knowledge import in_world
+from ....logic.lemmas import for_all_values
 from ....smt.effort import Level
 from ....smt.models import Pins
 from ..base_world import Background
 from ..difficulty import DEEP
 from .floats import Layout
 from .pairs import Pairs
+from .queries import thresholds
 from .rounding import exact_values
 from .sketch import Functions, Outline, Sketch
 
-# For each level: how many entries of a long vector are free, with the number of draws.
+# For each level: how many entries of a long vector are free, the pairs that are drawn, and how many
+# of those may be pulled, which costs far more.
 _ROUNDS = {
-    Level.QUICK: ((4, 300),),
-    Level.STEADY: ((3, 1200), (8, 800)),
-    Level.FULL: ((5, 4000), (12, 3000)),
+    Level.QUICK: ((4, 300, 300),),
+    Level.STEADY: ((3, 8000, 900), (8, 3000, 600)),
+    Level.FULL: ((5, 30000, 3000), (12, 10000, 2000)),
 }
 _MOST_COLUMNS = 20  # past this many, there are fewer draws
 _MOST_PROPOSED = 2  # from one batch of points
@@ -51,13 +55,16 @@ def proposals(
     """
     structure, world = background or (Structure(), {})
     formulas = [agrees] if differs is None else [agrees, differs]
+    # A comparison has no slope to follow, so a second try holds equal what it compares.
+    level_with = conjoin(for_all_values(equal(t, in_world(t, 1))) for t in thresholds([agrees]))
+    wanted = [agrees] if level_with is TRUE else [agrees, conjoin([agrees, level_with])]
     seen: set[tuple[Term, Term, tuple[int, ...]]] = set()
-    for (singles, draws), outline in itertools.product(
-        _ROUNDS[level], _outlines(formulas, held, level)
+    for (singles, *counts), outline, high in itertools.product(
+        _ROUNDS[level], _outlines(formulas, held, level), wanted
     ):
         tick()
         with suppress(Undecided):
-            sketch = Sketch(outline, formulas)
+            sketch = Sketch(outline, [high, *formulas[1:]])
             moved = (build(Op.EQ, var(one), var(two)) for one, two in sketch.twins.items())
             apart = negate(conjoin(moved)) if differs is None else sketch.formulas[1]
             if FALSE in (apart, sketch.formulas[0]):
@@ -72,7 +79,8 @@ def proposals(
                 continue
             seen.add((same, apart, widths))
             pairs = Pairs(sketch, layout, same, apart, {**structure.publics, **world}, level)
-            for points in pairs.found(draws * _MOST_COLUMNS // max(sum(widths), _MOST_COLUMNS)):
+            fewer = (count * _MOST_COLUMNS // max(sum(widths), _MOST_COLUMNS) for count in counts)
+            for points in pairs.found(*fewer):
                 for cells in itertools.islice(exact_values(pairs, points), _MOST_PROPOSED):
                     yield sketch.pins(cells, structure)
 
