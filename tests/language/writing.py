@@ -65,7 +65,7 @@ def _claim(claim: Claim, writer: _Writer) -> str:
     name = f"{_string(claim.name)}: " if claim.name else ""
     under = f" under {claim.reading}" if claim.reading else ""
     by = "" if claim.by is None else f" by {writer.whole(Ordered(claim.by))}"
-    return f"claim {name}{claim.left.text} {claim.relation} {claim.right.text}{under}{by}"
+    return f"claim {name}{claim.statement}{under}{by}"
 
 
 def _diagram(diagram: Diagram) -> str:

@@ -19,8 +19,8 @@ def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
             continue
         # Nothing refutes what is entailed.
         if effort.level > Level.QUICK:
-            aside, quantified = effort.aside(Level.STEADY), effort.level is Level.FULL
-            if is_entailed(problem, member, highs, aside, quantified=quantified):
+            quantified = effort.level is Level.FULL
+            if is_entailed(problem, member, highs, effort.aside(), quantified=quantified):
                 continue
         if found := problem.refuter.refute(member, highs, effort):
             yield found
