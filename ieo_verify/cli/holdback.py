@@ -19,7 +19,7 @@ class Holdback:
 
     def __init__(self) -> None:
         self.shown = False
-        self.heading = ""
+        self.heading = self.shown_heading = ""
         self._waiting: list[str] = []
         self._lock = threading.Lock()
         self._timer = threading.Timer(PATIENCE, self._release)
@@ -43,5 +43,5 @@ class Holdback:
     def _release(self) -> None:
         # If the output is closed, the next line that the main thread prints reports it.
         with self._lock, suppress(OSError, InputError):
-            self.shown = True
+            self.shown, self.shown_heading = True, self.heading
             say("\n".join(filter(None, [self.heading, *self._waiting])))

@@ -85,7 +85,8 @@ def _aloud(
 
     with Holdback() as held:
         result = api.with_larger_sizes(prover, prover.compare(low, high, reading, within, reached))
-    return result, summary_text(prover.spec, result) if held.shown else str(result)
+    rest = (summary_text(prover.spec, result) + "\n").removeprefix(held.shown_heading).rstrip()
+    return result, rest if held.shown else str(result)
 
 
 def _over_all_values(outcomes: Sequence[sweeps.SweepPoint]) -> Mapping[str, Any]:
