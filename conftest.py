@@ -33,11 +33,6 @@ class Run:
 @pytest.fixture(autouse=True)
 def one_layout(monkeypatch):
     """A slow comparison prints its verdicts before its headline. Here none counts as slow."""
-
-
-@pytest.fixture(autouse=True)
-def whole_reports(monkeypatch):
-    """A slow run prints its verdicts as they come, and so in another order."""
     monkeypatch.setattr(holdback, "PATIENCE", 3600)
 
 
