@@ -56,10 +56,14 @@ class Pairs:
         return np.asarray(apart & self.space.holds(self.agrees, points))
 
     def ranked(self, points: Array, size: Array) -> Array:
-        """Round ones first; then the small, or if High was tried at only some queries, the far."""
+        """Round and untied first; then the small, or if High had only some queries, the far."""
         moved = abs(points - points[:, self._first]).sum(1) / (1 + size)
+        first = np.sort(points[:, self.space.real & ~self.second], 1)
+        tied = (np.diff(first, axis=1) == 0).any(1)
         uneven = (points != points.round(1)).any(1) | (size > _MODEST)
-        return np.asarray(points[np.lexsort((size if self._sketch.is_whole else -moved, uneven))])
+        return np.asarray(
+            points[np.lexsort((size if self._sketch.is_whole else -moved, tied, uneven))]
+        )
 
     def worlds(self, count: int) -> Array:
         """Points whose first world meets the assumptions, as far as that can be brought about."""

@@ -27,7 +27,7 @@ from .floats import Array
 from .newton import independent, unit_rows
 from .pairs import Pairs
 
-_DIGITS = (0, 1, 2, 4, 7)
+_DIGITS = (0, 1, 2, 3, 6)
 _MOST_POINTS = 16
 _LARGEST_DENOMINATOR = 10**5
 _PRECISION = 3e-13
@@ -47,6 +47,8 @@ def exact_values(pairs: Pairs, points: Array) -> Iterator[dict[Symbol, Value]]:
     slopes = unit_rows(space.slopes(gaps, points, space.real))[0]
     pivots = independent(slopes, np.where(pairs.second, 1e3, 1))
     ways = list(itertools.product(_DIGITS, charts))
+    if not pivots.any():  # with nothing to solve for, decimals read best
+        ways.sort(key=lambda way: way[1] is not None)
     rounded = np.vstack([_rounded(points, softened, *way) for way in ways])
     pivots = np.tile(pivots, (len(ways), 1))
     solved = space.pulled(pairs.agrees, rounded, pivots)
