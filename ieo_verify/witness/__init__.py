@@ -7,7 +7,7 @@ from .reductions.ledger import Ledger, Refused
 from .reductions.oracles import LiveOracle
 from .reductions.run import reduce
 from .reductions.served import served
-from .reductions.stateful import live
+from .running import live
 from .separations.separation import Abstract, Separation, separate
 from .targets.binding import Binding, bind
 from .targets.networks import Architecture

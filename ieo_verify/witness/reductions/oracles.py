@@ -73,7 +73,7 @@ class LiveOracle(abc.ABC):
 
     def __init__(self, shape: Shape, interpretation: Interpretation, domain: Domain) -> None:
         if not is_plain(shape):
-            message = "an oracle with draws or cells cannot be run on a network"
+            message = "an oracle with draws or cells can be run only by `live`"
             raise InputError(Diagnostic(message, hint="`ieo compare` decides claims about it"))
         self.shape = shape
         self.interpretation = interpretation
@@ -233,7 +233,7 @@ class LiveOracle(abc.ABC):
         return found[sharing[0]] if sharing and operand.queries else None
 
 
-class _Direct(LiveOracle):
+class Direct(LiveOracle):
     """Answers from the secrets themselves."""
 
     def __init__(self, shape: Shape, binding: Binding, domain: Domain) -> None:
@@ -265,8 +265,11 @@ class _Direct(LiveOracle):
             return [copy.deepcopy(each, self._copies) for each in answer]
 
 
+def domain_of(binding: Binding, bounds: Bounds | None) -> Domain:
+    x = binding.target.x
+    return Domain(tuple(x.shape[1:]), x.dtype, bounds or binding.target.domain)
+
+
 def live(shape: Shape, binding: Binding, bounds: Bounds | None = None) -> LiveOracle:
     """The oracle of this shape, on the binding's objects. `bounds` replaces the target's domain."""
-    x = binding.target.x
-    domain = Domain(tuple(x.shape[1:]), x.dtype, bounds or binding.target.domain)
-    return _Direct(shape, binding, domain)
+    return Direct(shape, binding, domain_of(binding, bounds))

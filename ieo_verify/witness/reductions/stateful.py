@@ -11,7 +11,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...core.draws import has_cells
 from ...core.errors import Diagnostic, InputError
 from ...core.formulas import conjoin, negate
 from ...core.shapes import (
@@ -278,11 +277,6 @@ class StatefulOracle(LiveOracle):
             answers, _ = self.call(part, values, paying)
             found += ((member, answers[member]) for member in running.machine.members)
         return [self._shown(member, answer, rows) for member, answer in found]
-
-
-def live(shape: Shape, binding: Binding, bounds: Bounds | None = None) -> LiveOracle:
-    """The oracle of this shape, on the binding's objects. `bounds` replaces the target's domain."""
-    return (StatefulOracle if has_cells(shape) else without_cells)(shape, binding, bounds)
 
 
 class Unrefused(LiveOracle):

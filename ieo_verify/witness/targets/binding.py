@@ -45,7 +45,7 @@ class Binding:
     def stand_ins(self) -> frozenset[str]:
         """The names that the target does not give, and whose default is an arbitrary choice."""
         fixed = {f.name for f in self.roles.functions if self.roles.is_fixed(f)}
-        passing = (Role.QUERY, Role.CELL)
+        passing = (Role.QUERY, Role.CELL, Role.DRAW)
         symbols = (name for name, s in self.spec.symbols.items() if s.role not in passing)
         return frozenset({*symbols, *self.spec.functions} - fixed - set(self.given))
 
