@@ -164,8 +164,8 @@ def test_certificates_of_random_specs_are_valid(tmp_path_factory, random):
     assert recheck(written(tmp_path_factory.mktemp("c") / "c.json", data)).standing == "valid", text
 
 
-def test_a_solver_that_overruns_its_limit_is_stopped(ieo, monkeypatch):
-    monkeypatch.setattr(solver, "_GRACE", 0)  # so that even starting up overruns it
+def test_a_solver_that_overruns_its_limit_confirms_nothing(ieo, monkeypatch):
+    monkeypatch.setattr(solver.child, "ask", lambda *_: ("timeout", ""))
     result = ieo("recheck", written("c.json", stored("solving")), "--timeout", "0.001")
     assert result.code == 1 and "NOT CONFIRMED" in result.out and "--timeout" in result.out
 

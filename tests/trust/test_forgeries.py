@@ -5,6 +5,7 @@ answer. So a term that the solver takes for no value of its sort would prove any
 """
 
 import contextlib
+from fractions import Fraction
 from itertools import product
 from random import Random
 
@@ -13,6 +14,7 @@ from hypothesis import settings
 
 from ieo_verify.core.evidence import Step, Unsolved
 from ieo_verify.core.formulas import conjoin, equal, negate
+from ieo_verify.core.roots import Root, unknown
 from ieo_verify.core.sorts import BOOL, INT, REAL, Vector
 from ieo_verify.core.terms import Op, Role, Symbol, build, literal, make, subterms, var
 from ieo_verify.core.typecheck import is_well_sorted
@@ -39,6 +41,8 @@ REFS = {
     Op.APPLY: list(SPEC.functions.values()),
     Op.FORALL: BOUND,
     Op.NAMED: ["size"],
+    Op.RUNS: [((3, 0),), ((1, 0), (2, 1))],
+    Op.ROOT: [Root((var(unknown(0)),), (Fraction(0),), Fraction(1), 0)],
 }
 HIGH = "[{s, d}, b]"
 HEARD = answer("got_hue", "{s, d}")
@@ -74,9 +78,9 @@ def outside(value):
 
 def forgeries(pool, random):
     for each in pool:
-        unknown = Symbol("u", each.sort, Role.UNKNOWN)
-        for fits in outside(var(unknown)):
-            yield Step(member("a"), (literal(0),), None, (Unsolved(unknown, each),), fits)
+        sought = Symbol("u", each.sort, Role.UNKNOWN)
+        for fits in outside(var(sought)):
+            yield Step(member("a"), (literal(0),), None, (Unsolved(sought, each),), fits)
         if each.sort in (INT, REAL):
             yield Step(member("a"), (each,))
         if each.sort == BOOL:

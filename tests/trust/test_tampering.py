@@ -317,7 +317,7 @@ def declared(name, role, sort="Real"):
         (declared("a", "arbitrary"), [], "does not follow"),
         (declared("a", "answer"), [], "reads a"),
         (declared("a", "bound"), [], "reads a"),
-        (declared("a", "arbitrary", "Real[999999]"), [], "at most"),
+        (declared("a", "arbitrary", "Real[9999999]"), [], "at most"),
         ("nothing", [], "no symbol `nothing`"),
         ("ds", [], "not one value"),
         ("ds", [["neg", "Real", [-1], None]], "does not take"),
