@@ -36,13 +36,13 @@ LEAVES = [
     build(Op.VECTOR, term("b")),
     *map(var, BOUND),
     *(var(symbol(name)) for name in ("got_hue", "ds")),
+    Root((var(unknown(0)),), (Fraction(0),), Fraction(1), 0).term,
 ]
 REFS = {
     Op.APPLY: list(SPEC.functions.values()),
     Op.FORALL: BOUND,
     Op.NAMED: ["size"],
     Op.RUNS: [((3, 0),), ((1, 0), (2, 1))],
-    Op.ROOT: [Root((var(unknown(0)),), (Fraction(0),), Fraction(1), 0)],
 }
 HIGH = "[{s, d}, b]"
 HEARD = answer("got_hue", "{s, d}")
@@ -51,7 +51,7 @@ HEARD = answer("got_hue", "{s, d}")
 def grown(random):
     """Terms that the reader's typing rules accept: several with each operation at the top."""
     pool = list(LEAVES)
-    for op in [op for op in Op if op not in (Op.VALUE, Op.SYMBOL)] * 2:
+    for op in [op for op in Op if op not in (Op.VALUE, Op.SYMBOL, Op.ROOT)] * 2:
         tries = (
             (op, tuple(random.choices(pool, k=random.randint(1, 3))), sort, ref)
             for _ in range(100_000)
