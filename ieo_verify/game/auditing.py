@@ -12,7 +12,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..core.demands import Status
-from ..core.errors import InputError
+from ..core.draws import has_draws
+from ..core.errors import Diagnostic, InputError
 from ..core.shapes import Element, Ordered, Shape, available
 from ..core.spec import Side
 from ..core.terms import Role, var
@@ -72,6 +73,8 @@ def descend(
     progress: Progress | None = None,
 ) -> Audit:
     """Audit the attack. Raises InputError if it runs under no threat model at all."""
+    if claims:
+        _refuse_draws(claims)
     search = _Search(arena, attack, rules, name, progress)
     search.run()
     reference = search.reference
@@ -171,6 +174,7 @@ class _Search:
         """The least threat model that grants the output and the oracles."""
         texts = [source_text(self.prover.spec, output) for output in outputs[:1]]
         kept = [side_of(self.prover, text) for text in dict.fromkeys([*texts, *named])]
+        _refuse_draws(*kept)
         for operand in reversed(kept[:]):
             others = [side for side in kept if side is not operand]
             if derive(self.prover, operand.shape, self.joined(others).shape):
@@ -255,3 +259,10 @@ class _Search:
         if result.interrupted:
             raise OutOfTime if is_late() else KeyboardInterrupt
         return result
+
+
+def _refuse_draws(*sides: Side) -> None:
+    for side in sides:
+        if has_draws(side.shape):
+            message = f"`{side.text}` has draws, which an audit cannot place"
+            raise InputError(Diagnostic(message, hint="`ieo play` grants it"))

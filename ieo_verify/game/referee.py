@@ -63,7 +63,7 @@ def referee(
         planned=len(draws),
         warnings=(*arena.warnings, *doubts(arena, grants, rules)),
     )
-    meter = Meter(arena, grants, transcribe=transcribe)
+    meter = Meter(arena, grants, transcribe=transcribe, seed=rules.seed)
     attacker, show = Attacker(attack, meter, rules, start.output), progress or (lambda _: None)
     result = start
     try:

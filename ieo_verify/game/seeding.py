@@ -11,10 +11,14 @@ import numpy as np
 import torch
 
 
+def seed_of(*key: object) -> int:
+    return zlib.crc32(repr(key).encode())
+
+
 @contextlib.contextmanager
 def seeded(device: torch.device, *key: object) -> Iterator[None]:
     """Seed Python, NumPy and torch from the key, and put their states back afterwards."""
-    seed = zlib.crc32(repr(key).encode())
+    seed = seed_of(*key)
     python_state, numpy_state = random.getstate(), np.random.get_state()
     on_cpu = device.type == "cpu"
     with torch.random.fork_rng([] if on_cpu else [device], device_type=device.type):

@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...core import terms
-from ...core.draws import has_cells, is_plain
+from ...core.draws import has_cells, has_draws, is_plain
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Refuted, Unknown, Witness
-from ...core.shapes import Element, Limit, Ordered, Shape, available, parts, queries_of, subshapes
+from ...core.shapes import (
+    Element,
+    Limit,
+    Ordered,
+    Shape,
+    available,
+    members,
+    parts,
+    queries_of,
+    subshapes,
+)
 from ...core.sorts import alike
 from ...core.spec import Side, Spec
 from ...core.terms import Op, Role, Term
 from ...language import parse_side, show_shape
 from ...prover import Level, Prover
+from ...witness.chance.oracles import budgets_for, budgets_of, exact
 from ...witness.reductions.stateful import unrefused
 from ...witness.targets.roles import roles_of
+from .forms import GIVES, form_of
 
 OUTPUTS = ("gradients", "logits", "probabilities", "log-probabilities", "labels")
 """The forms of a model's output, best first. `gradients` is logits that can be differentiated."""
@@ -37,15 +49,13 @@ class Route:
     low: Shape
     witness: Witness
     budget: int | None
+    form: str | None = None  # the output of which `low` is a noisy form
 
 
 def side_of(prover: Prover, text: str) -> Side:
     """An oracle expression of the prover's spec."""
     side, conditions = parse_side(prover.spec, text)
     prover.require(conditions)
-    if not is_plain(side.shape) and not has_cells(side.shape):
-        message = f"`{side.text}` has draws, which a game cannot grant"
-        raise InputError(Diagnostic(message, hint="`ieo compare` decides claims about it"))
     return side
 
 
@@ -98,11 +108,10 @@ class Grants:
         self.prover = prover
         self.threat_model = threat_model
         self.has_cells = has_cells(threat_model.shape)
-        # Under cells, all else is derived from what the oracle answers until it refuses.
-        self._high = (
-            unrefused(prover.spec, threat_model.shape) if self.has_cells else threat_model.shape
-        )
-        self.budgets = [part.budget for part in parts(self._high) if part.budget]
+        # All else is derived from what the oracle answers until it refuses, or without a draw.
+        shape = threat_model.shape
+        self._high = unrefused(prover.spec, shape) if self.has_cells else exact(shape)
+        self.budgets = budgets_of(self._high if self.has_cells else shape)
         self._unlimited = Ordered(available(self._high))
         self._shapes: dict[str, Shape] = {}
         self._routes: dict[Shape, Route | None] = {}
@@ -138,7 +147,8 @@ class Grants:
         """Whether the shape is withheld for want of a proof, and not for a counterexample."""
         once = Limit(shape, 1, ()) if self._can_ration(shape) else shape
         verdict = self.prover.decide(once, self.threat_model.shape)
-        return isinstance(verdict, Unknown) or (self.has_cells and not isinstance(verdict, Refuted))
+        plain = is_plain(shape, self.threat_model.shape)
+        return isinstance(verdict, Unknown) or not (plain or isinstance(verdict, Refuted))
 
     def _ways(self, name: str) -> Iterator[tuple[tuple[Term, ...], Route]]:
         # The long search is all but sure to fail without the weaker output, or for a second source.
@@ -149,6 +159,11 @@ class Grants:
             if worth and (route := self.route(shape)):
                 yield source, route
             hopeful = False
+        roles = roles_of(self.prover.spec)
+        for member in filter(has_draws, members(self.threat_model.shape)):
+            form = form_of(member.terms[0], roles)
+            if form and name in GIVES[form] and (route := self.route(member)):
+                yield member.terms, replace(route, form=form)
 
     def _find(self, shape: Shape) -> Route | None:
         if has_cells(shape):
@@ -158,6 +173,8 @@ class Grants:
                 )
                 raise InputError(Diagnostic(message, hint=f"ask for `{self.threat_model.text}`"))
             return Route(shape, Witness(()), None)
+        if has_draws(shape):
+            return self._excerpt(shape)
         # A search that must fail is slow, so budgets are looked at only where they decide.
         free, *limited = parts(self._high)
         if not limited:
@@ -167,6 +184,15 @@ class Grants:
         if self._can_ration(shape) and not derive(self.prover, shape, Ordered(free.members)):
             return self._rationed(shape)
         return self._proved(shape)
+
+    def _excerpt(self, shape: Shape) -> Route | None:
+        """Noisy answers are passed on as they are: the whole oracle, or members of one operand."""
+        if shape is self.threat_model.shape and not isinstance(shape, Element):
+            return Route(shape, Witness(()), None)
+        budgets = budgets_for(self.threat_model.shape, shape)
+        total = None if None in budgets else sum(filter(None, budgets))
+        wanted = shape.queries if isinstance(shape, Limit) else 1
+        return Route(shape, Witness(()), total) if total is None or total >= wanted else None
 
     def _proved(self, shape: Shape, budget: int | None = None) -> Route | None:
         low = shape if budget is None else Limit(shape, budget, ())

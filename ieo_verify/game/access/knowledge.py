@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
-from ...core.draws import has_cells
-from ...core.shapes import available, queries_of
+from ...core.draws import behind, has_cells, has_draws
+from ...core.shapes import available, queries_of, terms_of
+from ...core.terms import Role
+from ...core.traversal import symbols_of
 from ...witness.targets.networks import fitted
 from ..distinguisher import Distinguisher
 from .grants import OUTPUTS, Route, side_of
@@ -87,8 +89,12 @@ class Knowledge:
             shape = side_of(meter.arena.prover, expression).shape
             meter.refuse(f"asked for `{expression}`", expression, shape)
         asks = bool(queries_of(*available(route.low))) or has_cells(route.low)
+        draws = has_draws(route.low)
+        idle = draws and not symbols_of(behind(terms_of(route.low)), Role.QUERY)
+        asks |= draws
 
         def oracle(query: Any = None) -> Any:
+            query = {} if idle else query  # a draw costs a call even where nothing is asked
             if asks and query is None:
                 raise TypeError(f"`{expression}` answers queries: call it on a batch of inputs")
             plain = query.detach() if isinstance(query, Tensor) else query

@@ -11,15 +11,18 @@ from typing import Any, NoReturn
 import torch
 from torch import Tensor
 
+from ...core.draws import behind, has_draws
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Witness
-from ...core.shapes import Element, Shape
+from ...core.shapes import Element, Ordered, Shape, terms_of
 from ...deadline import tick
 from ...witness import LiveOracle, Refused, live, reduce
+from ...witness.chance.oracles import Excerpt, NoisyOracle, exact
 from ...witness.reductions.stateful import StatefulOracle, Unrefused
 from ..arena import Arena
 from ..errors import Violation
 from ..results.result import Usage
+from ..seeding import seed_of
 from .grants import Grants, Route
 
 
@@ -30,7 +33,9 @@ class Stale(InputError):
 class Meter:
     """The state of one game's oracles. The referee says whose turn it is with `begin`."""
 
-    def __init__(self, arena: Arena, grants: Grants, *, transcribe: bool = False) -> None:
+    def __init__(
+        self, arena: Arena, grants: Grants, *, transcribe: bool = False, seed: int = 0
+    ) -> None:
         self.arena = arena
         self.grants = grants
         self.violation: Violation | None = None
@@ -42,11 +47,14 @@ class Meter:
         self.open = True
         self._samples: tuple[int, ...] = ()
         # Estimators of gradients step outside the bounds, and the network has answers there.
-        self._high = live(grants.threat_model.shape, arena.binding, (-math.inf, math.inf))
+        shape, everywhere = grants.threat_model.shape, (-math.inf, math.inf)
+        self._high = live(shape, arena.binding, everywhere, seed=seed_of("draws", seed))
         self._lows: dict[Shape, list[LiveOracle]] = {}
         self._source = self._high
         if isinstance(self._high, StatefulOracle):
             self._source = Unrefused(self._high, arena.prover.spec)
+        elif isinstance(self._high, NoisyOracle):
+            self._source = Excerpt(exact(shape), self._high)
 
     def begin(self, samples: tuple[int, ...], goals: Tensor | None) -> None:
         """Charge what follows to these samples. A sample's budget lasts through its retries."""
@@ -81,6 +89,12 @@ class Meter:
             self.stand_ins.update(dict.fromkeys(self.arena.stand_ins(called, name)))
             if route.low is self._high.shape:
                 return [self._high]
+        if isinstance(self._high, NoisyOracle) and has_draws(route.low):
+            drawn = [Element(term) for term in behind(terms_of(route.low))]
+            self.arena.require_visible(Ordered(tuple(drawn)), name)
+            self.stand_ins.update(dict.fromkeys(self.arena.stand_ins(drawn, name)))
+            is_whole = route.low is self._high.written
+            return [self._high if is_whole else Excerpt(route.low, self._high)]
         plans = route.witness.plans
         read = [answer.member for plan in plans for answer in plan.every_answer]
         self.stand_ins.update(dict.fromkeys(self.arena.stand_ins([route.low, *read], name)))
@@ -146,4 +160,4 @@ class Meter:
 
 def _batches(query: Any) -> list[Tensor]:
     values = query.values() if isinstance(query, Mapping) else [query]
-    return sorted(map(torch.as_tensor, values), key=len, reverse=True)
+    return sorted(map(torch.as_tensor, values), key=len, reverse=True) or [torch.zeros(1)]

@@ -16,6 +16,7 @@ from ...core.terms import Op
 from ...witness.loading.classifiers import NO_GRADIENTS
 from ...witness.targets.networks import forward
 from ..arena import Unbound
+from .forms import converted
 from .grants import shape_of, source_text, sources
 from .meter import Meter
 
@@ -53,6 +54,9 @@ def view(meter: Meter, output: str | None) -> View:
 
     def answer(x: Tensor) -> Tensor:
         value: Tensor = meter.ask(route, x.detach(), output)[0]
+        if route.form:
+            given = converted(value, route.form, output, classes)
+            return given.to(like.dtype) if output == "labels" else given
         if output == "labels":
             return functional.one_hot(value, classes).to(like.dtype)
         if output == "log-probabilities" and source[0].op is not Op.LOG:
