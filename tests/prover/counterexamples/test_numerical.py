@@ -78,6 +78,11 @@ def test_a_winner_is_shown_without_a_tie_where_none_is_needed(ieo):
     assert len(vectors) == 2 and all(each.count(max(each)) == 1 for each in vectors)
 
 
+def test_a_query_that_must_be_aimed_is_found_at_once():
+    sides = (prover(3).spec.oracles[name].shape for name in ("BiasedLabel", "ThresholdedProbs"))
+    assert prover(3).refute(*sides, Level.QUICK)
+
+
 def test_several_equations_are_met_at_once():
     assert refuted("[min(probs), x]", "[entropy, sum(probs * probs), x]", 5)
 

@@ -11,7 +11,7 @@ from ....core.formulas import conjoin, conjuncts
 from ....core.operations import ORDERINGS, Op
 from ....core.runs import SHORT
 from ....core.sorts import BOOL, INT, REAL, Enumeration, Vector, item_of
-from ....core.terms import Symbol, Term, build, literal, subterms
+from ....core.terms import Role, Symbol, Term, build, literal, subterms
 from ....core.worlds import World
 from ....logic.flatten import count_entries
 from .floats import Array, Layout
@@ -21,6 +21,7 @@ from .sketch import Sketch
 _FEW_EQUATIONS = 6  # with more, fewer points are pulled
 _MOST_HALVED = 48
 _HALVINGS = 10
+_QUERIES = 4
 _LARGEST = 1e9
 _MODEST = 6
 _KINDS_OF_MOVE = 6
@@ -80,7 +81,7 @@ class Pairs:
         for cell, other in self._sketch.twins.items():
             first = points[:, self.space.columns[other]]
             points[:, self.space.columns[cell]] = self._moved(cell, first)
-        points = points[self.space.holds(self.differs, points, coarse=True)]
+        points = self._told_apart(points)
         agreeing = self.space.holds(self.agrees, points)
         if agreeing.any():
             yield points[agreeing]
@@ -108,6 +109,25 @@ class Pairs:
         points[:, second] = points[:, self._first[second]] * (1 + self.space.real[second])
         if (good := self.separating(points)).any():
             yield points[good]
+
+    def _told_apart(self, points: Array) -> Array:
+        """Those at which Low differs, after a few more tries at its query."""
+        space, origins = self.space, self._sketch.origins
+        asked = [cell for cell, origin in origins.items() if origin.role is Role.QUERY]
+        asked = [cell for cell in asked if item_of(cell.sort) in (INT, REAL)]
+        found = []
+        for turn in range(_QUERIES if asked else 1):
+            for cell in asked if turn else ():
+                query = self._drawn(cell, len(points))
+                alike = [twin for twin in self._sketch.twins if twin.sort == cell.sort]
+                if alike and turn % 2:  # near what cancels or matches a secret
+                    secret = points[:, space.columns[alike[turn // 2 % len(alike)]]]
+                    query = self._random.choice([-1, -1, 1], (len(points), 1)) * secret + query / 8
+                points[:, space.columns[cell]] = query.round(2 * (item_of(cell.sort) == REAL))
+            differing = space.holds(self.differs, points, coarse=True)
+            found.append(points[differing])
+            points = points[~differing]
+        return np.vstack(found)
 
     def _closing_in(self, points: Array) -> Iterator[Array]:
         """Halve the way to a point where Low jumps, in the hope that High does not jump there."""
