@@ -15,6 +15,7 @@ from ..core.spec import Side, Spec
 from ..core.terms import Symbol
 from ..core.tolerance import within_text
 from ..language import show_shape
+from ..witness.chance.checking import FALSE_ALARM, SimulationCheck
 from ..witness.reductions.checking import Departure, ReductionCheck
 from ..witness.separations.separation import Abstract, Separation
 from ..witness.targets.networks import Architecture
@@ -74,6 +75,49 @@ def reduction_text(
     if trial.stand_ins:
         lines += wrap(f"stand-ins were used for: {', '.join(trial.stand_ins)}")
     heading = f"The reduction, run on {on}:"
+    return "\n".join([verdict_text(spec, low, high, proof), "", heading, *indent(lines)])
+
+
+def simulation_json(
+    spec: Spec, low: Side, high: Side, proof: Proved, trial: SimulationCheck
+) -> Json:
+    tests = [
+        vars(test) | {"query": _query_json(test.query), "passed": test.passed}
+        for test in trial.tests
+    ]
+    return {
+        "kind": "simulation",
+        **verdict_json(spec, low, high, proof),
+        "passed": trial.passed,
+        "runs": trial.runs,
+        "false_alarm": FALSE_ALARM,
+        "tests": tests,
+        "stand_ins": list(trial.stand_ins),
+    }
+
+
+def simulation_text(
+    spec: Spec, low: Side, high: Side, proof: Proved, trial: SimulationCheck, on: str
+) -> str:
+    failures = counted(sum(not test.passed for test in trial.tests), "failure")
+    lines = wrap(
+        f"{counted(len(trial.tests), 'Kolmogorov-Smirnov test')} against {low.text}, of "
+        f"{trial.runs:,} runs each: {failures}. A right simulator fails with a chance below "
+        f"{FALSE_ALARM:g}."
+    )
+    if trial.tests:
+        worst = max(trial.tests, key=lambda test: test.distance - test.error)
+        error = f", and {worst.error:.4g} for the error" * bool(worst.error)
+        lines += wrap(
+            f"worst distance: {worst.distance:.4f}; allowed: {worst.margin:.4f} for sampling{error}"
+        )
+        if not worst.passed:
+            lines += indent(
+                columns([[v.name, _text(c[0], v.sort)] for v, c in worst.query.items()])
+            )
+    if trial.stand_ins:
+        lines += wrap(f"stand-ins were used for: {', '.join(trial.stand_ins)}")
+    heading = f"The simulator, run on {on}:"
     return "\n".join([verdict_text(spec, low, high, proof), "", heading, *indent(lines)])
 
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ... import api
-from ...core.draws import is_plain
+from ...core.draws import has_cells, is_plain
 from ...core.errors import Diagnostic, InputError
 from ...core.evidence import Proved, Refuted, Unknown
+from ...core.evidence.chance import Simulation
 from ...core.files import write_whole
 from ...core.spec import Side, Spec
 from ...deadline import tick, until_deadline
@@ -21,6 +22,7 @@ from ...report.verdicts.text import verdict_text
 from ..options import (
     TIMEOUT,
     Deadline,
+    Error,
     Json,
     Overrides,
     Settings,
@@ -49,6 +51,7 @@ def command(
     ] = None,
     save: Annotated[str | None, typer.Option("--save", metavar="FILE.py", help=_SAVE)] = None,
     within: Within = None,
+    error: Error = None,
     settings: Settings = None,
     timeout: Timeout = TIMEOUT,
     deadline: Deadline = None,
@@ -63,11 +66,14 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):
         loaded, chosen = _loaded(spec, overrides(settings), target)
         prover, (lower, higher) = api.prepare(loaded, [low, high], timeout)
-        if not is_plain(lower.shape, higher.shape):
-            message = "`witness` cannot run oracles with draws or cells"
-            raise InputError(Diagnostic(message, hint="`ieo compare` shows the evidence on them"))
-        lower = lower.within(api.tolerance(within))
+        if has_cells(lower.shape, higher.shape):
+            raise _refusal("oracles with cells")
+        lower = lower.within(api.tolerance(within, error))
         verdict = prover.decide(lower.shape, higher.shape)
+        is_simulated = isinstance(verdict, Proved) and isinstance(verdict.witness, Simulation)
+        is_run = is_simulated or is_plain(lower.shape, higher.shape)
+        if not (is_run or isinstance(verdict, Unknown)):
+            raise _refusal(f"this evidence about random answers: the claim is {verdict.verdict}")
         code, text = Exit.UNKNOWN, verdict_text(loaded, lower, higher, verdict)
         data = {"kind": "unknown", **verdict_json(loaded, lower, higher, verdict)}
         if not isinstance(verdict, Unknown):
@@ -78,7 +84,8 @@ def command(
 
             binding = bind(loaded, chosen)
             if isinstance(verdict, Proved):
-                code, text, data = _reduction(verdict, lower, higher, binding, target)
+                run = _simulation if is_simulated else _reduction
+                code, text, data = run(verdict, lower, higher, binding, target)
             elif isinstance(verdict, Refuted):
                 code, text, data = _separation(
                     verdict, lower, higher, binding, target, prover, save
@@ -90,6 +97,11 @@ def command(
     else:
         say(text)
     return code
+
+
+def _refusal(what: str) -> InputError:
+    message = f"`witness` cannot run {what}"
+    return InputError(Diagnostic(message, hint="`ieo compare` shows the evidence"))
 
 
 def _loaded(
@@ -122,6 +134,22 @@ def _reduction(
         trial = check_reduction(proof, low.shape, high.shape, binding, progress=progress)
     text = reduction_text(binding.spec, low, high, proof, trial, target or "the default network")
     data = reduction_json(binding.spec, low, high, proof, trial)
+    return Exit.HOLDS if trial.passed else Exit.FAILS, text, data
+
+
+def _simulation(
+    proof: Proved, low: Side, high: Side, binding: "Binding", target: str | None
+) -> tuple[Exit, str, Data]:
+    from ...report.witness import simulation_json, simulation_text
+    from ...witness.chance.checking import check_simulation
+    from ...witness.targets.assumptions import suited
+
+    assert isinstance(proof.witness, Simulation)
+    binding = suited(binding, proof.scope.assumptions, own=target is not None)
+    with progress_bar("Checking") as progress:
+        trial = check_simulation(proof.witness, low.shape, high.shape, binding, progress=progress)
+    text = simulation_text(binding.spec, low, high, proof, trial, target or "the default network")
+    data = simulation_json(binding.spec, low, high, proof, trial)
     return Exit.HOLDS if trial.passed else Exit.FAILS, text, data
 
 
