@@ -18,8 +18,9 @@ from ...core.shapes import Element, Ordered, Shape, terms_of
 from ...deadline import tick
 from ...witness import LiveOracle, Refused, live, reduce
 from ...witness.chance.oracles import Excerpt, NoisyOracle, exact
+from ...witness.chance.sampling import Lawless
 from ...witness.reductions.stateful import StatefulOracle, Unrefused
-from ..arena import Arena
+from ..arena import Arena, Unbound
 from ..errors import Violation
 from ..results.result import Usage
 from ..seeding import seed_of
@@ -73,6 +74,8 @@ class Meter:
         for low in lows:
             try:
                 answer = low.ask(query, sample)
+            except Lawless as error:  # the target's fault, and not the attack's
+                raise Unbound(*error.diagnostics) from None
             except Refused as refusal:
                 if refusal.reason != "budget":
                     raise ValueError(f"the query is no input: {refusal}") from None

@@ -17,6 +17,10 @@ _SLACK = 1e-3  # by which rounded weights may miss a sum of 1
 _TINY = 2.0**-54  # less than any positive value of `uniform`
 
 
+class Lawless(InputError):
+    """On these objects, the parameters of a draw are those of no law."""
+
+
 class Dice:
     """Draws on the CPU in float64, so that one seed gives one run on every device."""
 
@@ -66,4 +70,4 @@ class Dice:
 def _require(holds: Tensor, draw: Symbol, fault: str) -> None:
     if not holds.all():
         hint = "give a target whose functions and values meet the spec's assumptions"
-        raise InputError(Diagnostic(f"the draw `{draw.name}` has {fault}", hint=hint))
+        raise Lawless(Diagnostic(f"the draw `{draw.name}` has {fault}", hint=hint))

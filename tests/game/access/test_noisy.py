@@ -77,6 +77,11 @@ def test_an_exact_member_beside_a_noisy_one_is_granted_and_charged():
     assert heard("[GaussianScores, L] limit 2", ask)[0].violation.over_budget
 
 
+def test_a_rate_that_is_no_chance_is_not_blamed_on_the_attack():
+    with pytest.raises(InputError, match="`noisy_votes` has a rate outside"):
+        heard("SmoothingCount", lambda knowledge, x: knowledge["SmoothingCount"](x))
+
+
 def test_an_audit_refuses_draws():
     with pytest.raises(InputError, match="has draws"):
         descend(arena(), lambda _, x, y: x, rules(), claims=side_of(arena().prover, "SampledLabel"))
