@@ -1,5 +1,6 @@
 """What `tests/` and `proofs/` share. Running `proofs/` needs none of the test extras."""
 
+import gc
 import importlib.util
 import json
 import os
@@ -9,6 +10,9 @@ from dataclasses import dataclass
 import pytest
 
 from ieo_verify.cli import holdback, main
+
+# As the command line does: looking for garbage at the usual rate takes a tenth of the time.
+gc.set_threshold(100_000)
 
 if importlib.util.find_spec("hypothesis"):
     from hypothesis import HealthCheck, settings
