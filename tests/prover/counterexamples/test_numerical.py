@@ -83,6 +83,10 @@ def test_a_query_that_must_be_aimed_is_found_at_once():
     assert prover(3).refute(*sides, Level.QUICK)
 
 
+def test_four_leaders_among_ten_are_drawn():
+    assert refuted("BucketedProbs", "TopThreeProbs", 10)
+
+
 def test_several_equations_are_met_at_once():
     assert refuted("[min(probs), x]", "[entropy, sum(probs * probs), x]", 5)
 

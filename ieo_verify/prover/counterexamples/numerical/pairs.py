@@ -59,8 +59,8 @@ class Pairs:
     def ranked(self, points: Array, size: Array) -> Array:
         """Round and untied first; then the small, or if High had only some queries, the far."""
         moved = abs(points - points[:, self._first]).sum(1) / (1 + size)
-        first = np.sort(points[:, self.space.real & ~self.second], 1)
-        tied = (np.diff(first, axis=1) == 0).any(1)
+        cells = (np.sort(points[:, each], 1) for each in self.space.columns.values())
+        tied = np.hstack([np.diff(cell, axis=1) == 0 for cell in cells]).any(1)
         uneven = (points != points.round(1)).any(1) | (size > _MODEST)
         return np.asarray(
             points[np.lexsort((size if self._sketch.is_whole else -moved, tied, uneven))]
@@ -154,7 +154,7 @@ class Pairs:
             size = 2 if item == BOOL else members or self._sketch.size(item)
             return random.integers(size, size=shape).astype(float)
         # Most at the scale of logits, and some at that of the numerals in the formulas.
-        scale = random.choice([0.3, 1, 1, 2, 2, 4], (count, 1))
+        scale = random.choice([0.1, 0.3, 1, 1, 2, 2, 4], (count, 1))
         numerals = random.choice(self._numerals, (count, 2))
         scale = np.where(self._often(0.15, count), abs(numerals[:, :1]) + 0.01, scale)
         found = random.normal(size=shape) * scale
@@ -162,6 +162,9 @@ class Pairs:
         # Many repeats of one entry would otherwise take all of a softmax.
         lower = np.log(counts) + np.log(counts).clip(max=2) * random.uniform(0, 0.5, (count, 1))
         found -= self._often(0.6, count) * lower
+        # A few entries far ahead of the others share a softmax among them.
+        behind = self._often(0.2, count) & (random.random(shape) < random.random((count, 1)))
+        found -= behind * random.uniform(2, 5, (count, 1))
         some = self._often(0.5, count) | (random.random(shape) < 0.6)
         offsets = numerals[:, 1:] * random.choice([-1.2, -1, 1, 1, 1.2], (count, 1))
         found += self._often(0.3, count) * some * offsets
