@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from ...core.draws import draws_in, law_of
-from ...core.evidence import Bridge, Proved, Refuted
+from ...core.evidence import Bridge, Evidence
 from ...core.shapes import operands_of, terms_of
 from ...core.spec import Side, Spec
 from ...kernel.history.stand_ins import spans
@@ -28,14 +27,9 @@ def _sides(spec: Spec, low: Side, high: Side, bridge: Bridge) -> list[tuple[Side
     ]
 
 
-def rest_of(
-    spec: Spec, low: Side, high: Side, verdict: Proved | Refuted, bridge: Bridge
-) -> tuple[Side, Side, Proved | Refuted]:
-    """The verdict on the pair with the stand-in, for showing it."""
-    changes: dict[str, Any] = {
-        "witness" if isinstance(verdict, Proved) else "counterexample": bridge.rest
-    }
-    return *_sides(spec, low, high, bridge)[1], replace(verdict, sides=None, **changes)
+def rest_of(spec: Spec, low: Side, high: Side, bridge: Bridge) -> tuple[Side, Side, Evidence]:
+    """The pair with the stand-in, and the evidence on it."""
+    return *_sides(spec, low, high, bridge)[1], bridge.rest
 
 
 def _operands(spec: Spec, middle: Side) -> list[str]:

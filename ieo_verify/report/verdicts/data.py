@@ -11,9 +11,9 @@ from ...core.evidence import (
     ChanceProof,
     ChanceRefutation,
     Counterexample,
+    Evidence,
     Family,
     Proved,
-    Refuted,
     RuleTree,
     StatefulSimulator,
     Unknown,
@@ -44,16 +44,9 @@ def verdict_json(spec: Spec, low: Side, high: Side, verdict: Verdict) -> Json:
     if isinstance(verdict, Unknown):
         data |= {"reason": str(verdict.reason), "hint": verdict.hint}
     elif isinstance(verdict, Proved):
-        found = verdict.witness
-        data["witness"] = (
-            _bridge(spec, low, high, verdict, found)
-            if isinstance(found, Bridge)
-            else _witness(spec, low, high, found)
-        )
-    elif isinstance(shown := verdict.counterexample, Bridge):
-        data["counterexample"] = _bridge(spec, low, high, verdict, shown)
+        data["witness"] = _evidence(spec, low, high, verdict.witness)
     else:
-        data["counterexample"] = _counterexample(spec, low, high, shown)
+        data["counterexample"] = _evidence(spec, low, high, verdict.counterexample)
     return data | {"scope": scope_json(verdict.scope)}
 
 
@@ -96,17 +89,17 @@ def check_json(spec: Spec, check: Check, evidence: bool = False) -> Json:
     }
 
 
-def _bridge(spec: Spec, low: Side, high: Side, verdict: Proved | Refuted, bridge: Bridge) -> Json:
-    from ..history.bridges import bridge_json, rest_of
+def _evidence(spec: Spec, low: Side, high: Side, evidence: Evidence) -> Json:
+    if isinstance(evidence, Bridge):
+        from ..history.bridges import bridge_json, rest_of
 
-    rest = verdict_json(spec, *rest_of(spec, low, high, verdict, bridge))
-    return bridge_json(
-        spec,
-        low,
-        high,
-        bridge,
-        rest["witness" if isinstance(verdict, Proved) else "counterexample"],
-    )
+        rest = _evidence(spec, *rest_of(spec, low, high, evidence))
+        return bridge_json(spec, low, high, evidence, rest)
+    if isinstance(evidence, ChanceProof | StatefulSimulator | Witness) or (
+        isinstance(evidence, RuleTree) and evidence.holds
+    ):
+        return _witness(spec, low, high, evidence)
+    return _counterexample(spec, low, high, evidence)
 
 
 def _witness(

@@ -11,6 +11,7 @@ from ...core.evidence import (
     ChanceProof,
     ChanceRefutation,
     Counterexample,
+    Evidence,
     Family,
     Proved,
     RuleTree,
@@ -39,6 +40,10 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
     if isinstance(verdict, Unknown):
         return "\n".join(wrap(f"hint: {verdict.hint}"))
     evidence = verdict.witness if isinstance(verdict, Proved) else verdict.counterexample
+    return "\n".join(_evidence_lines(spec, low, high, evidence))
+
+
+def _evidence_lines(spec: Spec, low: Side, high: Side, evidence: Evidence) -> list[str]:
     match evidence:
         case RuleTree():
             lines = tree_lines(spec, evidence)
@@ -47,8 +52,8 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
         case Bridge():
             from ..history.bridges import bridge_lines, rest_of
 
-            rest = evidence_text(spec, *rest_of(spec, low, high, verdict, evidence))
-            lines = bridge_lines(spec, low, high, evidence, rest.split("\n"))
+            rest = _evidence_lines(spec, *rest_of(spec, low, high, evidence))
+            lines = bridge_lines(spec, low, high, evidence, rest)
         case StatefulSimulator():
             from ..history.simulators import simulator_lines
 
@@ -71,7 +76,7 @@ def evidence_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
             lines = family_lines(spec, low, high, evidence)
         case _:
             lines = derivation(spec, low, high, evidence)
-    return "\n".join(lines)
+    return lines
 
 
 def verdict_text(spec: Spec, low: Side, high: Side, verdict: Verdict) -> str:
