@@ -11,6 +11,7 @@ import enum
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -113,8 +114,11 @@ class Term:
 
 _TERMS: WeakValueDictionary[Hashable, Term] = WeakValueDictionary()
 _CLOSED: frozenset[Symbol] = frozenset()
+RECENT = 2**15
+"""Searches build the same terms again and again, so this many recent ones are kept at hand."""
 
 
+@lru_cache(RECENT)
 def make(op: Op, args: tuple[Term, ...], sort: Sort, ref: Any = None) -> Term:
     """The one term with these parts. Nothing is checked or simplified."""
     key = (op, args, sort, ref)
@@ -174,6 +178,7 @@ def apply(function: Function, *args: Term) -> Term:
     return make(Op.APPLY, args, function.result, function)
 
 
+@lru_cache(RECENT)
 def build(op: Op, *args: Term, like: Vector | None = None) -> Term:
     """An operation on well-typed arguments, with its sort worked out.
 

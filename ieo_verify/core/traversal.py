@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from .sorts import BOOL
-from .terms import Function, Op, Role, Symbol, Term, make, subterms, var
+from .terms import RECENT, Function, Op, Role, Symbol, Term, make, subterms, var
 
 
 def with_args(term: Term, args: tuple[Term, ...]) -> Term:
@@ -24,13 +25,17 @@ def transform(root: Term, rule: Callable[[Term], Term]) -> Term:
 
 def substitute(root: Term, values: Mapping[Symbol, Term]) -> Term:
     """Replace free symbols, all at once, renaming a bound one that would capture."""
+    used = tuple([(symbol, values[symbol]) for symbol in root.free if symbol in values])
+    return _substituted(root, used) if used else root
 
-    def touched(term: Term) -> bool:
-        return not values.keys().isdisjoint(term.free)
 
+@lru_cache(RECENT // 8)
+def _substituted(root: Term, pairs: tuple[tuple[Symbol, Term], ...]) -> Term:
+    values = dict(pairs)
     done: dict[Term, Term] = {}
-    for term in subterms(root, enter=lambda term: term.op is not Op.FORALL and touched(term)):
-        if not touched(term):
+    spares = frozenset(values).isdisjoint
+    for term in subterms(root, enter=lambda t: t.op is not Op.FORALL and not spares(t.free)):
+        if spares(term.free):
             done[term] = term
         elif term.op is Op.SYMBOL:
             done[term] = values[term.ref]

@@ -139,9 +139,8 @@ class Discovery:
             high = Ordered(self.closure.members[position])
             # Nothing refutes what is entailed, and looking for that is most of the cost.
             entailed = bool(self._would_give(member, self._entailed) >> position & 1)
-            if verdict := (self.prover.prove if entailed else self.prover.attempt)(
-                member, high, most
-            ):
+            ask = self.prover.prove if entailed else self.prover.attempt
+            if verdict := ask(member, high, most, thrifty=False):
                 self._learn(member, verdict)
             elif most is Level.FULL:
                 alike = self._alike(position, self._clusters[member].members)

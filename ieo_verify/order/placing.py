@@ -143,6 +143,8 @@ def settle_around(discovery: Discovery, new: int, everyone: int) -> None:
         for outlook in outlooks:
             outlook.bridge(most_steps=1)
         ask(Level.STEADY)
+        for outlook in outlooks:
+            outlook.bridge()
         ask(Level.FULL)
         for outlook in outlooks:
             outlook.bridge()

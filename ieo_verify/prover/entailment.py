@@ -43,8 +43,13 @@ def is_entailed(
     def gives(high: tuple[Member, ...], low: Member) -> bool:
         return bool(problem.steps.plain(low, high, Asking.ANYWHERE, Effort(Level.QUICK)))
 
+    def holds(low: Member, high: Sequence[Member], effort: Effort, quantified: bool = True) -> bool:
+        wanted = [entailment(problem.spec, low, high)]
+        with problem.validity.solver.rationed(effort):
+            return problem.validity.holds(wanted, effort, quantified=quantified)
+        return False
+
     below: Member
-    holds = problem.validity.holds
     fixed = tuple(member for member in high if not has_choices([member]))
     for middle in map(Element, _as_differences(middles(high))):
         if gives((middle, *fixed), low):
@@ -54,11 +59,9 @@ def is_entailed(
         else:
             continue
         refuted = problem.refuter.refute(below, above, Effort(Level.QUICK))
-        if not refuted and holds(
-            [entailment(problem.spec, below, above)], effort.aside(Level.STEADY)
-        ):
+        if not refuted and holds(below, above, effort.aside(Level.STEADY)):
             return True
-    return holds([entailment(problem.spec, low, high)], effort, quantified=quantified)
+    return holds(low, high, effort, quantified)
 
 
 def _as_differences(terms: Sequence[Term]) -> Iterator[Term]:

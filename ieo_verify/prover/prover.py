@@ -195,12 +195,15 @@ class Prover:
             return verdict
         return Unknown(Reason.TIMEOUT, LATE, self.gate.scope(low, high, reading))
 
-    def attempt(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Proved | Refuted | None:
+    def attempt(
+        self, low: Shape, high: Shape, most: Level = Level.FULL, *, thrifty: bool = True
+    ) -> Proved | Refuted | None:
         """Under the knowledge reading, with no more effort than `most`.
 
         Unlike `decide`, it leaves a counterexample as large as it was found, and gives no reason.
+        Unless it is `thrifty`, a witness may make more calls than it needs.
         """
-        return self._search(low, high, methods_for(low, high), most)
+        return self._search(low, high, methods_for(low, high), most, thrifty)
 
     def attempt_literal(self, low: Shape, high: Shape, most: Level) -> Proved | Refuted | None:
         """`attempt`, under the literal reading."""
@@ -212,10 +215,12 @@ class Prover:
                 return self.certify(low, high, tree, Reading.LITERAL, Effort(most))
         return None
 
-    def prove(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Proved | None:
+    def prove(
+        self, low: Shape, high: Shape, most: Level = Level.FULL, *, thrifty: bool = True
+    ) -> Proved | None:
         """Half of `attempt`."""
         methods = [m for m in methods_for(low, high) if m.seeks is Proved]
-        verdict = self._search(low, high, methods, most)
+        verdict = self._search(low, high, methods, most, thrifty)
         return verdict if isinstance(verdict, Proved) else None
 
     def refute(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Refuted | None:
@@ -225,7 +230,7 @@ class Prover:
         return verdict if isinstance(verdict, Refuted) else None
 
     def _search(
-        self, low: Shape, high: Shape, methods: Sequence[Method], most: Level
+        self, low: Shape, high: Shape, methods: Sequence[Method], most: Level, thrifty: bool = True
     ) -> Proved | Refuted | None:
         """No method runs twice on one pair at one level."""
         pair, problem = (low, high), self._problem(low, high)
@@ -235,7 +240,7 @@ class Prover:
             ):
                 if pair not in self._found and (pair, method, level) not in self._failed:
                     self._lay_groundwork()
-                    effort = Effort(level)
+                    effort = Effort(level, thrifty=thrifty)
                     proposed = method.search(problem, effort)
                     verdicts = (self.certify(low, high, each, effort=effort) for each in proposed)
                     if verdict := next(filter(None, verdicts), None):

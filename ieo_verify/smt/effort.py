@@ -23,6 +23,7 @@ class Effort:
 
     level: Level = Level.FULL
     exhausted: int = 0  # calls that used up their work
+    thrifty: bool = True  # whether a reduction is worth more for making fewer calls
 
     @property
     def is_spent(self) -> bool:
@@ -31,4 +32,4 @@ class Effort:
 
     def aside(self, most: Level = Level.FULL) -> Effort:
         """An allowance for a long shot, whose running out is not held against this one."""
-        return Effort(min(self.level, most))
+        return Effort(min(self.level, most), thrifty=self.thrifty)

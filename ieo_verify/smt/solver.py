@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import enum
 import importlib.util
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ..core.errors import Diagnostic, InputError
 from ..logic.lemmas import PLAIN
@@ -17,6 +20,12 @@ _SECONDS = {Level.PLAIN: 0.0, Level.QUICK: 0.05, Level.STEADY: 0.4}
 # Some of z3's steps take far longer than others, so processor time is bounded too, but loosely.
 _SLOWEST = 6
 _GRACE = 0.2
+# Writing a question takes longer than z3 takes over it, so the characters are counted too.
+_RATIONS = {Level.QUICK: 100_000, Level.STEADY: 200_000}
+
+
+class _PastRation(BaseException):
+    pass
 
 
 class Outcome(enum.StrEnum):
@@ -36,6 +45,21 @@ class Solver:
             (PLAIN, ""): (Outcome.UNSAT, "")
         }
         self._too_hard: dict[str, Level] = {}
+        self._ration = math.inf
+
+    @contextmanager
+    def rationed(self, effort: Effort) -> Iterator[None]:
+        """Leave this block once its scripts add up to more than the effort allows.
+
+        A block inside it has a ration of its own.
+        """
+        outer, self._ration = self._ration, _RATIONS.get(effort.level, math.inf)
+        try:
+            yield
+        except _PastRation:
+            effort.exhausted += 1
+        finally:
+            self._ration = outer
 
     def is_unsat(self, script: str) -> bool:
         """For the gate, whose calls always get full effort."""
@@ -54,6 +78,9 @@ class Solver:
         return Outcome.TIMEOUT, ""
 
     def _ask(self, script: str, questions: str, level: Level) -> tuple[Outcome, str]:
+        if self._ration < 0:
+            raise _PastRation
+        self._ration -= len(script)
         self.calls += 1
         seconds = min(self.timeout, _SECONDS.get(level, self.timeout))
         options = {"rlimit": str(max(1, int(seconds * _WORK_IN_A_SECOND)))}

@@ -65,6 +65,8 @@ def _by_calls(
     start: Round, source: Source, over: Vector, probe: Probe, number: int
 ) -> Iterator[Finding]:
     answers, before = source.asked(probe), source.asked(at_rest(probe), "base", number)
+    if all(map(_names_a_winner, answers)):
+        return
     heard = [pair for answer in (*before, *answers) for pair in _readings(answer, over)]
     for empty, within in _rounds(start, over, probe):
         forms = [within.settled(term)[0] for term, _ in heard]
@@ -83,6 +85,12 @@ def _by_calls(
             known |= _products(start, known) | _numbers(source, derivation, before)
             known |= {_with_sums_tidied(start, actual(a)): var(a.symbol) for a in before}
             yield Finding(replace(empty, answers=answers, results=tuple(results)), known, before)
+
+
+def _names_a_winner(answer: Answer) -> bool:
+    """Whether it only ranks what the round has moved. That is an entry of no one vector."""
+    term = actual(answer)
+    return not term.secret or (term.op is Op.RANK and INDEX.ref in term.args[0].free)
 
 
 def _by_halving(start: Round, source: Source, over: Vector, probe: Probe) -> Iterator[Finding]:

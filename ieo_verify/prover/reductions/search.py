@@ -36,7 +36,7 @@ from .stages import has_choices, in_two_stages, middles
 _MOST_EQUIVALENTS = 2
 _MANY_MEMBERS = 32  # past this, a member that High has itself is sought in no other
 
-_Question = tuple[Member, tuple[Member, ...], Asking, Finder]
+_Question = tuple[Member, tuple[Member, ...], Asking, Finder, bool]
 
 
 class StepSearch:
@@ -51,6 +51,7 @@ class StepSearch:
         self._names: dict[tuple[Member, Query, int | None], Symbol] = {}
         self._found: dict[_Question, Reduction] = {}
         self._failed: set[tuple[_Question, bool]] = set()
+        self._too_hard: dict[_Question, Level] = {}
 
     def plain(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
@@ -70,17 +71,25 @@ class StepSearch:
     def _remembered(
         self, finder: Finder, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
-        """A search that ran out of work may end otherwise next time, so that is not kept."""
+        """A search that ran out of work is made again only with more effort."""
         if len(high) > _MANY_MEMBERS and low in high:
             high = (low,)
-        if found := self._found.get(key := (low, high, asking, finder)):
+        key = low, high, asking, finder, effort.thrifty or finder == self._plain
+        if found := self._found.get(key):
             return found
         # Full effort writes out more than the others do.
         tried = key, finder != self._plain and effort.level is Level.FULL
-        if tried not in self._failed and (found := finder(low, high, asking, effort)):
+        before = effort.exhausted
+        if tried in self._failed:
+            return None
+        if key in self._too_hard and effort.level <= self._too_hard[key]:
+            effort.exhausted += 1
+        elif found := finder(low, high, asking, effort):
             self._found[key] = found
         elif not effort.exhausted:
             self._failed.add(tried)
+        elif not before:
+            self._too_hard[key] = effort.level
         return found
 
     def following(
@@ -145,7 +154,9 @@ class StepSearch:
         # A term is made of answers that match Low's own pieces, or of those at listed values.
         wide = any(not isinstance(symbol.sort, Uninterpreted) for symbol in queries_of(*high))
         found = (plain_step(self._judge, inquiry, effort, tried) for _ in inquiry.rounds(wide))
-        return next(filter(None, found), None)
+        with self._validity.solver.rationed(effort):
+            return next(filter(None, found), None)
+        return None
 
     def _staged_or_solved(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
@@ -157,8 +168,8 @@ class StepSearch:
                 finder(low, same, asking, effort) and finder(low, high, asking, effort)
             )
         # A middle term may take more calls than Low, so with a choice of queries it comes last.
-        brief = Level.PLAIN if has_choices(high) else Level.QUICK
-        found = self._staged(low, high, asking, effort, Effort(brief))
+        brief = Level.PLAIN if has_choices(high) and effort.thrifty else Level.QUICK
+        found = self._staged(low, high, asking, effort, Effort(brief, thrifty=effort.thrifty))
         found = found or self._remembered(self._solved, low, high, asking, effort)
         if not found and (effort.exhausted or brief is Level.PLAIN):
             return self._staged(low, high, asking, effort.aside(), effort.aside(Level.STEADY))
@@ -206,4 +217,6 @@ class StepSearch:
             list(whole.rounds(wide=True, most=MOST_INDICES))
             if self._judge.falls_short(whole, whole.answers.values()):
                 return None
-        return solved_in_rounds(self._judge, self._inquiry(low, high, asking), effort)
+        with self._validity.solver.rationed(effort):
+            return solved_in_rounds(self._judge, self._inquiry(low, high, asking), effort)
+        return None

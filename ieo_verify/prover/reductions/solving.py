@@ -36,7 +36,7 @@ def solved_in_rounds(judge: Judge, inquiry: Inquiry, effort: Effort) -> Reductio
             continue
         found = solved_step(judge, inquiry, effort, tried, assuming=False)
         # The assumptions may also save calls.
-        if near and (found is None or (found.step.solves and found.calls > 1)):
+        if near and (found is None or (effort.thrifty and found.step.solves and found.calls > 1)):
             other = solved_step(judge, inquiry, effort, tried, assuming=True)
             found = min(filter(None, (found, other)), key=lambda each: each.calls, default=None)
         if found is not None:
@@ -51,7 +51,9 @@ def solved_step(
         feasible = sum(term.op is Op.SOFTMAX for term in subterms(step.fits)) <= _MOST_SOFTMAXES
         if feasible and step not in tried and (found := judge.checked(inquiry, step, effort)):
             tried.add(step)
-            return _readable(judge, inquiry, found) or _thrifty(judge, inquiry, found)
+            with judge.validity.solver.rationed(Effort()):
+                readable = _readable(judge, inquiry, found)
+                return readable or (_thrifty(judge, inquiry, found) if effort.thrifty else found)
         tried.add(step)
     return None
 

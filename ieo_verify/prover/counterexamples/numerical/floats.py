@@ -16,13 +16,14 @@ import numpy as np
 from ....core.operations import Op
 from ....core.runs import from_runs, runs_of
 from ....core.sorts import Sort, Vector
-from ....core.terms import Symbol, Term, in_runs, subterms
+from ....core.terms import Symbol, Term, in_runs, literal, subterms
 from ....core.worlds import Structure, Value
 from ....kernel.evaluate import evaluate
 
 Array = np.ndarray[Any, Any]
 
 _SLACK = 1e-11  # numbers that are closer are taken to tie
+_FIRST = literal(1)
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,7 @@ class Layout:
 
     def counts(self, sort: Sort) -> Array:
         """How many entries each column stands for."""
-        lengths = sort.lengths if isinstance(sort, Vector) else (1,)
-        along = (np.diff(self.starts(length), append=length) for length in lengths)
-        return np.ravel(reduce(np.outer, along))
+        return _counts(self, sort)
 
     def columns(self, length: int, indices: Array) -> Array:
         return np.maximum(np.searchsorted(self.starts(length), indices, "right") - 1, 0)
@@ -81,6 +80,13 @@ class Layout:
 def _starts(layout: Layout, length: int) -> Array:
     cuts = {*range(layout.singles + 1), *layout.marked, *(place + 1 for place in layout.marked)}
     return np.array(sorted(cut for cut in cuts if 0 <= cut < length))
+
+
+@lru_cache(maxsize=256)
+def _counts(layout: Layout, sort: Sort) -> Array:
+    lengths = sort.lengths if isinstance(sort, Vector) else (1,)
+    along = (np.diff(layout.starts(length), append=length) for length in lengths)
+    return np.ravel(reduce(np.outer, along))
 
 
 class Floats:
@@ -171,7 +177,7 @@ def _softmax(at: Floats, term: Term, v: Array) -> Array:
 
 
 def _taken(values: Array, columns: Array) -> Array:
-    return np.take_along_axis(values, columns, 1)
+    return np.asarray(values[np.arange(len(values))[:, None], columns])
 
 
 def _order(v: Array) -> Array:
@@ -179,7 +185,10 @@ def _order(v: Array) -> Array:
 
 
 def _rank(at: Floats, term: Term, v: Array, k: Array) -> Array:
-    vector, order = term.args[0], _order(v)
+    vector = term.args[0]
+    if term.args[1] is _FIRST:
+        return np.asarray(at.layout.starts(_length(vector))[v.round(11).argmax(1)[:, None]], float)
+    order = _order(v)
     k = k.clip(1, _length(vector))
     counts = at.layout.counts(vector.sort)[order]
     before = counts.cumsum(1) - counts

@@ -11,7 +11,7 @@ from ....core.formulas import conjoin, conjuncts
 from ....core.operations import ORDERINGS, Op
 from ....core.runs import SHORT
 from ....core.sorts import BOOL, INT, REAL, Enumeration, Vector, item_of
-from ....core.terms import Role, Symbol, Term, build, literal, subterms
+from ....core.terms import Symbol, Term, build, literal, subterms
 from ....core.worlds import World
 from ....logic.flatten import count_entries
 from .floats import Array, Layout
@@ -21,7 +21,7 @@ from .sketch import Sketch
 _FEW_EQUATIONS = 6  # with more, fewer points are pulled
 _MOST_HALVED = 48
 _HALVINGS = 10
-_QUERIES = 4
+_QUERIES = 2  # that are drawn anew
 _LARGEST = 1e9
 _MODEST = 6
 _KINDS_OF_MOVE = 6
@@ -88,7 +88,7 @@ class Pairs:
         equations = self.space.gaps(self.agrees, points[:1])[1].shape[1]
         points = points[~agreeing][: pulled * _FEW_EQUATIONS // max(equations, _FEW_EQUATIONS)]
         points = self.space.pulled(self.agrees, points, self.second)
-        points = points[self.space.holds(self.differs, points, coarse=True)]
+        points = self._told_apart(points)
         agreeing = self.space.holds(self.agrees, points)
         if agreeing.any():
             yield points[agreeing]
@@ -96,7 +96,9 @@ class Pairs:
             return
         points = points[~agreeing]
         misses = abs(self.space.gaps(self.agrees, points)[1]).sum(1).round(9)
-        yield from self._closing_in(points[np.argsort(misses, kind="stable")[:_MOST_HALVED]])
+        nearest = points[np.argsort(misses, kind="stable")[:_MOST_HALVED]]
+        affordable = 1 + pulled // (3 * _MOST_HALVED) if equations else _HALVINGS
+        yield from self._closing_in(nearest, min(affordable, _HALVINGS))
 
     def _doubled(self, points: Array) -> Iterator[Array]:
         """Scaling all secrets at once keeps a sign at every query, not just at those tried.
@@ -112,27 +114,21 @@ class Pairs:
 
     def _told_apart(self, points: Array) -> Array:
         """Those at which Low differs, after a few more tries at its query."""
-        space, origins = self.space, self._sketch.origins
-        asked = [cell for cell, origin in origins.items() if origin.role is Role.QUERY]
-        asked = [cell for cell in asked if item_of(cell.sort) in (INT, REAL)]
-        found = []
-        for turn in range(_QUERIES if asked else 1):
-            for cell in asked if turn else ():
-                query = self._drawn(cell, len(points))
-                alike = [twin for twin in self._sketch.twins if twin.sort == cell.sort]
-                if alike and turn % 2:  # near what cancels or matches a secret
-                    secret = points[:, space.columns[alike[turn // 2 % len(alike)]]]
-                    query = self._random.choice([-1, -1, 1], (len(points), 1)) * secret + query / 8
-                points[:, space.columns[cell]] = query.round(2 * (item_of(cell.sort) == REAL))
+        space, aims, found = self.space, self._sketch.aims, []
+        for turn in range(-1, _QUERIES + max(map(len, aims.values())) if aims else 0):
+            for cell, terms in aims.items() if turn >= 0 else ():
+                aim = terms[turn - 1 : turn]
+                query = space.at(points)(*aim) if aim else self._drawn(cell, len(points))
+                points[:, space.columns[cell]] = query
             differing = space.holds(self.differs, points, coarse=True)
             found.append(points[differing])
             points = points[~differing]
         return np.vstack(found)
 
-    def _closing_in(self, points: Array) -> Iterator[Array]:
+    def _closing_in(self, points: Array, halvings: int) -> Iterator[Array]:
         """Halve the way to a point where Low jumps, in the hope that High does not jump there."""
         space, second, first = self.space, self.second, self._first[self.second]
-        for _ in range(_HALVINGS if len(points) and (second & space.real).any() else 0):
+        for _ in range(halvings if len(points) and (second & space.real).any() else 0):
             near = np.where(second & space.real, (points + points[:, self._first]) / 2, points)
             near = space.pulled(self.agrees, near, second)
             far = points.copy()

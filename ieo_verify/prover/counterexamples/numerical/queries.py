@@ -20,8 +20,8 @@ _MOST_OF_SEVERAL = 6
 _SCATTERED = 6
 
 
-def telling_queries(bound: Symbol, body: Term) -> list[Term]:
-    """Plain values, and those halfway between what the two worlds compare the query with."""
+def midpoints(bound: Symbol, body: Term) -> list[Term]:
+    """Queries halfway between what the two worlds compare the query with, or add it to."""
     sort, item = bound.sort, item_of(bound.sort)
     beside = dict.fromkeys(
         arg
@@ -38,6 +38,12 @@ def telling_queries(bound: Symbol, body: Term) -> list[Term]:
         middle = build(Op.FLOOR, middle) if item == INT else middle
         if alike(middle.sort, sort):
             found += middle, build(Op.NEG, middle)
+    return found
+
+
+def telling_queries(bound: Symbol, body: Term) -> list[Term]:
+    """The midpoints, and plain values."""
+    sort, item = bound.sort, item_of(bound.sort)
     plain: list[bool | int | Fraction] = [False, True] if item == BOOL else [0, 1]
     if sort == INT:
         lengths = (t.sort.length for t in subterms(body) if isinstance(t.sort, Vector))
@@ -49,7 +55,7 @@ def telling_queries(bound: Symbol, body: Term) -> list[Term]:
     if isinstance(sort, Vector):
         values = [fill(value, sort) for value in values] + _scattered(sort) * (item != BOOL)
     several = sum(s.role is Role.BOUND and is_numeric(s.sort) for s in body.free) > 1
-    return [*found, *values][: _MOST_OF_SEVERAL if several else None]
+    return [*midpoints(bound, body), *values][: _MOST_OF_SEVERAL if several else None]
 
 
 def thresholds(formulas: Sequence[Term]) -> list[Term]:

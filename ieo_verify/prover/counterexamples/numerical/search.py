@@ -38,7 +38,7 @@ _MOST_COLUMNS = 20  # past this many, there are fewer draws
 _MOST_PROPOSED = 2  # from one batch of points
 _MOST_MOVED_ALONE = 5
 _MOST_MARKED = 6
-_DOUBTING = 64
+_DOUBTING = 1000
 
 
 def proposals(

@@ -16,14 +16,14 @@ from ....core.formulas import conjoin, conjuncts, disjoin, equal, implies, negat
 from ....core.operations import Op
 from ....core.sorts import BOOL, Sort, Uninterpreted, alike, is_numeric, widens
 from ....core.terms import FALSE, HIDDEN, Function, Role, Symbol, Term, literal, make, subterms, var
-from ....core.traversal import functions_of, substitute, with_args
+from ....core.traversal import functions_of, is_ground, substitute, symbols_of, with_args
 from ....core.worlds import Structure, Table, Value, parameters_of
 from ....kernel.errors import Undecided
 from ....kernel.evaluate import Valuation, constant
 from ....lemmas.instances import expand, finite_values
 from ....logic.knowledge import twin
 from ....smt.models import Pins
-from .queries import telling_queries
+from .queries import midpoints, telling_queries
 
 _MOST_CELLS = 40
 _ROUNDS = 3  # of bringing in what is assumed together with the cells
@@ -64,6 +64,11 @@ class Sketch:
         self.twins: dict[Symbol, Symbol] = {}  # of the second world, each with that of the first
         self.origins: dict[Symbol, Symbol] = {}  # the spec's symbols that cells stand for
         self.formulas = [self._ground(expand(each, self._at_queries)) for each in formulas]
+        self.aims: dict[Symbol, list[Term]] = {}  # for the cell of each of Low's numeric queries
+        for formula in formulas[1:]:
+            for query in (s for s in symbols_of([formula], Role.QUERY) if is_numeric(s.sort)):
+                aims = filter(is_ground, midpoints(query, formula))
+                self.aims[self._ground(var(query)).ref] = list(map(self._ground, aims))
 
     def assumed(self, assumptions: Iterable[Term]) -> Term:
         """What these say of the cells, and that a function has one value at equal arguments.
