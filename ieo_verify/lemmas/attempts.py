@@ -39,6 +39,8 @@ from .vectors import entry_facts, vector_facts
 from .weights import products
 
 _LONGEST_WRITTEN = 10_000
+_FEW_SOFTMAXES = 3
+_FEW_ENTRIES = 5
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ def attempts(
     # A premise about all elements of a sort may bear on the goal through the sort's size alone.
     opaque = {sort for sort in sorts if isinstance(sort, Uninterpreted)}
     sizing = about_all_of(opaque, obligation.premises)
-    softmax = bool(softmaxed([ground.formula]))
+    softmaxes = len(softmaxed([ground.formula]))
+    softmax = softmaxes > 0
     quantifiers = bool(sizing) or any(term.op is Op.FORALL for term in terms)
     longest = max((count for count, _ in sizes), default=0)
     looping = any(symbol.role is Role.LENGTH for symbol in ground.formula.free)
@@ -121,6 +124,9 @@ def attempts(
         *[_Stage(written=True, quantified=True)] * quantifiers,
     ]
     written = written or (longest <= SHORT and not any(size for _, size in sizes))
+    if written and softmaxes > _FEW_SOFTMAXES and longest <= _FEW_ENTRIES:
+        # For every length, each pair of softmaxes brings in indices of its own.
+        stages.sort(key=lambda stage: not (stage.bare or stage.written) or stage.quantified)
     for stage in (stage for stage in stages if written or not stage.written):
         with suppress(TooLarge):
             wider = stage.quantified and sizing

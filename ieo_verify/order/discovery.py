@@ -48,6 +48,7 @@ class Discovery:
         self._put_off = dict.fromkeys(self.closure.holders, 0)
         self._given_up = dict.fromkeys(self.closure.holders, 0)
         self._entailed = dict.fromkeys(self.closure.holders, 0)
+        self._withholding = 0  # the oracles that entail some member, with no witness at full effort
         self._obstacles: list[tuple[Member, int, Reason]] = []  # with the oracles given up on
         self.is_cut_short = False  # by a deadline
         self._clusters: dict[Member, Cluster] = {}
@@ -118,6 +119,14 @@ class Discovery:
         met = (why for m, highs, why in self._obstacles if m in missing and highs >> high & 1)
         return self._budgeted.reasons.get((low, high)) or next(met, otherwise)
 
+    def lacks_only_a_witness(self, low: int, high: int) -> bool:
+        """Whether High seems to determine each member of Low that it is not known to give."""
+        closure = self.closure
+        return not self.pairwise.has(low, high) and all(
+            (closure.gives[member] | self._entailed[member]) >> high & 1
+            for member in closure.members[low]
+        )
+
     def _ask_cheaply(self, member: Member, lows: int, highs: int) -> None:
         failures = 0
         for position in self._questions(member, lows, highs):
@@ -140,7 +149,9 @@ class Discovery:
             # Nothing refutes what is entailed, and looking for that is most of the cost.
             entailed = bool(self._would_give(member, self._entailed) >> position & 1)
             ask = self.prover.prove if entailed else self.prover.attempt
-            if verdict := ask(member, high, most, thrifty=False):
+            # Where full effort found no witness for one member, it is not spent on all that follow.
+            hopeless = entailed and self._withholding >> position & 1
+            if verdict := ask(member, high, Level.STEADY if hopeless else most, thrifty=False):
                 self._learn(member, verdict)
             elif most is Level.FULL:
                 alike = self._alike(position, self._clusters[member].members)
@@ -149,6 +160,9 @@ class Discovery:
                 self._obstacles.append((member, alike, reason))
                 if reason is Reason.NO_EFFICIENT_WITNESS:
                     self._entailed[member] |= alike
+                    self._withholding |= 1 << position
+            elif entailed or self.prover.seems_entailed(member, high, most):
+                self._entailed[member] |= 1 << position
 
     def _says_nothing(self, member: Member) -> bool:
         """Worth asking if no worlds so far differ in it: one easy proof would serve all."""

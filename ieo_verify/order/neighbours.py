@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..core.bitsets import by_count, ones
-from ..core.evidence import Reason
 from ..core.shapes import terms_of
 from ..core.terms import subterms
 from ..prover import Level
@@ -65,8 +64,7 @@ class Outlook:
 
     def _is_beyond_reach(self, other: int) -> bool:
         """Whether the pair is known to lack only an efficient witness, as each step then would."""
-        reason = self._discovery.reason(*self._pair(self._position, other))
-        return reason is Reason.NO_EFFICIENT_WITNESS
+        return self._discovery.lacks_only_a_witness(*self._pair(self._position, other))
 
     def _known(self, near: int, far: int) -> bool | None:
         """Whether `far` is beyond `near`."""

@@ -43,10 +43,10 @@ def is_entailed(
     def gives(high: tuple[Member, ...], low: Member) -> bool:
         return bool(problem.steps.plain(low, high, Asking.ANYWHERE, Effort(Level.QUICK)))
 
-    def holds(low: Member, high: Sequence[Member], effort: Effort, quantified: bool = True) -> bool:
+    def holds(low: Member, high: Sequence[Member], work: Effort, quantified: bool = True) -> bool:
         wanted = [entailment(problem.spec, low, high)]
         with problem.validity.solver.rationed(effort):
-            return problem.validity.holds(wanted, effort, quantified=quantified)
+            return problem.validity.holds(wanted, work, quantified=quantified)
         return False
 
     below: Member

@@ -229,6 +229,13 @@ class Prover:
         verdict = self._search(low, high, methods, most)
         return verdict if isinstance(verdict, Refuted) else None
 
+    def seems_entailed(self, low: Member, high: Shape, most: Level) -> bool:
+        """Whether the solver finds that High determines the member. This is no verdict."""
+        effort, quantified = Effort(most), most is Level.FULL
+        return is_entailed(
+            self._problem(low, high), low, available(high), effort, quantified=quantified
+        )
+
     def _search(
         self, low: Shape, high: Shape, methods: Sequence[Method], most: Level, thrifty: bool = True
     ) -> Proved | Refuted | None:

@@ -21,7 +21,7 @@ _SECONDS = {Level.PLAIN: 0.0, Level.QUICK: 0.05, Level.STEADY: 0.4}
 _SLOWEST = 6
 _GRACE = 0.2
 # Writing a question takes longer than z3 takes over it, so the characters are counted too.
-_RATIONS = {Level.QUICK: 100_000, Level.STEADY: 200_000}
+_RATION = 200_000
 
 
 class _PastRation(BaseException):
@@ -49,11 +49,11 @@ class Solver:
 
     @contextmanager
     def rationed(self, effort: Effort) -> Iterator[None]:
-        """Leave this block once its scripts add up to more than the effort allows.
+        """Leave this block once its scripts add up to a ration, unless the effort is full.
 
         A block inside it has a ration of its own.
         """
-        outer, self._ration = self._ration, _RATIONS.get(effort.level, math.inf)
+        outer, self._ration = self._ration, _RATION if effort.level < Level.FULL else math.inf
         try:
             yield
         except _PastRation:

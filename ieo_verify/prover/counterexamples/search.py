@@ -15,8 +15,9 @@ from ...core.terms import Term
 from ...core.traversal import symbols_of
 from ...core.worlds import value_in
 from ...kernel.answers import answer
-from ...kernel.errors import Undecided
+from ...kernel.errors import Undecided, require
 from ...kernel.replay import effect, replay
+from ...lemmas.instances import universal
 from ...logic.knowledge import compatible, for_every_query, identical
 from ...smt.effort import Effort, Level
 from ...smt.validity import Validity
@@ -56,13 +57,19 @@ class Refuter:
 
     def search(self, goal: Goal, effort: Effort) -> Counterexample | None:
         for found in itertools.chain(self._remembered(goal), self._proposed(goal, effort)):
-            if accepted(self._validity, effort.aside(), partial(goal.replay, found)):
+            if accepted(self._validity, effort.aside(), partial(self._left_of, goal, found)):
                 for key in (goal.low, tuple(goal.high)):
                     earlier = self._found.setdefault(key, [])
                     if goal.outsider is None and not any(each is found for each in earlier):
                         earlier.append(found)
                 return found
         return None
+
+    def _left_of(self, goal: Goal, found: Counterexample) -> tuple[Term, ...]:
+        """What the replay leaves for a solver. Random queries expose most false ones far sooner."""
+        left = tuple(goal.replay(found))
+        require(not any(self.doubts(universal(each)[1]) for each in left), "a query tells")
+        return left
 
     def known_outsider(self, goal: Goal, high: Element, effort: Effort) -> Counterexample | None:
         """A world found earlier, in which High's value is not in Low's set."""

@@ -135,7 +135,7 @@ def independent(matrices: Array, preference: Array) -> Array:
 
 
 @lru_cache(maxsize=4096)
-def _has_slope(root: Term) -> bool:
+def has_slope(root: Term) -> bool:
     """Whether a real cell reaches it with no rounding, rank or comparison on the way."""
     real = subterms(root, enter=lambda term: item_of(term.sort) == REAL)
     return any(term.op is Op.SYMBOL and item_of(term.sort) == REAL for term in real)
@@ -143,7 +143,7 @@ def _has_slope(root: Term) -> bool:
 
 def _gaps(formula: Term, at: Floats, where: Array) -> Iterator[Gap]:
     op, args = formula.op, formula.args
-    of_reals = any(map(_has_slope, args))
+    of_reals = any(map(has_slope, args))
     if op is Op.AND or (op is Op.EQ and TRUE in args):
         for arg in args:
             yield from _gaps(arg, at, where)

@@ -17,6 +17,7 @@ from ....logic.knowledge import in_world
 _MOST_MIDPOINTS = 2
 _MOST_INDICES = 13
 _MOST_OF_SEVERAL = 6
+_MOST_COMBINED = 64
 _SCATTERED = 6
 
 
@@ -54,8 +55,10 @@ def telling_queries(bound: Symbol, body: Term) -> list[Term]:
     values = [literal(value, item) for value in dict.fromkeys(plain)]
     if isinstance(sort, Vector):
         values = [fill(value, sort) for value in values] + _scattered(sort) * (item != BOOL)
-    several = sum(s.role is Role.BOUND and is_numeric(s.sort) for s in body.free) > 1
-    return [*midpoints(bound, body), *values][: _MOST_OF_SEVERAL if several else None]
+    count = sum(s.role is Role.BOUND and is_numeric(s.sort) for s in body.free)
+    if count > 1 and sort == INT:  # they are likely to be indices, and each pair of those counts
+        return values[: max(_MOST_OF_SEVERAL, int(_MOST_COMBINED ** (1 / count)))]
+    return [*midpoints(bound, body), *values][: _MOST_OF_SEVERAL if count > 1 else None]
 
 
 def thresholds(formulas: Sequence[Term]) -> list[Term]:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ....core.formulas import conjoin, equal, negate
-from ....core.operations import Op
+from ....core.operations import ORDERINGS, Op
 from ....core.sorts import Uninterpreted, is_numeric
-from ....core.terms import FALSE, TRUE, Role, Term, build, subterms, var
+from ....core.terms import FALSE, Role, Term, build, subterms, var
 from ....core.traversal import functions_of, symbols_of
 from ....core.worlds import Structure
 from ....deadline import tick
@@ -21,6 +21,7 @@ from ....smt.effort import Level
 from ....smt.models import Pins
 from ..base_world import Background
 from ..difficulty import DEEP
+from .edges import around_thresholds
 from .floats import Layout
 from .pairs import Pairs
 from .queries import thresholds
@@ -57,9 +58,11 @@ def proposals(
     formulas = [agrees] if differs is None else [agrees, differs]
     # A comparison has no slope to follow, so a second try holds equal what it compares.
     level_with = conjoin(for_all_values(equal(t, in_world(t, 1))) for t in thresholds([agrees]))
-    wanted = [agrees] if level_with is TRUE else [agrees, conjoin([agrees, level_with])]
+    wanted = dict.fromkeys([(agrees, False), (conjoin([agrees, level_with]), False)])
+    if differs and any(term.op in ORDERINGS for term in subterms(*formulas)):
+        wanted[conjoin([agrees, level_with]), True] = None
     seen: set[tuple[Term, Term, tuple[int, ...]]] = set()
-    for (singles, *counts), outline, high in itertools.product(
+    for (singles, *counts), outline, (high, on_edges) in itertools.product(
         _ROUNDS[level], _outlines(formulas, held, level), wanted
     ):
         tick()
@@ -73,6 +76,8 @@ def proposals(
                 yield sketch.pins({}, structure)
                 continue
             same = conjoin([sketch.formulas[0], sketch.assumed(assumptions)])
+            if on_edges:
+                same = conjoin([same, around_thresholds(sketch, apart, sketch.formulas[0])])
             layout = Layout(singles, _marked(same, apart))
             widths = tuple(len(layout.counts(cell.sort)) for cell in sketch.cells)
             if (same, apart, widths) in seen:

@@ -158,7 +158,7 @@ class Sketch:
     def _symbol(self, symbol: Symbol) -> Term:
         sort, first = symbol.sort, twin(symbol, 0)
         if not isinstance(sort, Uninterpreted):
-            value = self._cell(sort)
+            value = self.new_cell(sort)
             self.origins[value.ref] = first
         elif symbol != first and first not in self._outline.moving:
             value = self._ground(var(first))
@@ -176,7 +176,7 @@ class Sketch:
         row = self._row(function, args)
         if row not in rows:
             if not isinstance(sort, Uninterpreted) or any(arg.op is not Op.VALUE for arg in row):
-                rows[row] = self._cell(sort)
+                rows[row] = self.new_cell(sort)
             elif sort in self._outline.asked:  # another input, and yet another if an argument is
                 turns = 1 + sum(int(arg.ref) for arg in row)
                 rows[row] = literal(turns % self._outline.inputs, sort)
@@ -193,7 +193,7 @@ class Sketch:
             return []
         return [i for i, sort in enumerate(function.parameters) if alike(sort, function.result)]
 
-    def _cell(self, sort: Sort) -> Term:
+    def new_cell(self, sort: Sort) -> Term:
         if len(self.cells) == _MOST_CELLS:
             raise Undecided("too many unknowns")
         self.cells.append(Symbol(f"cell {len(self.cells)}", sort, Role.ARBITRARY))
