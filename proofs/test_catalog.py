@@ -5,7 +5,8 @@ from importlib.resources import files
 
 import pytest
 
-from ieo_verify import check, compare, hasse, parse
+from ieo_verify import check, hasse, parse
+from ieo_verify.prover import Prover
 
 SIZES = [2, 3, 4, 5, 10]
 
@@ -13,6 +14,16 @@ SIZES = [2, 3, 4, 5, 10]
 @cache
 def catalog(classes):
     return parse("import catalog", overrides={"classes": classes})
+
+
+@cache
+def prover(classes):
+    return Prover(catalog(classes), timeout=60)
+
+
+def verdict(low, high, classes):
+    oracles = catalog(classes).oracles
+    return prover(classes).decide(oracles[low].shape, oracles[high].shape).verdict
 
 
 @pytest.mark.parametrize(
@@ -30,7 +41,7 @@ def catalog(classes):
     ],
 )
 def test_where_a_domination_holds(low, high, holds_at):
-    verdicts = {n: compare(low, high, catalog(n), timeout=60).forward.verdict for n in SIZES}
+    verdicts = {n: verdict(low, high, n) for n in SIZES}
     assert verdicts == {n: "proved" if n in holds_at else "refuted" for n in SIZES}
 
 

@@ -87,6 +87,7 @@ def attempts(
     *,
     rewriting: bool = True,
     written: bool = True,
+    hasty: bool = False,
     promising: Callable[[Attempt, int], bool] | None = None,
 ) -> Iterator[Attempt]:
     """Cheapest first: for every length, then with every entry, then with the quantifiers too.
@@ -94,6 +95,7 @@ def attempts(
     The `equations` follow from the premises, and are applied to the goal first, one by one.
     Without `rewriting` the terms stay as they are, for a solver that cannot confirm some rewrite.
     Without `written` no vector is spelt out, unless all have short and fixed lengths.
+    If `hasty`, short vectors in a softmax are spelt out first, as they are among many softmaxes.
     Before a long vector is spelt out, `promising` gets the attempt for a few stretches of equal
     entries, and the length. That attempt is no proof, but if it fails then so will the real one.
     """
@@ -124,7 +126,7 @@ def attempts(
         *[_Stage(written=True, quantified=True)] * quantifiers,
     ]
     written = written or (longest <= SHORT and not any(size for _, size in sizes))
-    if written and softmaxes > _FEW_SOFTMAXES and longest <= _FEW_ENTRIES:
+    if written and softmaxes > (1 if hasty else _FEW_SOFTMAXES) and longest <= _FEW_ENTRIES:
         # For every length, each pair of softmaxes brings in indices of its own.
         stages.sort(key=lambda stage: not (stage.bare or stage.written) or stage.quantified)
     for stage in (stage for stage in stages if written or not stage.written):

@@ -66,6 +66,8 @@ class Discovery:
         unlimited = highs & ~self._budgeted.limited
         was_cut_short, self.is_cut_short = self.is_cut_short, True
         with until_deadline():
+            if unlimited.bit_count() == 1:
+                self._ask_together(wanted, lowest(unlimited))
             for member in wanted:
                 self._ask_cheaply(member, lows, unlimited)
             for member in wanted if most > Level.QUICK else ():
@@ -127,6 +129,12 @@ class Discovery:
             for member in closure.members[low]
         )
 
+    def _ask_together(self, members: Sequence[Member], high: int) -> None:
+        """One pair of worlds may differ in many of the members, and so spare their questions."""
+        waiting = [m for m in members if (self._open(m) & ~self._put_off[m]) >> high & 1]
+        if found := self.prover.refute_together(waiting, Ordered(self.closure.members[high])):
+            self.closure.add(found)
+
     def _ask_cheaply(self, member: Member, lows: int, highs: int) -> None:
         failures = 0
         for position in self._questions(member, lows, highs):
@@ -137,6 +145,8 @@ class Discovery:
                     self._learn(member, found)
                     continue
                 failures += 1
+                if failures == 2 and self._says_nothing(member):
+                    return
             self._put_off[member] |= 1 << position
             if failures == _PATIENCE:
                 return

@@ -201,7 +201,7 @@ class Prover:
         """Under the knowledge reading, with no more effort than `most`.
 
         Unlike `decide`, it leaves a counterexample as large as it was found, and gives no reason.
-        Unless it is `thrifty`, a witness may make more calls than it needs.
+        Unless it is `thrifty`, a witness may make needless calls, and serve only at these sizes.
         """
         return self._search(low, high, methods_for(low, high), most, thrifty)
 
@@ -227,6 +227,13 @@ class Prover:
         """The other half."""
         methods = [m for m in methods_for(low, high) if m.seeks is Refuted]
         verdict = self._search(low, high, methods, most)
+        return verdict if isinstance(verdict, Refuted) else None
+
+    def refute_together(self, lows: Sequence[Member], high: Shape) -> Refuted | None:
+        """A refutation for one of the members, by worlds that many others tell apart too."""
+        self._lay_groundwork()
+        found = self._refuter.together(lows, available(high))
+        verdict = found and self.certify(found.member, high, found, effort=Effort(Level.QUICK))
         return verdict if isinstance(verdict, Refuted) else None
 
     def seems_entailed(self, low: Member, high: Shape, most: Level) -> bool:

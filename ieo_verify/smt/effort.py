@@ -23,7 +23,7 @@ class Effort:
 
     level: Level = Level.FULL
     exhausted: int = 0  # calls that used up their work
-    thrifty: bool = True  # whether a reduction is worth more for making fewer calls
+    thrifty: bool = True  # whether fewer calls, and a proof for every size, are worth more work
 
     @property
     def is_spent(self) -> bool:

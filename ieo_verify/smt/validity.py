@@ -10,7 +10,7 @@ from ..core.evidence import Lemma
 from ..core.formulas import connected, names_in
 from ..core.sorts import widens
 from ..core.spec import Spec
-from ..core.terms import Op, Term, subterms
+from ..core.terms import Op, Role, Term, subterms
 from ..lemmas.attempts import Attempt, attempts, evident
 from ..lemmas.facts import Fact, established
 from ..logic.knowledge import assumed
@@ -142,7 +142,8 @@ class Validity:
             settled &= outcome is Outcome.SAT or (outcome is Outcome.UNSAT and affordable)
             return outcome is Outcome.UNSAT and affordable
 
-        found = attempts(obligation, equations, written=written, promising=promising)
+        hasty = not effort.thrifty and any(s.role is Role.UNKNOWN for s in obligation.goal.free)
+        found = attempts(obligation, equations, written=written, hasty=hasty, promising=promising)
         for tries, attempt in enumerate(found, 1):
             if attempt.quantified and not quantified:
                 break

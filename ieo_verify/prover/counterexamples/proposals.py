@@ -44,6 +44,7 @@ class Proposer:
         self._assumptions = assumed(validity.spec.assumptions, worlds=2)
         self._queries = {s.name for s in validity.spec.symbols.values() if s.role is Role.QUERY}
         self._completions = Completions()
+        self._has_numpy = False  # once it is imported, it is quicker than z3 even on easy questions
 
     def proposals(self, goal: Goal, effort: Effort) -> Iterator[Model]:
         """z3 needs no NumPy and finds ties, so at first it leads wherever it is quick."""
@@ -64,8 +65,8 @@ class Proposer:
                 yield from self.models(formulas, pins, ladder, effort)
 
     def doubts(self, formula: Term) -> bool:
-        """Whether a formula that may be hard for the solver seems false in some world."""
-        if suits_solver([formula]):
+        """Whether a formula seems false in some world. An easy one may be left to the solver."""
+        if not self._has_numpy and suits_solver([formula]):
             return False
         from . import numerical
 
@@ -99,6 +100,7 @@ class Proposer:
             return
         from . import numerical
 
+        self._has_numpy = True
         others = [member for member in goal.high if member not in sketched]
         rest = [*(goal.high[member] for member in others), *([] if differs else [goal.differs])]
         held = [member.term for member in others if isinstance(member, Element)]

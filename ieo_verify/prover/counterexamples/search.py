@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from ...core.evidence import Counterexample
-from ...core.formulas import connected, negate
+from ...core.formulas import conjoin, connected, negate
 from ...core.shapes import Element, Member, Ordered, queries_of, terms_of
-from ...core.terms import Term
+from ...core.terms import Role, Term
 from ...core.traversal import symbols_of
 from ...core.worlds import value_in
 from ...kernel.answers import answer
@@ -22,11 +22,13 @@ from ...logic.knowledge import compatible, for_every_query, identical
 from ...smt.effort import Effort, Level
 from ...smt.validity import Validity
 from .base_world import Background, accepted, split
+from .difficulty import for_sketch
 from .proposals import Goal, Proposer
 from .shrink import minimised
 
 _MOST_REMEMBERED = 12
 _MOST_UNRELATED = 16
+_FEWEST_TOGETHER, _MOST_TOGETHER = 3, 24
 
 
 class Refuter:
@@ -45,23 +47,44 @@ class Refuter:
     ) -> Counterexample | None:
         if (low, high, effort.level) in self._failed:
             return None
-        same = {member: for_every_query(identical(member)) for member in high}
-        goal = Goal(low, negate(compatible(low)), same, lambda found: self._replay(found, high))
-        found = self.search(goal, effort)
+        found = self.search(self._goal(low, high), effort)
         if found is None and not effort.exhausted:
             self._failed.add((low, high, effort.level))
         return found
+
+    def together(self, lows: Sequence[Member], high: tuple[Member, ...]) -> Counterexample | None:
+        """Worlds that differ in each of the Lows that has no numbers, and no secret of High's."""
+        seen, numeric = set(symbols_of(terms_of(*high), Role.SECRET)), for_sketch([*lows, *high])
+        apart = [m for m in lows if m not in numeric and seen.isdisjoint(symbols_of(m.terms))]
+        if not _FEWEST_TOGETHER <= len(apart) <= _MOST_TOGETHER:
+            return None
+        differs = conjoin(negate(compatible(member)) for member in apart)
+        goal = replace(self._goal(apart[0], high), differs=differs)
+        return self._first_accepted(
+            goal, self._proposed(goal, Effort(Level.QUICK)), Effort(Level.QUICK)
+        )
+
+    def _goal(self, low: Member, high: tuple[Member, ...]) -> Goal:
+        same = {member: for_every_query(identical(member)) for member in high}
+        return Goal(low, negate(compatible(low)), same, lambda found: self._replay(found, high))
 
     def _replay(self, found: Counterexample, high: tuple[Member, ...]) -> tuple[Term, ...]:
         return replay(self._spec, found.member, Ordered(high), found)
 
     def search(self, goal: Goal, effort: Effort) -> Counterexample | None:
-        for found in itertools.chain(self._remembered(goal), self._proposed(goal, effort)):
+        proposals = itertools.chain(self._remembered(goal), self._proposed(goal, effort))
+        if found := self._first_accepted(goal, proposals, effort):
+            for key in (goal.low, tuple(goal.high)):
+                earlier = self._found.setdefault(key, [])
+                if goal.outsider is None and not any(each is found for each in earlier):
+                    earlier.append(found)
+        return found
+
+    def _first_accepted(
+        self, goal: Goal, proposals: Iterable[Counterexample], effort: Effort
+    ) -> Counterexample | None:
+        for found in proposals:
             if accepted(self._validity, effort.aside(), partial(self._left_of, goal, found)):
-                for key in (goal.low, tuple(goal.high)):
-                    earlier = self._found.setdefault(key, [])
-                    if goal.outsider is None and not any(each is found for each in earlier):
-                        earlier.append(found)
                 return found
         return None
 

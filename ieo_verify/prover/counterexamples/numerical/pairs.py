@@ -73,8 +73,8 @@ class Pairs:
         alone = conjoin(part for part in conjuncts(self.agrees) if twins.isdisjoint(part.free))
         return self.space.pulled(alone, points, ~self.second)
 
-    def found(self, count: int, pulled: int) -> Iterator[Array]:
-        """Batches of separating points, from `count` draws."""
+    def found(self, count: int, pulled: int, *, halving: bool) -> Iterator[Array]:
+        """Batches of separating points, from `count` draws. `halving` seeks where Low jumps."""
         points = self.worlds(count)
         if not self._sketch.is_whole:
             yield from self._doubled(points.round())
@@ -92,7 +92,7 @@ class Pairs:
         agreeing = self.space.holds(self.agrees, points)
         if agreeing.any():
             yield points[agreeing]
-        if not self._jumps:
+        if not (halving and self._jumps):
             return
         points = points[~agreeing]
         misses = abs(self.space.gaps(self.agrees, points)[1]).sum(1).round(9)

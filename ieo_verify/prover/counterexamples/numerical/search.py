@@ -85,7 +85,7 @@ def proposals(
             seen.add((same, apart, widths))
             pairs = Pairs(sketch, layout, same, apart, {**structure.publics, **world}, level)
             fewer = (count * _MOST_COLUMNS // max(sum(widths), _MOST_COLUMNS) for count in counts)
-            for points in pairs.found(*fewer):
+            for points in pairs.found(*fewer, halving=not on_edges):
                 for cells in itertools.islice(exact_values(pairs, points), _MOST_PROPOSED):
                     yield sketch.pins(cells, structure)
 
