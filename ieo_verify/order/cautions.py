@@ -84,7 +84,8 @@ def cautions(
 
 
 def _below(prover: Prover, low: Shape, high: Shape) -> bool:
-    return isinstance(prover.attempt(low, high, Level.STEADY), Proved)
+    verdict = prover.attempt(low, high, Level.QUICK, thrifty=False)
+    return isinstance(verdict or prover.prove(low, high, Level.STEADY, thrifty=False), Proved)
 
 
 def _repeats(side: Side, order: Order) -> Iterator[str]:

@@ -48,6 +48,7 @@ class Discovery:
         self._put_off = dict.fromkeys(self.closure.holders, 0)
         self._given_up = dict.fromkeys(self.closure.holders, 0)
         self._entailed = dict.fromkeys(self.closure.holders, 0)
+        self._finds: list[Member] = []  # those that some oracle gave only after the cheap attempts
         self._withholding = 0  # the oracles that entail some member, with no witness at full effort
         self._obstacles: list[tuple[Member, int, Reason]] = []  # with the oracles given up on
         self.is_cut_short = False  # by a deadline
@@ -141,7 +142,7 @@ class Discovery:
             # What follows from a question that was put off is best put off with it.
             if not self._would_give(member, self._put_off) >> position & 1:
                 high = Ordered(self.closure.members[position])
-                if found := self.prover.attempt(member, high, Level.QUICK):
+                if found := self.prover.attempt(member, high, Level.QUICK, thrifty=False):
                     self._learn(member, found)
                     continue
                 failures += 1
@@ -153,7 +154,7 @@ class Discovery:
 
     def _ask_fully(self, member: Member, lows: int, highs: int, most: Level) -> None:
         for position in self._questions(member, lows, highs):
-            if self._says_nothing(member):
+            if self._says_nothing(member) or self._follows_from_a_find(member, position):
                 continue
             high = Ordered(self.closure.members[position])
             # Nothing refutes what is entailed, and looking for that is most of the cost.
@@ -163,6 +164,7 @@ class Discovery:
             hopeless = entailed and self._withholding >> position & 1
             if verdict := ask(member, high, Level.STEADY if hopeless else most, thrifty=False):
                 self._learn(member, verdict)
+                self._finds += [member] * isinstance(verdict, Proved)
             elif most is Level.FULL:
                 alike = self._alike(position, self._clusters[member].members)
                 reason = Reason.NO_EFFICIENT_WITNESS if entailed else self._obstacle(member, high)
@@ -173,6 +175,16 @@ class Discovery:
                     self._withholding |= 1 << position
             elif entailed or self.prover.seems_entailed(member, high, most):
                 self._entailed[member] |= 1 << position
+
+    def _follows_from_a_find(self, member: Member, position: int) -> bool:
+        """What took effort to get from an oracle often gives this member with none."""
+        closure = self.closure
+        given = (find for find in self._finds if closure.gives[find] >> position & 1)
+        hopeful = (find for find in given if self._open(member) & closure.holders[find])
+        proofs = (self.prover.prove(member, Ordered((find,)), Level.QUICK) for find in hopeful)
+        if verdict := next(filter(None, proofs), None):
+            self._learn(member, verdict)
+        return bool(closure.gives[member] >> position & 1)
 
     def _says_nothing(self, member: Member) -> bool:
         """Worth asking if no worlds so far differ in it: one easy proof would serve all."""

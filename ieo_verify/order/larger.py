@@ -158,7 +158,9 @@ class _SecondLook:
         if not self._members.keys() >= {rule.conclusion, *rule.premises}:
             return False
         premises = Ordered(tuple(new for old, new in self._members.items() if old in rule.premises))
-        refuted = self._large.prover.refute(self._members[rule.conclusion], premises, Level.QUICK)
+        refuted = self._large.prover.refute(
+            self._members[rule.conclusion], premises, Level.QUICK, thrifty=False
+        )
         if refuted and not any(each.verdict is refuted for each in self._large.closure.separations):
             self._large.learn(refuted)
         return refuted is None

@@ -26,17 +26,16 @@ from .reductions.stages import has_choices, middles
 _MOST_INSTANCES = 32
 
 
-def is_entailed(
-    problem: Problem,
-    low: Member,
-    high: tuple[Member, ...],
-    effort: Effort,
-    *,
-    quantified: bool = True,
-) -> bool:
-    """A guide to the reason for `unknown`, and never a verdict.
+def is_entailed(problem: Problem, low: Member, high: tuple[Member, ...], level: Level) -> bool:
+    """A guide for the search and to the reason for `unknown`, and never a verdict."""
+    known = problem.entailed.setdefault((low, high), {})
+    if level not in known:
+        known[level] = any(known.values()) or _is_shown(problem, low, high, Effort(level))
+    return known[level]
 
-    Entailment is transitive, so half the way may be a reduction, to or from a middle term. That
+
+def _is_shown(problem: Problem, low: Member, high: tuple[Member, ...], effort: Effort) -> bool:
+    """Entailment is transitive, so half the way may be a reduction, to or from a middle term. That
     leaves a question without Low or without High in it, which is easier and is often met again.
     """
 
@@ -61,7 +60,7 @@ def is_entailed(
         refuted = problem.refuter.refute(below, above, Effort(Level.QUICK))
         if not refuted and holds(below, above, effort.aside(Level.STEADY)):
             return True
-    return holds(low, high, effort, quantified)
+    return holds(low, high, effort, effort.level is Level.FULL)
 
 
 def _as_differences(terms: Sequence[Term]) -> Iterator[Term]:

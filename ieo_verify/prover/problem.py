@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..core.shapes import Shape
+from ..core.shapes import Member, Shape
 from ..core.spec import Spec
+from ..smt.effort import Level
 from ..smt.validity import Validity
 from .counterexamples.base_world import Background
 from .counterexamples.search import Refuter
@@ -23,3 +24,4 @@ class Problem:
     validity: Validity
     steps: StepSearch
     refuter: Refuter
+    entailed: dict[tuple[Member, tuple[Member, ...]], dict[Level, bool]]

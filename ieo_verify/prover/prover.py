@@ -77,6 +77,7 @@ class Prover:
         self._verdicts: dict[tuple[Shape, Shape, Reading], Verdict] = {}
         self._found: dict[Pair, Proved | Refuted] = {}  # as found, before any shrinking
         self._failed: dict[tuple[Pair, Method, Level], bool] = {}  # whether it ran out of work
+        self._entailed: dict[tuple[Member, tuple[Member, ...]], dict[Level, bool]] = {}
 
     @property
     def solver_calls(self) -> int:
@@ -223,10 +224,12 @@ class Prover:
         verdict = self._search(low, high, methods, most, thrifty)
         return verdict if isinstance(verdict, Proved) else None
 
-    def refute(self, low: Shape, high: Shape, most: Level = Level.FULL) -> Refuted | None:
+    def refute(
+        self, low: Shape, high: Shape, most: Level = Level.FULL, *, thrifty: bool = True
+    ) -> Refuted | None:
         """The other half."""
         methods = [m for m in methods_for(low, high) if m.seeks is Refuted]
-        verdict = self._search(low, high, methods, most)
+        verdict = self._search(low, high, methods, most, thrifty)
         return verdict if isinstance(verdict, Refuted) else None
 
     def refute_together(self, lows: Sequence[Member], high: Shape) -> Refuted | None:
@@ -238,10 +241,7 @@ class Prover:
 
     def seems_entailed(self, low: Member, high: Shape, most: Level) -> bool:
         """Whether the solver finds that High determines the member. This is no verdict."""
-        effort, quantified = Effort(most), most is Level.FULL
-        return is_entailed(
-            self._problem(low, high), low, available(high), effort, quantified=quantified
-        )
+        return is_entailed(self._problem(low, high), low, available(high), most)
 
     def _search(
         self, low: Shape, high: Shape, methods: Sequence[Method], most: Level, thrifty: bool = True
@@ -264,7 +264,8 @@ class Prover:
         return self._found.get(pair)
 
     def _problem(self, low: Shape, high: Shape) -> Problem:
-        return Problem(low, high, self.spec, self.world, self._validity, self._steps, self._refuter)
+        shared = self._validity, self._steps, self._refuter, self._entailed
+        return Problem(low, high, self.spec, self.world, *shared)
 
     def _by_knowledge(self, low: Shape, high: Shape) -> Verdict:
         found = self.attempt(low, high)
@@ -287,7 +288,7 @@ class Prover:
         highs, find = available(high), self._steps.find
         missing = [m for m in available(low) if not find(m, highs, Asking.ANYWHERE, Effort())]
         problem = self._problem(low, high)
-        doubtful = [m for m in missing if not is_entailed(problem, m, highs, Effort())]
+        doubtful = [m for m in missing if not is_entailed(problem, m, highs, Level.FULL)]
         if missing and not doubtful:
             return Reason.NO_EFFICIENT_WITNESS
         if not missing and len(parts(high)) > 1:

@@ -15,12 +15,10 @@ from ..reductions.queries import Asking
 def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
     highs = available(problem.high)
     for member in available(problem.low):
-        if problem.steps.plain(member, highs, Asking.ANYWHERE, effort.aside()):
+        if problem.steps.find(member, highs, Asking.ANYWHERE, effort.aside(Level.QUICK)):
             continue
         # Nothing refutes what is entailed.
-        if effort.level > Level.QUICK:
-            quantified = effort.level is Level.FULL
-            if is_entailed(problem, member, highs, effort.aside(), quantified=quantified):
-                continue
+        if effort.level > Level.QUICK and is_entailed(problem, member, highs, effort.level):
+            continue
         if found := problem.refuter.refute(member, highs, effort):
             yield found

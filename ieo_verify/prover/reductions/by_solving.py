@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...core.evidence import Witness
-from ...smt.effort import Effort, Level
+from ...smt.effort import Effort
 from ..problem import Problem
 from .assembly import member_by_member
 
 
 def search(problem: Problem, effort: Effort) -> Iterator[Witness]:
-    if effort.level > Level.QUICK:
-        yield from member_by_member(problem.low, problem.high, problem.steps.find, effort)
+    return member_by_member(problem.low, problem.high, problem.steps.find, effort)

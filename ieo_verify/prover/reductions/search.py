@@ -63,10 +63,13 @@ class StepSearch:
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
         """A plain step if there is one, and else, unless the effort is quick, a solve step."""
-        found = self.plain(low, high, asking, effort.aside())
-        if found or effort.level is Level.QUICK:
+        if found := self.plain(low, high, asking, effort.aside()):
             return found
-        return self._remembered(self._staged_or_solved, low, high, asking, effort)
+        if effort.level > Level.QUICK:
+            return self._remembered(self._staged_or_solved, low, high, asking, effort)
+        if has_choices(high) and not effort.thrifty:
+            return self._remembered(self._plain_twice, low, high, asking, effort)
+        return None
 
     def _remembered(
         self, finder: Finder, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
@@ -157,6 +160,13 @@ class StepSearch:
         with self._validity.solver.rationed(effort):
             return next(filter(None, found), None)
         return None
+
+    def _plain_twice(
+        self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
+    ) -> Reduction | None:
+        if not any(self.plain(Element(each), high, asking, effort) for each in middles(high)):
+            return None
+        return self._staged(low, high, asking, effort, Effort(Level.PLAIN))
 
     def _staged_or_solved(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort

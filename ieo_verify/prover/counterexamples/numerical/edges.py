@@ -6,14 +6,13 @@ from ....core.formulas import conjoin, equal, implies
 from ....core.operations import ORDERINGS, Op
 from ....core.sorts import Enumeration
 from ....core.terms import Term, build, is_vector, literal, subterms
-from ....logic.axioms import at
+from ....logic.axioms import at, rank
 from ....logic.flatten import ZERO, count_entries
 from .newton import has_slope
 from .sketch import Sketch
 
 _SIDE = Enumeration("side of a threshold", ("under", "on", "over", "any", "any other"))
 _MOST_EDGES = 4
-_MOST_ENTRIES = 2
 
 
 def around_thresholds(sketch: Sketch, *formulas: Term) -> Term:
@@ -37,5 +36,8 @@ def around_thresholds(sketch: Sketch, *formulas: Term) -> Term:
 
 
 def _entries(term: Term) -> list[Term]:
-    places = range(min(count_entries(term), _MOST_ENTRIES))
-    return [at(term, literal(place)) for place in places] if is_vector(term) else [term]
+    """Of a vector, the second from each end: then all but one entry may be on the same side."""
+    if not is_vector(term):
+        return [term]
+    ranks = dict.fromkeys([2, count_entries(term) - 1, count_entries(term)])
+    return [at(term, rank(term, literal(k))) for k in ranks]
