@@ -10,6 +10,8 @@ from ...smt.effort import Effort, Level
 from ..entailment import is_entailed
 from ..problem import Problem
 from ..reductions.queries import Asking
+from ..reductions.stages import has_choices
+from .difficulty import for_sketch
 
 
 def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
@@ -17,8 +19,10 @@ def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
     for member in available(problem.low):
         if problem.steps.find(member, highs, Asking.ANYWHERE, effort.aside(Level.QUICK)):
             continue
-        # Nothing refutes what is entailed.
-        if effort.level > Level.QUICK and is_entailed(problem, member, highs, effort.level):
+        # Nothing refutes what is entailed. Where numbers alone decide, drawing them is quicker.
+        drawn = member in for_sketch([member, *highs]) and not has_choices(highs)
+        first = Level.FULL if drawn else Level.STEADY
+        if effort.level >= first and is_entailed(problem, member, highs, effort.level):
             continue
         if found := problem.refuter.refute(member, highs, effort):
             yield found

@@ -25,7 +25,7 @@ _QUERIES = 2  # that are drawn anew
 _LARGEST = 1e9
 _MODEST = 6
 _KINDS_OF_MOVE = 6
-_NEARLY_ALL = literal(1 - Fraction(1, 10**9))
+_TINY = Fraction(1, 10**9)
 _JUMPING = ORDERINGS | {Op.FLOOR, Op.RANK, Op.ARGSORT}
 
 
@@ -197,7 +197,11 @@ class Pairs:
 
 
 def _unsaturated(*formulas: Term) -> Iterator[Term]:
-    """No softmax of a cell is so near 1 that floats would take it for 1."""
+    """No softmax of a cell is so near 1, nor one at a drawn scale so near 0, that floats fail."""
     for term in subterms(*formulas):
-        if term.op is Op.SOFTMAX and term.args[0].op is Op.SYMBOL and count_entries(term) > 1:
-            yield build(Op.LT, build(Op.MAX, term), _NEARLY_ALL)
+        if term.op is Op.SOFTMAX and count_entries(term) > 1:
+            logits = term.args[0]
+            if logits.op is Op.SYMBOL:
+                yield build(Op.LT, build(Op.MAX, term), literal(1 - _TINY))
+            elif logits.op in (Op.MUL, Op.DIV) and all(arg.free for arg in logits.args):
+                yield build(Op.GT, build(Op.MIN, term), literal(_TINY))
