@@ -34,6 +34,18 @@ def test_a_call_that_runs_out_is_tried_again_only_with_more_effort():
         assert (solver.calls, effort.exhausted) == (calls, 1)
 
 
+@pytest.mark.parametrize(
+    ("level", "asked", "exhausted"), [(Level.STEADY, 2, 1), (Level.FULL, 4, 0)]
+)
+def test_long_scripts_end_a_search_unless_its_effort_is_full(level, asked, exhausted):
+    solver, effort = Solver(10), Effort(level)
+    with solver.rationed(effort):
+        for number in range(4):
+            solver.check(asserting(f"(= 0 {number})") + " " * 150_000, effort)
+    assert (solver.calls, effort.exhausted) == (asked, exhausted)
+    assert solver.is_unsat(asserting("false"))
+
+
 def test_a_spent_effort_makes_no_call_and_leaves_the_script_open():
     solver = Solver(10)
     assert solver.check(asserting("false"), Effort(exhausted=2))[0] is Outcome.TIMEOUT

@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 
 from ieo_verify import parse
+from ieo_verify.kernel.replay import effect
 from ieo_verify.language import parse_side
 from ieo_verify.prover import Level, Prover
 
@@ -66,6 +67,31 @@ def refuted(low, high, classes):
 @pytest.mark.parametrize("name", FALSE)
 def test_it_is_refuted(name, classes):
     assert refuted(*FALSE[name], classes)
+
+
+SELDOM_DRAWN = {
+    "exactly on Low's threshold": ("[probs[0] > 0.2, x]", "TruncatedProbs"),
+    "on either side of it": ("[max(logits - sum(logits) / classes) > 1, x]", "ThresholdedProbs"),
+    "in High's rare branch": (
+        "CoarseLabel",
+        "[if softmax(logits / 4)[true_class] >= 0.05 then argmax(logits) else -1, max(probs), x]",
+    ),
+    "a query between the two worlds": ("[max(probs) >= t, x, t]", "LabelAndMargin"),
+}
+
+
+@pytest.mark.parametrize("name", SELDOM_DRAWN)
+def test_worlds_that_chance_would_miss_need_no_more_than_a_quick_search(name):
+    fresh = Prover(prover(3).spec)
+    low, high = (parse_side(fresh.spec, text)[0].shape for text in SELDOM_DRAWN[name])
+    assert fresh.refute(low, high, Level.QUICK)
+
+
+def test_one_pair_of_worlds_differs_in_every_secret_that_high_leaves_alone():
+    spec = prover(3).spec
+    lows = [spec.oracles[name].shape.items[0] for name in ("Train", "FA", "DefenseSeed", "L")]
+    found = prover(3).refute_together(lows, spec.oracles["S"].shape).counterexample
+    assert [effect(found, low)[1] for low in lows] == [True, True, True, False]
 
 
 def test_what_a_caller_may_compare_with_anything_is_held_equal():
