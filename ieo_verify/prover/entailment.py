@@ -6,13 +6,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from ..core.shapes import Element, Member, queries_of, terms_of
-from ..core.sorts import is_numeric, join
+from ..core.sorts import INT, is_numeric, join
 from ..core.spec import Spec
-from ..core.terms import Op, Role, Symbol, Term, build, is_vector, subterms, var
+from ..core.terms import Op, Role, Symbol, Term, build, is_vector, literal, subterms, var
 from ..core.traversal import is_ground, substitute, symbols_of
 from ..lemmas.normal import Normaliser
 from ..logic.axioms import at
-from ..logic.flatten import ZERO
+from ..logic.flatten import ZERO, count_entries
 from ..logic.knowledge import assumed, compatible, in_world, indistinguishable
 from ..logic.obligations import Obligation
 from ..smt.effort import Effort, Level
@@ -24,6 +24,7 @@ from .reductions.queries import Asking
 from .reductions.stages import has_choices, middles
 
 _MOST_INSTANCES = 32
+_MOST_PLACES = 10
 
 
 def is_entailed(problem: Problem, low: Member, high: tuple[Member, ...], level: Level) -> bool:
@@ -75,6 +76,7 @@ def entailment(spec: Spec, low: Member, high: Sequence[Member]) -> Obligation:
     terms = [t for t in subterms(*terms_of(low, *high)) if t.secret and is_ground(t)]
     terms = [term for term in terms if not symbols_of([term], Role.DECOYS)]
     leaves = [term for term in terms if term.op in (Op.SYMBOL, Op.APPLY)]
+    longest = max(map(count_entries, filter(is_vector, terms)), default=0)
 
     def values(symbol: Symbol) -> list[Term]:
         if not is_numeric(symbol.sort):
@@ -85,13 +87,17 @@ def entailment(spec: Spec, low: Member, high: Sequence[Member]) -> Obligation:
         ]
         fitting += [in_world(term, 1) for term in fitting]
         own = [var(symbol)] if symbol in queries_of(low) else []
-        return own or fitting or [any_value(symbol.sort)]
+        places = [literal(i) for i in range(longest)] if symbol.sort == INT else []
+        return own or [*places[:_MOST_PLACES], *fitting] or [any_value(symbol.sort)]
 
     premises = [*assumed(spec.assumptions, worlds=2), *map(indistinguishable, high)]
     for member in high:
         asked = queries_of(member)
         for query in itertools.islice(itertools.product(*map(values, asked)), _MOST_INSTANCES):
-            premises.append(substitute(compatible(member), dict(zip(asked, query, strict=True))))
+            chosen = dict(zip(asked, query, strict=True))
+            # A threshold may depend on the other variables of its query.
+            chosen = {symbol: substitute(term, chosen) for symbol, term in chosen.items()}
+            premises.append(substitute(compatible(member), chosen))
     return Obligation("High entails Low", tuple(dict.fromkeys(premises)), compatible(low))
 
 

@@ -16,7 +16,7 @@ from .effort import Effort, Level
 # Work is z3's own count of steps, its `rlimit`. This much takes it about a second.
 _WORK_IN_A_SECOND = 3_000_000
 _MOST_WORK = 2**32 - 1
-_SECONDS = {Level.PLAIN: 0.0, Level.QUICK: 0.05, Level.STEADY: 0.8}
+_SECONDS = {Level.PLAIN: 0.0, Level.QUICK: 0.05, Level.STEADY: 0.4}
 # Some of z3's steps take far longer than others, so processor time is bounded too, but loosely.
 _SLOWEST = 6
 _GRACE = 0.2

@@ -1,5 +1,6 @@
 from ieo_verify import Reading, check, parse
 from ieo_verify.core.evidence import Reason, Scope
+from ieo_verify.prover import Prover
 from ieo_verify.prover.hints import unknown
 
 ONE_WAY = """
@@ -21,3 +22,14 @@ def test_a_denial_is_not_told_to_raise_the_limit():
     scope = Scope(Reading.KNOWLEDGE)
     assert "raise the higher side's limit" in unknown(Reason.BUDGET, scope).hint
     assert "raise" not in unknown(Reason.BUDGET, scope, dominated=False).hint
+
+
+def test_a_threshold_for_each_class_entails_the_label_and_gives_no_witness():
+    spec = parse(
+        """import catalog
+        query target: Int, level: Real
+        def asked = if 0 <= target and target < classes then target else 0
+        oracle Above = [probs[asked] >= level, x, target, level]"""
+    )
+    low, high = (spec.oracles[name].shape for name in ("Probabilities", "Above"))
+    assert Prover(spec).decide(low, high).reason == "no-efficient-witness"

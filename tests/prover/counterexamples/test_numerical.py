@@ -71,6 +71,7 @@ def test_it_is_refuted(name, classes):
 
 SELDOM_DRAWN = {
     "exactly on Low's threshold": ("[probs[0] > 0.2, x]", "TruncatedProbs"),
+    "on a kink of High's": ("TruncatedProbs", "[clip(probs, 0.01, 0.99), x]"),
     "on either side of it": ("[max(logits - sum(logits) / classes) > 1, x]", "ThresholdedProbs"),
     "in High's rare branch": (
         "CoarseLabel",

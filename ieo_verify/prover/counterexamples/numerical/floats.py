@@ -111,6 +111,10 @@ class Floats:
                         known[term] = self._value(term)
         return known[root]
 
+    def hold(self, term: Term, value: Array) -> None:
+        """Take this for the term's value, whatever its arguments are."""
+        self._known[term] = value
+
     def _value(self, term: Term) -> Array:
         if term.op is Op.SYMBOL:
             return self._values[term.ref]

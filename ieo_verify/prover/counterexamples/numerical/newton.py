@@ -18,6 +18,8 @@ from ....core.terms import TRUE, Symbol, Term, build, subterms
 from ....deadline import tick
 from .floats import Array, Floats, Layout
 
+JUMPING = ORDERINGS | {Op.FLOOR, Op.RANK, Op.ARGSORT}
+
 _NUDGE = 1e-7  # for difference quotients
 _DAMPING = 1e-10
 _FLAT = 1e-6  # a slope that may be only rounding
@@ -68,7 +70,10 @@ class Space:
         columns = np.flatnonzero(np.atleast_2d(free).any(0))
         nudges = np.vstack([np.zeros(self.width), np.eye(self.width)[columns] * _NUDGE])
         nudged = (points[:, None] + nudges).reshape(-1, self.width)
-        at = self.at(nudged)
+        at, before = self.at(nudged), self.at(points)
+        # A nudge across a threshold would show the slope of another branch.
+        for jump in dict.fromkeys(jump for gap in gaps for jump in _jumps(gap.term)):
+            at.hold(jump, before(jump).repeat(len(nudges), 0))
         values = _side_by_side([at(gap.term) for gap in gaps], len(nudged))
         values = values.reshape(len(points), len(nudges), -1)
         found = np.zeros((len(points), self.width, values.shape[2]))
@@ -139,6 +144,13 @@ def has_slope(root: Term) -> bool:
     """Whether a real cell reaches it with no rounding, rank or comparison on the way."""
     real = subterms(root, enter=lambda term: item_of(term.sort) == REAL)
     return any(term.op is Op.SYMBOL and item_of(term.sort) == REAL for term in real)
+
+
+@lru_cache(maxsize=4096)
+def _jumps(root: Term) -> tuple[Term, ...]:
+    """Its outermost comparisons, floors and ranks of cells."""
+    terms = subterms(root, enter=lambda term: term.op not in JUMPING)
+    return tuple(term for term in terms if term.op in JUMPING and term.free)
 
 
 def _gaps(formula: Term, at: Floats, where: Array) -> Iterator[Gap]:

@@ -8,14 +8,14 @@ from fractions import Fraction
 import numpy as np
 
 from ....core.formulas import conjoin, conjuncts
-from ....core.operations import ORDERINGS, Op
+from ....core.operations import Op
 from ....core.runs import SHORT
 from ....core.sorts import BOOL, INT, REAL, Enumeration, Vector, item_of
 from ....core.terms import Symbol, Term, build, literal, subterms
 from ....core.worlds import World
 from ....logic.flatten import count_entries
 from .floats import Array, Layout
-from .newton import Space
+from .newton import JUMPING, Space
 from .sketch import Sketch
 
 _FEW_EQUATIONS = 6  # with more, fewer points are pulled
@@ -26,7 +26,6 @@ _LARGEST = 1e9
 _MODEST = 6
 _KINDS_OF_MOVE = 6
 _TINY = Fraction(1, 10**9)
-_JUMPING = ORDERINGS | {Op.FLOOR, Op.RANK, Op.ARGSORT}
 
 
 class Pairs:
@@ -37,7 +36,7 @@ class Pairs:
     ) -> None:
         self.space = space = Space(sketch.cells, layout)
         self.agrees, self.differs = agrees, conjoin([differs, *_unsaturated(agrees, differs)])
-        self._jumps = any(term.op in _JUMPING for term in subterms(differs))
+        self._jumps = any(term.op in JUMPING for term in subterms(differs))
         self.second = space.mask(list(sketch.twins))
         self._sketch, self._known = sketch, known
         self._random = np.random.default_rng(seed)
