@@ -51,6 +51,15 @@ def _is_shown(problem: Problem, low: Member, high: tuple[Member, ...], effort: E
 
     below: Member
     fixed = tuple(member for member in high if not has_choices([member]))
+    # All that High is made from, if it gives that, leaves the plainest question of all.
+    sources = [t for t in subterms(*terms_of(*high)) if t.op in (Op.SYMBOL, Op.APPLY) and t.secret]
+    for source in (Element(term) for term in sources if is_vector(term) and is_ground(term)):
+        if (
+            (source,) != high
+            and gives(high, source)
+            and is_entailed(problem, low, (source,), effort.level)
+        ):
+            return True
     for middle in map(Element, _as_differences(middles(high))):
         if gives((middle, *fixed), low):
             above, below = high, middle
@@ -87,8 +96,8 @@ def entailment(spec: Spec, low: Member, high: Sequence[Member]) -> Obligation:
         ]
         fitting += [in_world(term, 1) for term in fitting]
         own = [var(symbol)] if symbol in queries_of(low) else []
-        places = [literal(i) for i in range(longest)] if symbol.sort == INT else []
-        return own or [*places[:_MOST_PLACES], *fitting] or [any_value(symbol.sort)]
+        places = range(longest if symbol.sort == INT and longest <= _MOST_PLACES else 0)
+        return own or [*map(literal, places), *fitting] or [any_value(symbol.sort)]
 
     premises = [*assumed(spec.assumptions, worlds=2), *map(indistinguishable, high)]
     for member in high:
