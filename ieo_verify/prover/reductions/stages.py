@@ -5,7 +5,6 @@ The first stage is found and proved once for all the Lows that can use it.
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -51,7 +50,7 @@ def in_two_stages(
 ) -> Iterator[tuple[tuple[Answer, ...], Step]]:
     """`first` finds a middle term from High, and `second` finds Low once that is known."""
     plain = tuple(member for member in high if not has_choices([member]))
-    for middle in itertools.takewhile(lambda each: each != low, map(Element, middles(high))):
+    for middle in (each for each in map(Element, middles(high)) if each != low):
         if last := second(low, (middle, *plain)):
             truth = Truth(last.answers)
             wanted = [answer.symbol for answer in last.answers if answer.member == middle]
