@@ -171,11 +171,11 @@ class Shortsighted(Prover):
         label, theta = (members(self.spec.oracles[name].shape)[0] for name in "LM")
         return any(label in one and theta in two for one, two in (found, found[::-1]))
 
-    def prove(self, low, high, *most):
-        return None if self._blind(low, high) else super().prove(low, high, *most)
+    def prove(self, low, high, *most, **how):
+        return None if self._blind(low, high) else super().prove(low, high, *most, **how)
 
-    def attempt(self, low, high, *most):
-        return None if self._blind(low, high) else super().attempt(low, high, *most)
+    def attempt(self, low, high, *most, **how):
+        return None if self._blind(low, high) else super().attempt(low, high, *most, **how)
 
     def decide(self, low, high, reading=Reading.KNOWLEDGE):
         if self._blind(low, high):
