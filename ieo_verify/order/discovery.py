@@ -164,7 +164,8 @@ class Discovery:
             hopeless = entailed and self._withholding >> position & 1
             if verdict := ask(member, high, Level.STEADY if hopeless else most, thrifty=False):
                 self._learn(member, verdict)
-                self._finds += [member] * isinstance(verdict, Proved)
+                if isinstance(verdict, Proved):
+                    self._finds.append(member)
             elif most is Level.FULL:
                 alike = self._alike(position, self._clusters[member].members)
                 reason = Reason.NO_EFFICIENT_WITNESS if entailed else self._obstacle(member, high)

@@ -24,7 +24,7 @@ def test_a_denial_is_not_told_to_raise_the_limit():
     assert "raise" not in unknown(Reason.BUDGET, scope, dominated=False).hint
 
 
-def test_a_threshold_for_each_class_entails_the_label_and_gives_no_witness():
+def test_a_threshold_for_each_class_entails_the_probabilities_and_gives_no_witness():
     spec = parse(
         """import catalog
         query target: Int, level: Real

@@ -60,9 +60,8 @@ class Refuter:
             return None
         differs = conjoin(negate(compatible(member)) for member in apart)
         goal = replace(self._goal(apart[0], high), differs=differs)
-        return self._first_accepted(
-            goal, self._proposed(goal, Effort(Level.QUICK)), Effort(Level.QUICK)
-        )
+        effort = Effort(Level.QUICK)
+        return self._first_accepted(goal, self._proposed(goal, effort), effort)
 
     def _goal(self, low: Member, high: tuple[Member, ...]) -> Goal:
         same = {member: for_every_query(identical(member)) for member in high}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...core.evidence import Counterexample
-from ...core.shapes import available
+from ...core.shapes import Member, available
 from ...smt.effort import Effort, Level
 from ..entailment import is_entailed
 from ..problem import Problem
@@ -19,10 +19,15 @@ def search(problem: Problem, effort: Effort) -> Iterator[Counterexample]:
     for member in available(problem.low):
         if problem.steps.find(member, highs, Asking.ANYWHERE, effort.aside(Level.QUICK)):
             continue
-        # Nothing refutes what is entailed. Where numbers alone decide, drawing them is quicker.
-        drawn = member in for_sketch([member, *highs]) and not has_choices(highs)
-        first = Level.FULL if drawn else Level.STEADY
-        if effort.level >= first and is_entailed(problem, member, highs, effort.level):
+        level = effort.level
+        if _worth_asking(member, highs, level) and is_entailed(problem, member, highs, level):
             continue
         if found := problem.refuter.refute(member, highs, effort):
             yield found
+
+
+def _worth_asking(low: Member, high: tuple[Member, ...], level: Level) -> bool:
+    """Nothing refutes what is entailed. But where numbers alone decide, drawing is quicker."""
+    if level is Level.STEADY:
+        return has_choices(high) or low not in for_sketch([low, *high])
+    return level is Level.FULL

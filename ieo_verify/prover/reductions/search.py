@@ -62,7 +62,10 @@ class StepSearch:
     def find(
         self, low: Member, high: tuple[Member, ...], asking: Asking, effort: Effort
     ) -> Reduction | None:
-        """A plain step if there is one, and else, unless the effort is quick, a solve step."""
+        """A plain step if there is one, and else one in two stages or a solve step.
+
+        A quick effort solves nothing. It tries two stages only where calls need not be spared.
+        """
         if found := self.plain(low, high, asking, effort.aside()):
             return found
         if effort.level > Level.QUICK:

@@ -36,7 +36,7 @@ def around_thresholds(sketch: Sketch, *formulas: Term) -> Term:
 
 
 def _entries(term: Term) -> list[Term]:
-    """Of a vector, the second from each end: then all but one entry may be on the same side."""
+    """Of a vector, the second from each end and the least: all but one may then share a side."""
     if not is_vector(term):
         return [term]
     ranks = dict.fromkeys([2, count_entries(term) - 1, count_entries(term)])

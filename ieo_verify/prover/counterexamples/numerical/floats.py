@@ -16,14 +16,14 @@ import numpy as np
 from ....core.operations import Op
 from ....core.runs import from_runs, runs_of
 from ....core.sorts import Sort, Vector
-from ....core.terms import Symbol, Term, in_runs, literal, subterms
+from ....core.terms import Symbol, Term, in_runs, subterms
 from ....core.worlds import Structure, Value
 from ....kernel.evaluate import evaluate
+from ....logic.flatten import ONE
 
 Array = np.ndarray[Any, Any]
 
 _SLACK = 1e-11  # numbers that are closer are taken to tie
-_FIRST = literal(1)
 
 
 @dataclass(frozen=True)
@@ -190,7 +190,7 @@ def _order(v: Array) -> Array:
 
 def _rank(at: Floats, term: Term, v: Array, k: Array) -> Array:
     vector = term.args[0]
-    if term.args[1] is _FIRST:
+    if term.args[1] is ONE:
         return np.asarray(at.layout.starts(_length(vector))[v.round(11).argmax(1)[:, None]], float)
     order = _order(v)
     k = k.clip(1, _length(vector))

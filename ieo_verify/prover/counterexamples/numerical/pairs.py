@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -21,7 +22,6 @@ from .sketch import Sketch
 _FEW_EQUATIONS = 6  # with more, fewer points are pulled
 _MOST_HALVED = 48
 _HALVINGS = 10
-_QUERIES = 2  # that are drawn anew
 _LARGEST = 1e9
 _MODEST = 6
 _KINDS_OF_MOVE = 6
@@ -114,10 +114,11 @@ class Pairs:
     def _told_apart(self, points: Array) -> Array:
         """Those at which Low differs, after a few more tries at its query."""
         space, aims, found = self.space, self._sketch.aims, []
-        for turn in range(-1, _QUERIES + max(map(len, aims.values())) if aims else 0):
-            for cell, terms in aims.items() if turn >= 0 else ():
-                aim = terms[turn - 1 : turn]
-                query = space.at(points)(*aim) if aim else self._drawn(cell, len(points))
+        # The queries as they are; then drawn anew (None), at each aim, and drawn once more.
+        turns = itertools.zip_longest(*([None, *terms, None] for terms in aims.values()))
+        for turn in [(), *turns]:
+            for cell, aim in zip(aims, turn, strict=False):
+                query = space.at(points)(aim) if aim else self._drawn(cell, len(points))
                 points[:, space.columns[cell]] = query
             differing = space.holds(self.differs, points, coarse=True)
             found.append(points[differing])

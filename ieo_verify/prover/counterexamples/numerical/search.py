@@ -58,9 +58,10 @@ def proposals(
     formulas = [agrees] if differs is None else [agrees, differs]
     # A comparison has no slope to follow, so a second try holds equal what it compares.
     level_with = conjoin(for_all_values(equal(t, in_world(t, 1))) for t in thresholds([agrees]))
-    wanted = dict.fromkeys([(agrees, False), (conjoin([agrees, level_with]), False)])
+    levelled = conjoin([agrees, level_with])
+    wanted = [(high, False) for high in dict.fromkeys([agrees, levelled])]
     if differs and any(term.op in ORDERINGS for term in subterms(*formulas)):
-        wanted[conjoin([agrees, level_with]), True] = None
+        wanted.append((levelled, True))
     seen: set[tuple[Term, Term, tuple[int, ...]]] = set()
     for (singles, *counts), outline, (high, on_edges) in itertools.product(
         _ROUNDS[level], _outlines(formulas, held, level), wanted
