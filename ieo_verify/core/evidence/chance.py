@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from ..terms import Symbol, Term
 from ..worlds import Structure, Value, World
-from . import ChanceProof, ChanceRefutation, Query, Witness
+from . import ChanceProof, ChanceRefutation
+from .reductions import Query, Witness
 
 
 class Batch(NamedTuple):
